@@ -1,0 +1,144 @@
+//! The checked path: choose the sentence, gate, generate, check, and else quote or decline.
+
+use anyhow::Result;
+
+use super::asked::Asked;
+use super::check::{Grounds, is_refusal};
+use super::cite::{LONGEST_QUOTE, Quotation, Setting, word_count};
+use super::evidence::{Candidate, weigh};
+use super::generate::generate;
+use super::{Answer, Answerer, Listener, MODEL_REFUSED, NOTHING_FOUND, Origin};
+use crate::retrieve::Results;
+
+/// A further sentence is evidence too if it has this share of the best one's chance.
+const RIVAL: f32 = 0.25;
+/// Under this confidence, not even the nearest sections are worth a look.
+const UNRELATED: f32 = 0.002;
+
+impl Answerer<'_> {
+    pub(super) fn checked(
+        &self,
+        results: &Results,
+        required: &[String],
+        mut answer: Answer,
+        listener: Listener,
+    ) -> Result<Answer> {
+        let asked = Asked::of(&results.query.text);
+        let language = &self.retriever.language;
+        let mut evidence = weigh(results, asked, language, self.models)?;
+        evidence.candidates.retain(|candidate| {
+            required.is_empty()
+                || required.iter().any(|stem| language.stems(&candidate.in_context()).holds(stem))
+        });
+        let candidates = &evidence.candidates;
+        answer.trace.weighed =
+            candidates.iter().map(|c| (c.sentence.text.clone(), c.signals.clone())).collect();
+        let Some(best) = candidates.first() else { return Ok(answer.declined(NOTHING_FOUND)) };
+        let chosen = candidates
+            .iter()
+            .take(self.settings.top_k)
+            .take_while(|c| c.chance >= RIVAL * best.chance);
+        let chosen = chosen
+            .map(|candidate| Setting::load(self.snapshot, candidate))
+            .collect::<Result<Vec<_>>>()?;
+        let list = chosen[0].whole_list(asked);
+        let quotations = list.map_or_else(|| quotations(&chosen), |list| vec![list]);
+        answer.trace.selected =
+            quotations.iter().map(|quotation| quotation.citation.clone()).collect();
+
+        let confidence: f32 = chosen.iter().map(|setting| setting.candidate.chance).sum();
+        answer.confidence = Some(confidence);
+        if confidence >= UNRELATED {
+            answer.nearest = nearest_sections(candidates);
+        }
+        if confidence < self.settings.min_score.unwrap_or(evidence.gate.threshold) {
+            let reason = if answer.nearest.is_empty() {
+                NOTHING_FOUND
+            } else {
+                "No sentence in the documents clearly answers this."
+            };
+            return Ok(answer.declined(reason));
+        }
+
+        let is_one_sentence =
+            quotations.len() == 1 && quotations[0].citation.text == best.sentence.text;
+        if self.settings.generate
+            && is_one_sentence
+            && asked != Asked::YesOrNo
+            && !best.is_hypothetical()
+        {
+            let statement = chosen[0].statement();
+            let lines: Vec<String> = chosen.iter().map(Setting::statement).collect();
+            let generated = generate(
+                self.models,
+                self.settings,
+                (&results.query.text, &lines),
+                &mut answer,
+                listener,
+            )?;
+            if is_refusal(&generated.text) && !is_refusal(&statement) {
+                return Ok(answer.declined(MODEL_REFUSED));
+            }
+            let grounds = Grounds {
+                question: &results.query.text,
+                terms: &results.query.terms,
+                asked,
+                statement: &statement,
+                passage: &best.passage.in_context(),
+                heading: &best.sentence.heading,
+                span: best.span_text(),
+                language,
+            };
+            let too_long = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
+            match grounds.fault(&generated.text).or(too_long.then_some("it runs on")) {
+                None => {
+                    return Ok(answer.given(
+                        generated.text,
+                        Origin::Generated,
+                        vec![chosen[0].citation()],
+                    ));
+                }
+                Some(fault) => answer.trace.rejected = Some((generated.text, fault)),
+            }
+        }
+        answer.notes.extend(quotations.iter().filter_map(|quotation| quotation.note.clone()));
+        let text = quotations
+            .iter()
+            .map(|quotation| quotation.text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n");
+        Ok(answer.given(
+            text,
+            Origin::Quoted,
+            quotations.into_iter().map(|quotation| quotation.citation).collect(),
+        ))
+    }
+}
+
+/// The best sentence, and its rivals while they fit, so that a disagreement is not hidden.
+fn quotations(chosen: &[Setting]) -> Vec<Quotation> {
+    let mut quotations = vec![chosen[0].quote(LONGEST_QUOTE)];
+    for rival in chosen[1..].iter().map(|rival| rival.quote(LONGEST_QUOTE)) {
+        let words: usize =
+            quotations.iter().chain([&rival]).map(|quotation| word_count(&quotation.text)).sum();
+        if words <= LONGEST_QUOTE
+            && quotations.iter().all(|quotation| !quotation.text.contains(&rival.text))
+        {
+            quotations.push(rival);
+        }
+    }
+    quotations
+}
+
+fn nearest_sections(candidates: &[Candidate]) -> Vec<crate::document::Hit> {
+    const SHOWN: usize = 3;
+    let mut hits: Vec<crate::document::Hit> = Vec::new();
+    for Candidate { passage, chance, .. } in candidates {
+        if hits.len() < SHOWN
+            && hits.iter().all(|hit| hit.path != passage.path || hit.heading != passage.heading())
+        {
+            hits.push(passage.hit(*chance));
+        }
+    }
+    hits
+}

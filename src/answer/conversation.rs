@@ -1,0 +1,144 @@
+//! Rewrites an English follow-up into a question that stands alone.
+//!
+//! Nothing else carries over between turns, so each is gated afresh, and a question with a
+//! subject of its own is never touched.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::Answer;
+use crate::model::{Models, Purpose};
+use crate::retrieve::dot;
+use crate::retrieve::language::{Language, words};
+
+/// Words this alike are taken for alternatives, as "rail" and "bike" are. Between unrelated words
+/// MiniLM's cosine is about 0.3.
+const ALIKE: f32 = 0.38;
+/// With more telling words than this, a question's "it" refers to something within it.
+const MOST_OWN_WORDS: usize = 2;
+
+static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
+    let opening =
+        r"(?:(?:and|but|so|ok),? )?(?:what|how) about |(?:and|but),? |same (?:question )?";
+    Regex::new(&format!(
+        r"(?i)^(?:{opening})(?P<rest>.+?)\W*$|^(?P<bare>(?:for|in|at|with) .+?)\W*$"
+    ))
+    .expect("a valid pattern")
+});
+static ASKING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(wh(at|en|ere|ich|o|y)|how)\b|^(is|are|do|does|can|will|should)\b")
+        .expect("a valid pattern")
+});
+static PRONOUN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(it|its|they|them|their)\b|\b(that|this|those|these|one)(\s*\?|$| (cost|take|apply|need|mean|include)\b)").expect("a valid pattern")
+});
+/// In "is it possible to" and "how long does it take to", "it" stands for nothing.
+static EMPTY_IT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bit \w+ (to|for|if|that) \w").expect("a valid pattern"));
+
+/// What the last question was about.
+#[derive(Clone, Debug)]
+pub struct Topic {
+    question: String,
+    subject: String,
+}
+
+pub struct FollowUp {
+    pub question: String,
+    /// What it adds to the earlier question. Evidence without any of it answers that one again.
+    pub new_stems: Vec<String>,
+    pub same_subject: bool,
+}
+
+impl Topic {
+    /// The subject is the longest run of the question's words that its evidence shares.
+    pub fn after(answer: &Answer, continued: Option<&Self>, language: &Language) -> Self {
+        let question = answer.question.clone();
+        if let Some(continued) = continued {
+            return Self { question, subject: continued.subject.clone() };
+        }
+        let evidence = answer
+            .citations
+            .first()
+            .map(|hit| language.stems(&format!("{} {}", hit.heading, hit.text)));
+        let is_shared =
+            |word: &str| evidence.as_ref().is_none_or(|stems| stems.holds(&language.stem(word)));
+        let all: Vec<&str> = words(&question).collect();
+        let longest = |belongs: &dyn Fn(&str) -> bool| {
+            let runs = all.split(|word| language.is_stop_word(word) || !belongs(word));
+            runs.filter(|run| !run.is_empty()).max_by_key(|run| run.len()).map(|run| run.join(" "))
+        };
+        let subject = longest(&is_shared).or_else(|| longest(&|_| true)).unwrap_or_default();
+        Self { question, subject }
+    }
+
+    pub fn follow_up(
+        &self,
+        question: &str,
+        language: &Language,
+        models: &Models,
+    ) -> Result<Option<FollowUp>> {
+        let telling = |text| -> Vec<&str> {
+            words(text).filter(|word| !language.is_stop_word(word)).collect()
+        };
+        let ellipsis =
+            ELLIPSIS.captures(question).and_then(|found| found.name("rest").or(found.name("bare")));
+        if let Some(rest) = ellipsis.map(|rest| rest.as_str()).filter(|rest| !ASKING.is_match(rest))
+        {
+            let earlier = language.stems(&self.question);
+            let mut new = telling(rest);
+            new.retain(|word| !earlier.holds(&language.stem(word)));
+            if (1..=MOST_OWN_WORDS + 1).contains(&new.len()) {
+                let new_stems = new.iter().map(|word| language.stem(word)).collect();
+                let question = self.with_words(rest, &new.join(" "), language, models)?;
+                return Ok(Some(FollowUp { question, new_stems, same_subject: false }));
+            }
+        }
+        let own = telling(question).len();
+        let rewritten =
+            match PRONOUN.captures(question).and_then(|found| found.get(1).or(found.get(2))) {
+                _ if self.subject.is_empty() => return Ok(None),
+                Some(pronoun) if own <= MOST_OWN_WORDS && !EMPTY_IT.is_match(question) => {
+                    format!(
+                        "{}the {}{}",
+                        &question[..pronoun.start()],
+                        self.subject,
+                        &question[pronoun.end()..]
+                    )
+                }
+                None if own == 0 => format!("{} {}?", question.trim_end_matches('?'), self.subject),
+                _ => return Ok(None),
+            };
+        Ok(Some(FollowUp { question: rewritten, new_stems: Vec::new(), same_subject: true }))
+    }
+
+    /// The earlier question with the new words in place of their like, or else added at its end.
+    fn with_words(
+        &self,
+        phrase: &str,
+        new: &str,
+        language: &Language,
+        models: &Models,
+    ) -> Result<String> {
+        let kept = language.stems(phrase);
+        let mut texts: Vec<&str> = words(&self.question)
+            .filter(|word| !language.is_stop_word(word) && !kept.holds(&language.stem(word)))
+            .collect();
+        texts.insert(0, new);
+        let vectors = models.embedder()?.embed(&texts, Purpose::Query)?;
+        let likeness = texts
+            .iter()
+            .zip(&vectors)
+            .skip(1)
+            .map(|(word, vector)| (*word, dot(vector, &vectors[0])));
+        Ok(match likeness.filter(|alike| alike.1 >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((word, _)) => {
+                let start = word.as_ptr().addr() - self.question.as_ptr().addr();
+                format!("{}{new}{}", &self.question[..start], &self.question[start + word.len()..])
+            }
+            None => format!("{} {phrase}?", self.question.trim_end_matches('?')),
+        })
+    }
+}

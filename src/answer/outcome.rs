@@ -1,0 +1,106 @@
+//! What a question comes to: an answer with its citations, or a refusal with its reason.
+
+use serde::Serialize;
+
+use super::conversation::Topic;
+use crate::document::Hit;
+
+/// An answer, or "I don't know."
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The question, as it was asked.
+    pub question: String,
+    /// The answer's text.
+    pub answer: String,
+    /// False for a refusal.
+    pub answered: bool,
+    /// Where the text came from; none for a refusal.
+    pub origin: Option<Origin>,
+    /// Why the question was declined.
+    pub reason: Option<String>,
+    /// The evidence, assigned by code. A refusal has none.
+    pub citations: Vec<Hit>,
+    /// The generator that ran for this answer, if one did.
+    pub model: Option<String>,
+    /// The time that the answer took, without loading models.
+    pub seconds: f64,
+    /// The estimated chance that the best sentence holds the answer.
+    pub confidence: Option<f32>,
+    /// After a refusal, the nearest sections. They are places to look, and not an answer.
+    pub nearest: Vec<Hit>,
+    /// Anything else that the reader should know, such as that the answer was cut short.
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) trace: Trace,
+}
+
+/// Where an answer's words came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Origin {
+    /// The generator wrote them.
+    Generated,
+    /// They are the evidence itself.
+    Quoted,
+}
+
+/// What happened on the way, for reports and for `--show-prompt`.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub retrieved: Vec<Hit>,
+    /// The sentences chosen as evidence, even if the question was then declined.
+    pub selected: Vec<Hit>,
+    /// Every sentence that was weighed, with the gate's signals.
+    pub weighed: Vec<(String, Vec<(&'static str, f32)>)>,
+    /// What a follow-up question may lean on.
+    pub topic: Option<Topic>,
+    pub prompt: Option<String>,
+    /// A generated answer that failed its check, and why.
+    pub rejected: Option<(String, &'static str)>,
+    /// Tokens generated after the first, and the seconds that they took.
+    pub generation: Option<(usize, f64)>,
+}
+
+impl Answer {
+    pub(crate) const REFUSAL: &str = "I don't know.";
+
+    /// A refusal, until it is given an answer or a reason.
+    pub(crate) fn pending(question: &str) -> Self {
+        Self {
+            question: question.to_owned(),
+            answer: Self::REFUSAL.to_owned(),
+            answered: false,
+            origin: None,
+            reason: None,
+            citations: Vec::new(),
+            model: None,
+            seconds: 0.0,
+            confidence: None,
+            nearest: Vec::new(),
+            notes: Vec::new(),
+            trace: Trace::default(),
+        }
+    }
+
+    /// The text, unless this is a refusal.
+    pub(crate) fn reply(&self) -> Option<&str> {
+        self.answered.then_some(&self.answer)
+    }
+
+    pub(crate) fn given(self, answer: String, origin: Origin, citations: Vec<Hit>) -> Self {
+        Self {
+            answer,
+            answered: true,
+            origin: Some(origin),
+            citations,
+            nearest: Vec::new(),
+            ..self
+        }
+    }
+
+    pub(crate) fn declined(self, reason: &str) -> Self {
+        Self { reason: Some(reason.to_owned()), ..self }
+    }
+}

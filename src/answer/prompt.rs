@@ -1,0 +1,76 @@
+//! The template that frames a question and its evidence as chat messages.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, ErrorKind, UndefinedBehavior, context};
+
+use crate::extract::decode;
+use crate::model::Message;
+
+const NAME: &str = "prompt";
+
+#[derive(Clone, Debug)]
+pub struct Template(Environment<'static>);
+
+impl Template {
+    pub fn built_in() -> Result<Self> {
+        Self::new(include_str!("../../prompts/answer.jinja").to_owned())
+    }
+
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let read = || {
+            let template = Self::new(decode(&std::fs::read(path)?, None)?)?;
+            let trial = template.messages("?", &["\u{1}".to_owned()], true)?;
+            ensure!(
+                trial.iter().any(|message| message.content.contains('\u{1}')),
+                "it never shows the evidence"
+            );
+            Ok(template)
+        };
+        read().map_err(|error: anyhow::Error| {
+            anyhow!(
+                "cannot use the prompt {}: {error:#}. Give a Jinja template that shows `context`, \
+                 a list of sentences; it may also use `question` and `rule`",
+                path.display()
+            )
+        })
+    }
+
+    fn new(source: String) -> Result<Self> {
+        let mut environment = Environment::new();
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_template_owned(NAME, source)?;
+        Ok(Self(environment))
+    }
+
+    pub fn messages(
+        &self,
+        question: &str,
+        evidence: &[String],
+        rule: bool,
+    ) -> Result<Vec<Message>> {
+        let values = context! { question, rule, context => Serde(evidence) };
+        let mut rendered =
+            self.0.get_template(NAME)?.render_captured(values).context("it fails to render")?;
+        let whole = rendered.output().to_owned();
+        let mut block = |name: &str| match rendered.with_state_mut(|state| state.render_block(name))
+        {
+            Err(error) if error.kind() == ErrorKind::UnknownBlock => Ok(None),
+            other => other.map(Some),
+        };
+        let (system, user) = match (block("system")?, block("user")?) {
+            (None, None) => (Some(whole), None),
+            blocks => blocks,
+        };
+        let contents = [("system", system), ("user", user.or(Some(question.to_owned())))];
+        let message = |(role, content): (&str, Option<String>)| {
+            Some(Message { role: role.to_owned(), content: content?.trim().to_owned() })
+        };
+        Ok(contents.into_iter().filter_map(message).collect())
+    }
+}

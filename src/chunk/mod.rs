@@ -1,0 +1,154 @@
+//! Cuts documents into sentences, and groups those into passages that the embedder reads whole.
+
+mod outline;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::document::{BlockKind, Document, Passage, context, fingerprint};
+use outline::Sized;
+pub use split::sentences;
+
+/// Passage sizes, in the embedder's tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chunking {
+    pub tokens: usize,
+    /// At most this much of a passage's end is repeated at the start of the next.
+    pub overlap: usize,
+}
+
+impl Chunking {
+    /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
+    pub const DEFAULT_TOKENS: usize = 128;
+    const FEWEST_TOKENS: usize = 16;
+
+    pub fn new(tokens: Option<usize>, overlap: Option<usize>) -> Result<Self> {
+        let (tokens, overlap) = (tokens.unwrap_or(Self::DEFAULT_TOKENS), overlap.unwrap_or(0));
+        ensure!(
+            tokens >= Self::FEWEST_TOKENS,
+            "--chunk-tokens must be at least {}",
+            Self::FEWEST_TOKENS
+        );
+        ensure!(overlap < tokens, "--overlap must be less than --chunk-tokens, which is {tokens}");
+        Ok(Self { tokens, overlap })
+    }
+}
+
+pub struct Chunker<F> {
+    pub chunking: Chunking,
+    /// The most tokens that the embedder reads.
+    pub capacity: usize,
+    pub size: F,
+}
+
+impl<F: Fn(&str) -> usize> Chunker<F> {
+    /// The passages of one file, in order.
+    pub fn passages(&self, path: &str, documents: &[Document]) -> Vec<Passage> {
+        let mut passages: Vec<Passage> = Vec::new();
+        let mut ids = HashSet::new();
+        for document in documents {
+            let start = passages.len();
+            let last = passages.last().and_then(|passage| passage.sentences.last());
+            let first_number = last.map_or(0, |sentence| sentence.number + 1);
+            let budget = |heading: &str| self.budget(heading, "");
+            let title = title(path, document);
+            for section in
+                outline::sections(&title, &document.blocks, first_number, &budget, &self.size)
+            {
+                passages.extend(self.group(&section).into_iter().map(|(range, lead)| Passage {
+                    id: String::new(),
+                    document: document.record.clone().unwrap_or_else(|| path.to_owned()),
+                    path: path.to_owned(),
+                    keywords: document.keywords.clone(),
+                    lead,
+                    sentences: section[range].iter().map(|sized| sized.0.clone()).collect(),
+                }));
+            }
+            let alone = passages.len() == start + 1;
+            for passage in &mut passages[start..] {
+                let digest = fingerprint(&[path.as_bytes(), passage.in_context().as_bytes()]);
+                let id = match &document.record {
+                    Some(record) if alone => record.clone(),
+                    Some(record) => format!("{record}#{}", &digest[..8]),
+                    None => digest[..12].to_owned(),
+                };
+                passage.id = id.clone();
+                while !ids.insert(passage.id.clone()) {
+                    passage.id = format!("{id}-{}", ids.len());
+                }
+            }
+        }
+        passages
+    }
+
+    /// What the embedder has room for under this context.
+    fn budget(&self, heading: &str, lead: &str) -> usize {
+        let room = self.capacity.saturating_sub((self.size)(&context(heading, lead)));
+        room.max(self.capacity / 4).min(self.chunking.tokens).max(1)
+    }
+
+    /// Each passage's sentences, and the lead-in that it needs from before them.
+    fn group(&self, section: &[Sized]) -> Vec<(Range<usize>, String)> {
+        let heading = &section[0].0.heading;
+        let tokens = |range: Range<usize>| -> usize {
+            section[range].iter().map(|(sentence, size)| size + sentence.marker.len()).sum()
+        };
+        let mut groups = Vec::new();
+        let (mut start, mut done) = (0, 0);
+        while done < section.len() {
+            let lead = section[start]
+                .0
+                .lead
+                .map(|lead| &section[(lead - section[0].0.number) as usize].0.text);
+            let mut lead = lead.cloned().unwrap_or_default();
+            if self.budget(heading, &lead) < tokens(start..done + 1) {
+                lead.clear();
+            }
+            let budget = self.budget(heading, &lead);
+            if start < done && tokens(start..done + 1) > budget {
+                start += 1;
+                continue;
+            }
+            let fitting =
+                (done + 2..=section.len()).take_while(|&end| tokens(start..end) <= budget);
+            let longest = fitting.last().unwrap_or(done + 1);
+            // End with a paragraph, and never just before the list that a sentence introduces.
+            let is_seam = |&end: &usize| {
+                section.get(end).is_none_or(|(next, _)| {
+                    next.block == next.number && next.lead != Some(next.number - 1)
+                })
+            };
+            let seam = (done + 1..=longest).rev().find(is_seam);
+            done = seam
+                .filter(|&end| end == section.len() || 3 * tokens(start..end) >= budget)
+                .unwrap_or(longest);
+            groups.push((start..done, lead));
+            let repeated =
+                (start + 1..done).find(|&from| tokens(from..done) <= self.chunking.overlap);
+            start = repeated.unwrap_or(done);
+        }
+        groups
+    }
+}
+
+/// The stated title, or the file's name where no opening heading serves as one.
+fn title(path: &str, document: &Document) -> String {
+    let opens_with_heading =
+        document.blocks.first().is_some_and(|block| block.kind == BlockKind::Heading(1));
+    match &document.title {
+        Some(title) => title.clone(),
+        None if opens_with_heading => String::new(),
+        None => Path::new(path)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(['-', '_'], " "),
+    }
+}

@@ -1,0 +1,208 @@
+//! The options that several commands share, and how they become settings.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::{meter, terminal};
+use crate::answer::{Settings, Template};
+use crate::collection::{Collection, Options};
+use crate::model::{Choice, Precision};
+use crate::retrieve::{Mode, Retrieval};
+
+pub const SAMPLE_NOTE: &str =
+    "Using the sample handbook of the fictional Nordwind Analytics. Add --docs PATH for your own.";
+
+#[derive(Args)]
+pub struct CollectionArgs {
+    /// A file or folder to answer from; may be repeated [default: a sample handbook]
+    #[arg(
+        long,
+        value_name = "PATH",
+        env = "ASKBOOK_DOCS",
+        hide_env_values = true,
+        help_heading = "Documents"
+    )]
+    docs: Vec<PathBuf>,
+    /// Leave out the files that match; may be repeated
+    #[arg(long, value_name = "GLOB", help_heading = "Documents")]
+    exclude: Vec<String>,
+    /// The index file; without --docs it is only read [default: in the cache folder]
+    #[arg(long, value_name = "PLACE", help_heading = "Documents")]
+    index: Option<PathBuf>,
+    /// Empty the index and read every document again
+    #[arg(long, help_heading = "Documents")]
+    rebuild: bool,
+    /// The size of a passage, in tokens of about 3/4 of a word [default: 128]
+    #[arg(long, value_name = "N", help_heading = "Documents")]
+    chunk_tokens: Option<usize>,
+    /// How many tokens neighbouring passages may share [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Documents")]
+    overlap: Option<usize>,
+    #[command(flatten)]
+    models: ModelArgs,
+}
+
+#[derive(Args)]
+pub struct ModelArgs {
+    /// The model that words answers: a hub name or a folder [default: Qwen/Qwen2.5-0.5B-Instruct]
+    #[arg(long, value_name = "NAME", help_heading = "Models")]
+    model: Option<String>,
+    /// The model that finds passages by meaning [default: sentence-transformers/all-MiniLM-L6-v2]
+    #[arg(long, value_name = "NAME", help_heading = "Models")]
+    embedder: Option<String>,
+    /// The model that puts found passages in order [default: cross-encoder/ms-marco-MiniLM-L6-v2]
+    #[arg(long, value_name = "NAME", help_heading = "Models")]
+    reranker: Option<String>,
+    /// int8 is fast; f32 is the slow reference
+    #[arg(long, value_enum, default_value = "int8", help_heading = "Models")]
+    precision: PrecisionArg,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Searching")]
+pub struct SearchArgs {
+    /// checked verifies each answer; basic is the textbook pipeline, kept as a baseline
+    #[arg(long, value_enum, default_value = "checked")]
+    pub pipeline: Pipeline,
+    /// How many hits to show, or at most how many sentences to answer from
+    #[arg(short = 'k', long, value_name = "N", value_parser = within(1..=1000))]
+    pub top_k: Option<usize>,
+    /// Search by meaning (dense), by words (keyword) or by both [default: hybrid]
+    #[arg(long, value_enum)]
+    mode: Option<ModeArg>,
+    /// Skip the second, closer look at the passages found
+    #[arg(long)]
+    no_rerank: bool,
+    /// The score below which the answer is "I don't know"; when checked, a confidence from 0 to 1
+    #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = finite)]
+    pub min_score: Option<f32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Answering")]
+pub struct AnswerArgs {
+    /// Leave "say I don't know" out of the prompt
+    #[arg(long)]
+    no_rule: bool,
+    /// Answer only in the documents' own words, without the answering model
+    #[arg(long)]
+    quote: bool,
+    /// The longest answer, in tokens [default: 64, or 40 when basic]
+    #[arg(long, value_name = "N", value_parser = within(1..=100_000))]
+    max_tokens: Option<usize>,
+    /// Your own prompt template
+    #[arg(long, value_name = "FILE")]
+    prompt: Option<PathBuf>,
+    #[command(flatten)]
+    pub search: SearchArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Pipeline {
+    Checked,
+    Basic,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ModeArg {
+    Hybrid,
+    Dense,
+    Keyword,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PrecisionArg {
+    Int8,
+    F32,
+}
+
+pub fn within(range: RangeInclusive<u64>) -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(range)
+}
+
+fn finite(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("give a number, such as 0.5")
+}
+
+impl CollectionArgs {
+    pub fn options(&self) -> Options {
+        Options {
+            docs: self.docs.clone(),
+            exclude: self.exclude.clone(),
+            index: self.index.clone(),
+            cache: None,
+            models: self.models.choice(),
+            chunk_tokens: self.chunk_tokens,
+            overlap: self.overlap,
+            rebuild: self.rebuild,
+        }
+    }
+
+    /// The collection as it is, with no document read yet.
+    pub fn open(&self) -> Result<Collection> {
+        Collection::open_with(self.options(), meter::progress())
+    }
+
+    /// The collection, up to date and with something in it.
+    pub fn open_to_search(&self) -> Result<Collection> {
+        let mut collection = self.open()?;
+        if collection.is_sample {
+            terminal::note(SAMPLE_NOTE);
+        }
+        let report = collection.update()?;
+        collection.ensure_not_empty()?;
+        if report.added + report.changed > 0 {
+            super::index::note_problems(&report.problems);
+        }
+        Ok(collection)
+    }
+}
+
+impl ModelArgs {
+    pub fn choice(&self) -> Choice {
+        Choice {
+            generator: self.model.clone(),
+            embedder: self.embedder.clone(),
+            reranker: self.reranker.clone(),
+            precision: match self.precision {
+                PrecisionArg::Int8 => Precision::Int8,
+                PrecisionArg::F32 => Precision::F32,
+            },
+        }
+    }
+}
+
+impl SearchArgs {
+    pub fn retrieval(&self, pipeline: Pipeline) -> Retrieval {
+        let preset =
+            if pipeline == Pipeline::Basic { Retrieval::BASIC } else { Retrieval::CHECKED };
+        let mode = self.mode.map_or(preset.mode, |mode| match mode {
+            ModeArg::Hybrid => Mode::Hybrid,
+            ModeArg::Dense => Mode::Dense,
+            ModeArg::Keyword => Mode::Keyword,
+        });
+        // Only passages are in the keyword index.
+        let bare_sentences = preset.bare_sentences && mode == Mode::Dense;
+        Retrieval { bare_sentences, mode, rerank: preset.rerank && !self.no_rerank }
+    }
+}
+
+impl AnswerArgs {
+    pub fn settings(&self, pipeline: Pipeline) -> Result<Settings> {
+        let mut settings =
+            if pipeline == Pipeline::Basic { Settings::basic()? } else { Settings::checked()? };
+        settings.retrieval = Some(self.search.retrieval(pipeline));
+        settings.top_k = self.search.top_k.unwrap_or(settings.top_k);
+        settings.min_score = self.search.min_score;
+        settings.rule = !self.no_rule;
+        settings.generate = !self.quote;
+        settings.decoding.max_tokens = self.max_tokens.unwrap_or(settings.decoding.max_tokens);
+        if let Some(path) = &self.prompt {
+            settings.template = Template::from_file(path)?;
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,196 @@
+//! `askbook ask`: one question, or a conversation.
+
+use std::io::{BufRead, IsTerminal};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use rustyline::error::ReadlineError;
+
+use super::args::{AnswerArgs, CollectionArgs};
+use super::{Outcome, meter, show, terminal};
+use crate::answer::{Answer, Cancelled, Settings};
+use crate::collection::{Collection, tidy};
+
+const HELP: &str = "\
+Type a question, or:
+  /rag      switch between answering from the documents and from the model's memory
+  /sources  show the passages that were found for the last question
+  /new      forget the conversation so far
+  /help     show this
+  /quit     leave (or Ctrl-D); Ctrl-C cancels an answer";
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub struct Ask {
+    /// With none, questions are read from the terminal or a pipe, one a line
+    question: Option<String>,
+    /// Answer from the model's memory, without the documents
+    #[arg(long)]
+    no_rag: bool,
+    /// Print the prompt that the model is given, on standard error
+    #[arg(long)]
+    show_prompt: bool,
+    /// Print each answer as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    collection: CollectionArgs,
+    #[command(flatten)]
+    answering: AnswerArgs,
+}
+
+struct Session<'a> {
+    command: &'a Ask,
+    collection: Collection,
+    settings: Settings,
+    rag: bool,
+    last: Option<Answer>,
+}
+
+impl Ask {
+    pub fn run(&self) -> Result<Outcome> {
+        self.question.as_deref().map(tidy).transpose()?;
+        let settings = self.answering.settings(self.answering.search.pipeline)?;
+        let collection =
+            if self.no_rag { self.collection.open()? } else { self.collection.open_to_search()? };
+        let mut session =
+            Session { command: self, collection, settings, rag: !self.no_rag, last: None };
+        match &self.question {
+            Some(question) => session.answer(question)?,
+            None if std::io::stdin().is_terminal() => session.converse()?,
+            None => session.follow_pipe()?,
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+impl Session<'_> {
+    fn converse(&mut self) -> Result<()> {
+        if self.settings.generate {
+            self.collection.models.generator()?;
+        }
+        ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
+        let config = rustyline::Config::builder()
+            .auto_add_history(true)
+            .behavior(rustyline::Behavior::PreferTerm);
+        let mut editor = rustyline::DefaultEditor::with_config(config.build())?;
+        terminal::note("Ask a question. /help lists the commands, and Ctrl-D leaves.");
+        loop {
+            terminal::note("");
+            let line = match editor.readline(if self.rag { "> " } else { "no documents> " }) {
+                Err(ReadlineError::Interrupted) => continue,
+                Err(ReadlineError::Eof) => return Ok(()),
+                line => line?,
+            };
+            INTERRUPTED.store(false, Ordering::Relaxed);
+            match self.turn(&line) {
+                Ok(ControlFlow::Break(())) => return Ok(()),
+                Ok(ControlFlow::Continue(())) => {}
+                Err(error) if error.is::<Cancelled>() => terminal::note("\nCancelled."),
+                Err(error) => terminal::error(&error),
+            }
+        }
+    }
+
+    fn follow_pipe(&mut self) -> Result<()> {
+        for line in std::io::stdin().lock().split(b'\n') {
+            let line = crate::extract::decode(&line?, None)?;
+            if self.turn(&line)?.is_break() {
+                break;
+            }
+            if !self.command.json && !line.trim().is_empty() {
+                terminal::line("")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn turn(&mut self, line: &str) -> Result<ControlFlow<()>> {
+        match line.trim() {
+            "" => {}
+            "/quit" | "/exit" => return Ok(ControlFlow::Break(())),
+            "/help" => terminal::note(HELP),
+            "/new" => {
+                self.last = None;
+                terminal::note("The next question starts a new topic.");
+            }
+            "/rag" => {
+                self.rag = !self.rag;
+                terminal::note(if self.rag {
+                    "Answering from the documents."
+                } else {
+                    "Answering from the model's memory, unchecked."
+                });
+            }
+            "/sources" => match self.last.as_ref().map(|last| &last.trace.retrieved[..]) {
+                Some(hits @ [_, ..]) => {
+                    terminal::line(&super::search::listing(&hits[..hits.len().min(5)]))?
+                }
+                _ => terminal::note("No passages have been looked up yet."),
+            },
+            word if word
+                .strip_prefix('/')
+                .is_some_and(|rest| rest.chars().all(char::is_alphabetic)) =>
+            {
+                terminal::note(&format!("There is no command {word}. /help lists them."));
+            }
+            question => {
+                if self.rag {
+                    self.collection.update()?;
+                }
+                self.answer(question)?;
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn answer(&mut self, question: &str) -> Result<()> {
+        let settings =
+            if self.rag { self.settings.clone() } else { self.settings.clone().without_rag() };
+        let mut streamed = false;
+        meter::working("Looking");
+        let answer =
+            self.collection.follow_up(question, self.last.as_ref(), &settings, &mut |text| {
+                if !text.is_empty() && !self.command.json {
+                    streamed = true;
+                    // A closed pipe shows itself again when the answer is finished.
+                    terminal::write(&terminal::safe(text)).ok();
+                }
+                if INTERRUPTED.load(Ordering::Relaxed) {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+        meter::clear();
+        let answer = answer?;
+        if streamed {
+            terminal::line("")?;
+        }
+        if self.command.show_prompt {
+            note_prompt(&answer);
+        }
+        if self.command.json {
+            terminal::json(&answer)?;
+        } else {
+            if !streamed {
+                terminal::line(&show::headline(&answer))?;
+            }
+            terminal::write(&show::support(&answer))?;
+        }
+        self.last = Some(answer);
+        Ok(())
+    }
+}
+
+fn note_prompt(answer: &Answer) {
+    match &answer.trace.prompt {
+        Some(prompt) => terminal::note(&format!("--- prompt ---\n{prompt}--- end of prompt ---")),
+        None => terminal::note("There was no prompt: the answering model did not run."),
+    }
+    if let Some((text, fault)) = &answer.trace.rejected {
+        terminal::note(&format!("The model's answer was set aside because {fault}: {text}"));
+    }
+}

@@ -1,0 +1,218 @@
+//! `askbook compare`: four pipelines side by side, as a table, Markdown, HTML or JSON.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use textwrap::core::display_width;
+
+use super::args::{AnswerArgs, CollectionArgs, Pipeline};
+use super::terminal::{self, safe, wrapping};
+use super::{Outcome, compare_html, meter};
+use crate::answer::Origin;
+use crate::collection::tidy;
+use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
+use crate::eval::{Question, questions};
+
+#[derive(clap::Args)]
+pub struct Compare {
+    /// The questions [default: a few on the sample handbook]
+    question: Vec<String>,
+    /// Take questions, and any known answers, from a JSON Lines or CSV file
+    #[arg(long, value_name = "FILE")]
+    questions: Option<PathBuf>,
+    /// [default: table, or what the name of --output suggests]
+    #[arg(long, value_enum, conflicts_with = "json")]
+    format: Option<Format>,
+    /// Write to this file instead of the terminal
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    collection: CollectionArgs,
+    #[command(flatten)]
+    answering: AnswerArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Markdown,
+    Html,
+}
+
+impl Compare {
+    pub fn run(&self) -> Result<Outcome> {
+        let questions = self.questions()?;
+        let (basic, checked) = (
+            self.answering.settings(Pipeline::Basic)?,
+            self.answering.settings(Pipeline::Checked)?,
+        );
+        let comparison = compare(
+            &mut self.collection.open_to_search()?,
+            &questions,
+            (&basic, &checked),
+            meter::questions,
+        )?;
+        let by_name = || match crate::extract::extension(self.output.as_deref()?).as_str() {
+            "html" | "htm" => Some(Format::Html),
+            "md" => Some(Format::Markdown),
+            _ => None,
+        };
+        let text = match self.format.or_else(by_name).unwrap_or(Format::Table) {
+            _ if self.json => serde_json::to_string(&comparison)? + "\n",
+            Format::Table => table(&comparison, terminal::width().unwrap_or(120).min(160)),
+            Format::Markdown => markdown(&comparison),
+            Format::Html => compare_html::page(&comparison)?,
+        };
+        match &self.output {
+            Some(path) => {
+                std::fs::write(path, text).with_context(|| {
+                    format!("cannot write {}; give --output another place", path.display())
+                })?;
+                terminal::note(&format!("Wrote {}.", path.display()));
+            }
+            None => terminal::write(&text)?,
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn questions(&self) -> Result<Vec<Question>> {
+        let typed = self
+            .question
+            .iter()
+            .map(|text| Ok(Question { question: tidy(text)?, ..Question::default() }));
+        let mut all = typed.collect::<Result<Vec<_>>>()?;
+        match &self.questions {
+            Some(file) => all.extend(questions::read(file)?),
+            None if !all.is_empty() => {}
+            None if self.collection.options().is_sample() => {
+                all = questions::sample_for_comparing()?
+            }
+            None => bail!(
+                "your own documents need their own questions. Type them after `compare`, or add --questions FILE"
+            ),
+        }
+        Ok(all)
+    }
+}
+
+pub fn caption(comparison: &Comparison) -> String {
+    let documents = if comparison.sample { "the sample handbook" } else { "your documents" };
+    format!(
+        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\".",
+        comparison.model.as_deref().unwrap_or("no model")
+    )
+}
+
+fn cell_text(cell: &Cell) -> String {
+    let verdict = cell.verdict.map(|verdict| format!("[{}] ", verdict.name())).unwrap_or_default();
+    let quoted = if cell.answer.origin == Some(Origin::Quoted) { "Quoted: " } else { "" };
+    format!("{verdict}{quoted}{}", cell.answer.answer)
+}
+
+/// What each pipeline went by, with its scores.
+pub fn evidence(row: &Row) -> Vec<String> {
+    let given = row.retrieved.iter().map(|hit| ("RAG was given", "cosine", hit));
+    let cited = row.checked.answer.citations.iter().map(|hit| ("Checked cites", "confidence", hit));
+    given
+        .chain(cited)
+        .map(|(who, score, hit)| {
+            format!("{who} {} ({score} {:.2}): {}", hit.place(), hit.score, hit.text)
+        })
+        .collect()
+}
+
+fn totals_text(totals: &Totals) -> String {
+    format!("{} right, {} wrong, {} missed", totals.right, totals.wrong, totals.missed)
+}
+
+fn table(comparison: &Comparison, width: usize) -> String {
+    let column = (width - 9) / 4;
+    let fill = |text: &str, indent| {
+        textwrap::fill(&safe(text), wrapping(width).subsequent_indent(indent)) + "\n"
+    };
+    let rule = |joint: &str| vec!["─".repeat(column); 4].join(joint) + "\n";
+    let side_by_side = |texts: Vec<String>| {
+        let texts: Vec<String> = texts.iter().map(|text| safe(text)).collect();
+        let cells: Vec<_> = texts
+            .iter()
+            .map(|text| textwrap::wrap(text, wrapping(column).break_words(true)))
+            .collect();
+        let line = |at: usize| {
+            let parts = cells.iter().map(|cell| cell.get(at).map_or("", |part| part));
+            let padded = parts.map(|part| {
+                format!("{part}{}", " ".repeat(column.saturating_sub(display_width(part))))
+            });
+            padded.collect::<Vec<_>>().join(" │ ").trim_end().to_owned() + "\n"
+        };
+        (0..cells.iter().map(Vec::len).max().unwrap_or(0)).map(line).collect::<String>()
+    };
+    let grid = |texts| {
+        [
+            rule("─┬─"),
+            side_by_side(COLUMNS.map(String::from).into()),
+            rule("─┼─"),
+            side_by_side(texts),
+            rule("─┴─"),
+        ]
+        .concat()
+    };
+    let mut text = fill(&caption(comparison), "");
+    for row in &comparison.rows {
+        text += &format!("\n{}", fill(&row.question, ""));
+        text.extend(row.truth.iter().map(|truth| fill(&format!("Truth: {truth}"), "")));
+        text += &grid(row.cells().map(cell_text).into());
+        text.extend(evidence(row).iter().map(|line| fill(line, "    ")));
+    }
+    if !comparison.totals.is_empty() {
+        text += &format!("\nTotals\n{}", grid(comparison.totals.iter().map(totals_text).collect()));
+    }
+    text
+}
+
+fn markdown(comparison: &Comparison) -> String {
+    let row_of = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let mut text = escaped(&caption(comparison)) + "\n\n";
+    text += &row_of(
+        [&["Question", "Truth"], &COLUMNS[..], &["Evidence"]]
+            .concat()
+            .into_iter()
+            .map(String::from)
+            .collect(),
+    );
+    text += &row_of(vec!["---".to_owned(); 7]);
+    for row in &comparison.rows {
+        let mut cells = vec![row.question.clone(), row.truth.clone().unwrap_or_default()];
+        cells.extend(row.cells().map(cell_text));
+        cells.push(evidence(row).join("\n"));
+        text += &row_of(cells.iter().map(|cell| escaped(cell)).collect());
+    }
+    if !comparison.totals.is_empty() {
+        let totals = comparison.totals.iter().map(totals_text);
+        text += &row_of(
+            ["**Totals**".to_owned(), String::new()]
+                .into_iter()
+                .chain(totals)
+                .chain([String::new()])
+                .collect(),
+        );
+    }
+    text
+}
+
+/// Text that Markdown shows as it is, within one table cell.
+fn escaped(text: &str) -> String {
+    let mut result = String::new();
+    for c in safe(text).chars() {
+        match c {
+            '\n' => result += "<br>",
+            '<' => result += "&lt;",
+            '&' => result += "&amp;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => result.extend(['\\', c]),
+            _ => result.push(c),
+        }
+    }
+    result
+}

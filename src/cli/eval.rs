@@ -1,0 +1,255 @@
+//! `askbook eval`: runs a question set and reports on it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::args::{AnswerArgs, CollectionArgs};
+use super::terminal::{self, Style, counted, paint, safe, wrapped};
+use super::{Outcome, meter};
+use crate::answer::Settings;
+use crate::eval::against::{Change, Saved};
+use crate::eval::calibrate::{Calibration, calibrate};
+use crate::eval::retrieval::run_retrieval;
+use crate::eval::{self, Question, Ranking, Report, Verdict, questions};
+
+#[derive(clap::Args)]
+pub struct Eval {
+    /// Questions with known answers, as JSON Lines or CSV [default: the sample's]
+    file: Option<PathBuf>,
+    /// Answer from the model's memory, without the documents
+    #[arg(long, conflicts_with_all = ["retrieval_only", "qrels", "calibrate"])]
+    no_rag: bool,
+    /// Only measure whether the right passages are found
+    #[arg(long, conflicts_with_all = ["min_right", "against", "calibrate"])]
+    retrieval_only: bool,
+    /// Relevance judgements, as in BEIR; implies --retrieval-only
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["min_right", "against", "calibrate"])]
+    qrels: Option<PathBuf>,
+    /// Exit with 1 if less than this share is right
+    #[arg(long, value_name = "FRACTION", value_parser = fraction)]
+    min_right: Option<f64>,
+    /// List what changed since a run saved with --json, and exit with 1 if anything got worse
+    #[arg(long, value_name = "EARLIER.json")]
+    against: Option<PathBuf>,
+    /// Show the right and wrong shares at each threshold, and suggest a --min-score
+    #[arg(long)]
+    calibrate: bool,
+    /// Write what the gate saw of each question, for refitting its weights
+    #[arg(long, value_name = "FILE", hide = true)]
+    signals: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    collection: CollectionArgs,
+    #[command(flatten)]
+    answering: AnswerArgs,
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or("give a fraction from 0 to 1, such as 0.8")
+}
+
+impl Eval {
+    pub fn run(&self) -> Result<Outcome> {
+        let questions = match &self.file {
+            Some(file) => questions::read(file)?,
+            None if self.collection.options().is_sample() => questions::sample()?,
+            None => bail!(
+                "your own documents need their own questions: `askbook eval --docs PATH questions.csv`"
+            ),
+        };
+        if self.retrieval_only || self.qrels.is_some() {
+            return self.run_retrieval(&questions);
+        }
+        for question in &questions {
+            ensure!(question.answers.is_some(), eval::no_answers(question));
+        }
+        let saved = self.against.as_deref().map(Saved::read).transpose()?;
+        let mut settings = self.answering.settings(self.answering.search.pipeline)?;
+        let mut collection = if self.no_rag {
+            settings = settings.without_rag();
+            self.collection.open()?
+        } else {
+            self.collection.open_to_search()?
+        };
+        let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
+        report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
+        if self.calibrate {
+            let ungated = Settings { min_score: Some(f32::MIN), ..settings };
+            let ungated = eval::run(&mut collection, &questions, &ungated, meter::questions)?;
+            report.calibration = Some(calibrate(&questions, &ungated.results));
+        }
+        if let Some(path) = &self.signals {
+            let lines = questions
+                .iter()
+                .zip(&report.results)
+                .map(|(question, result)| format!("{}\n", eval::signals(question, result)));
+            std::fs::write(path, lines.collect::<String>())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        if self.json {
+            terminal::json(&report)?;
+        } else {
+            terminal::line(&describe(&questions, &report).join("\n"))?;
+        }
+        Ok(self.judge(&report))
+    }
+
+    fn run_retrieval(&self, questions: &[Question]) -> Result<Outcome> {
+        let judgements = self.qrels.as_deref().map(questions::read_judgements).transpose()?;
+        let search = &self.answering.search;
+        let how = (search.retrieval(search.pipeline), judgements.as_ref());
+        let report = run_retrieval(
+            &mut self.collection.open_to_search()?,
+            questions,
+            how,
+            meter::questions,
+        )?;
+        if self.json {
+            terminal::json(&report)?;
+            return Ok(Outcome::Done);
+        }
+        for result in &report.results {
+            let rank = result.rank.map_or("not found".to_owned(), |rank| format!("rank {rank}"));
+            terminal::line(&format!("{rank:<9} {}  {}", safe(&result.id), safe(&result.question)))?;
+        }
+        terminal::line(&format!("\n{}", ranking(&report.summary).unwrap_or_default()))?;
+        Ok(Outcome::Done)
+    }
+
+    fn judge(&self, report: &Report) -> Outcome {
+        let right = report.summary.answers.right;
+        let regressions =
+            report.changes.iter().flatten().filter(|change| change.regression).count();
+        match self.min_right {
+            Some(least) if right < least => {
+                Outcome::CheckFailed(format!("{right:.3} right is under --min-right {least}"))
+            }
+            _ if regressions > 0 => {
+                Outcome::CheckFailed(format!("{} got worse", counted(regressions, "question")))
+            }
+            _ => Outcome::Done,
+        }
+    }
+}
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Correct | Verdict::Declined => Style::Green,
+        Verdict::Missed => Style::Yellow,
+        Verdict::Wrong => Style::Red,
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+fn describe(questions: &[Question], report: &Report) -> Vec<String> {
+    const INDENT: &str = "         ";
+    let mut lines = Vec::new();
+    for (question, result) in questions.iter().zip(&report.results) {
+        let verdict =
+            paint(verdict_style(result.verdict), &format!("{:<9}", result.verdict.name()));
+        let asked = wrapped(&safe(&format!("{}  {}", result.id, question.question)), INDENT);
+        lines.push(format!("{verdict}{}", asked.trim_start()));
+        if !result.verdict.is_right() {
+            let expected =
+                question.answers.iter().flatten().next().map_or("I don't know.", String::as_str);
+            let stage = result
+                .stage
+                .map(|stage| format!("\nlost: {}", stage.describe().0))
+                .unwrap_or_default();
+            lines.push(wrapped(
+                &safe(&format!("said: {}\nexpected: {expected}{stage}", result.answer.answer)),
+                INDENT,
+            ));
+        }
+    }
+    let summary = &report.summary.answers;
+    let about = if report.sample { " on the sample handbook" } else { "" };
+    let model = report.model.as_deref().unwrap_or("no answering model");
+    lines.push(format!(
+        "\n{}{about}, with {}",
+        counted(summary.questions, "question"),
+        safe(model)
+    ));
+    for (name, share, meaning) in [
+        ("right", summary.right, "correct, or rightly declined"),
+        ("wrong", summary.wrong, "answered, but not correctly"),
+        ("missed", summary.missed, "declined, though the documents answer it"),
+        ("declined", summary.declined, "rightly or not"),
+        ("quoted", summary.quoted, "answered in the documents' own words"),
+    ] {
+        let [low, high] = summary.intervals[name].map(percent);
+        lines.push(format!(
+            "  {name:<9}{:>4}  {:<15} {meaning}",
+            percent(share),
+            format!("({low} to {high})")
+        ));
+    }
+    lines.push("  The ranges are 95% confidence intervals.".to_owned());
+    lines.extend(ranking(&report.summary.retrieval));
+    lines.push(format!(
+        "Time: median {:.2} s, 95th percentile {:.2} s",
+        summary.median_seconds, summary.p95_seconds
+    ));
+    if !summary.lost_at.is_empty() {
+        lines.push("\nWhere answers were lost:".to_owned());
+    }
+    for (stage, count) in &summary.lost_at {
+        let (name, remedy) = stage.describe();
+        lines.push(format!("{count:>4} {name:<17} {remedy}"));
+    }
+    lines.extend(report.changes.iter().flat_map(|found| changes(found)));
+    lines.extend(report.calibration.iter().flat_map(trade_off));
+    lines
+}
+
+fn ranking(ranking: &Ranking) -> Option<String> {
+    let ndcg = ranking.ndcg_at_10.map(|ndcg| format!(", nDCG@10 {ndcg:.3}")).unwrap_or_default();
+    let [first, three, twenty] =
+        [ranking.recall_at_1?, ranking.recall_at_3?, ranking.recall_at_20?].map(percent);
+    Some(format!(
+        "Retrieval: recall {first} at 1, {three} at 3, {twenty} at 20; MRR {:.3}{ndcg}",
+        ranking.mrr?
+    ))
+}
+
+fn changes(changes: &[Change]) -> Vec<String> {
+    let mut lines =
+        vec![format!("\nSince the saved run, {} changed.", counted(changes.len(), "verdict"))];
+    lines.extend(changes.iter().map(|change| {
+        let mark = if change.regression {
+            paint(Style::Red, "worse ")
+        } else {
+            paint(Style::Green, "better")
+        };
+        format!(
+            "  {mark} {}: {} to {}  {}",
+            safe(&change.id),
+            change.before.name(),
+            change.now.name(),
+            safe(&change.question)
+        )
+    }));
+    lines
+}
+
+fn trade_off(calibration: &Calibration) -> Vec<String> {
+    let mut lines = vec!["\nmin-score  right  wrong".to_owned()];
+    let rows = calibration.thresholds.iter();
+    lines.extend(rows.map(|row| {
+        format!("{:>9.2}  {:>5}  {:>5}", row.min_score, percent(row.right), percent(row.wrong))
+    }));
+    lines.push(format!(
+        "Suggested, for the most right less wrong: --min-score {}",
+        calibration.suggested_min_score
+    ));
+    lines
+}

@@ -1,0 +1,73 @@
+//! `askbook index`: brings the index up to date and says what changed.
+
+use anyhow::Result;
+
+use super::Outcome;
+use super::args::{CollectionArgs, SAMPLE_NOTE};
+use super::terminal::{self, counted};
+use crate::document::Problem;
+
+#[derive(clap::Args)]
+pub struct Index {
+    /// Exit with 1 if anything could not be read
+    #[arg(long)]
+    strict: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    collection: CollectionArgs,
+}
+
+impl Index {
+    pub fn run(&self) -> Result<Outcome> {
+        let mut collection = self.collection.open()?;
+        if collection.is_sample {
+            terminal::note(SAMPLE_NOTE);
+        }
+        let report = collection.update()?;
+        if report.problems.is_empty() && report.removed == 0 {
+            collection.ensure_not_empty()?;
+        }
+        if self.json {
+            terminal::json(&report)?;
+        } else {
+            terminal::line(&format!(
+                "{} in {}. Files: {} added, {} changed, {} removed.",
+                counted(report.passages, "passage"),
+                counted(report.documents, "document"),
+                report.added,
+                report.changed,
+                report.removed
+            ))?;
+            if report.skipped > 0 {
+                terminal::line(&format!(
+                    "Passed over {}, such as images and scripts.",
+                    counted(report.skipped, "other file")
+                ))?;
+            }
+            for problem in &report.problems {
+                terminal::line(&terminal::wrapped(&terminal::safe(&describe(problem)), ""))?;
+            }
+        }
+        if self.strict && !report.problems.is_empty() {
+            return Ok(Outcome::CheckFailed(format!(
+                "{} in reading the documents",
+                counted(report.problems.len(), "problem")
+            )));
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+pub fn describe(problem: &Problem) -> String {
+    format!("Not read: {}: {}.", problem.path, problem.reason)
+}
+
+pub fn note_problems(problems: &[Problem]) {
+    const SHOWN: usize = 5;
+    problems.iter().take(SHOWN).for_each(|problem| terminal::note(&describe(problem)));
+    if problems.len() > SHOWN {
+        terminal::note(&format!("`askbook status` lists {} more.", problems.len() - SHOWN));
+    }
+}

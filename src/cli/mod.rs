@@ -1,0 +1,98 @@
+//! The command line: arguments, one file a command, and all printing.
+
+mod args;
+mod ask;
+mod bench;
+mod compare;
+mod compare_html;
+mod eval;
+mod extract;
+mod index;
+mod meter;
+mod search;
+mod show;
+mod status;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::model::threads;
+
+#[derive(Parser)]
+#[command(
+    name = "askbook",
+    version,
+    about = "Answers questions from your own documents, on your own machine, with the sentence that proves it.",
+    after_help = "Try it on the built-in sample:\n  askbook ask \"How many vacation days do Nordwind employees get?\"\n\nThen on your own documents:\n  askbook ask --docs path/to/handbook"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Processor threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = args::within(1..=256), help_heading = "Models")]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answer a question, or with none, hold a conversation
+    Ask(ask::Ask),
+    /// Show the same questions answered with and without the documents
+    Compare(compare::Compare),
+    /// Run questions with known answers, and report what goes wrong
+    Eval(eval::Eval),
+    /// Find the passages that match, without answering
+    Search(search::Search),
+    /// Bring the index up to date with the documents
+    Index(index::Index),
+    /// Show the documents, index and models in use, and what could not be read
+    Status(status::Status),
+    /// Print a file's text as askbook reads it
+    Extract(extract::Extract),
+    /// Measure the speed of the answering model
+    Bench(bench::Bench),
+}
+
+/// How a command that ran to its end came out.
+enum Outcome {
+    Done,
+    /// A check that the user asked for failed, for this reason.
+    CheckFailed(String),
+}
+
+/// The whole of the `askbook` binary. It sets environment variables, so it must be called before
+/// any thread is started.
+pub fn run_command_line() -> ExitCode {
+    let arguments = Arguments::parse();
+    threads::configure(arguments.threads);
+    let outcome = dispatch(arguments.command);
+    meter::clear();
+    match outcome {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::CheckFailed(reason)) => {
+            terminal::note(&format!("Failed: {reason}."));
+            ExitCode::from(1)
+        }
+        Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::error(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command) -> Result<Outcome> {
+    match command {
+        Command::Ask(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Search(command) => command.run(),
+        Command::Index(command) => command.run(),
+        Command::Status(command) => command.run(),
+        Command::Extract(command) => command.run(),
+        Command::Bench(command) => command.run(),
+    }
+}

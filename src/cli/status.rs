@@ -1,0 +1,143 @@
+//! `askbook status`: what is in use. It downloads nothing and changes nothing.
+
+use std::path::Path;
+
+use anyhow::Result;
+use indicatif::DecimalBytes;
+use serde_json::json;
+
+use super::args::CollectionArgs;
+use super::terminal::{self, counted, safe};
+use super::{Outcome, index};
+use crate::collection::Place;
+use crate::hub::{self, Hub};
+use crate::ingest::{self, Report};
+use crate::model::Kernel;
+use crate::progress::Progress;
+use crate::store::{FORMAT_VERSION, Store};
+
+#[derive(clap::Args)]
+pub struct Status {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    collection: CollectionArgs,
+}
+
+impl Status {
+    pub fn run(&self) -> Result<Outcome> {
+        let options = self.collection.options();
+        let place = Place::new(&options)?;
+        let store = (place.docs.is_none() || place.path.exists())
+            .then(|| Store::open_to_read(&place.path))
+            .transpose()?;
+        let recipe = store.as_ref().map(Store::recipe).transpose()?;
+        let files =
+            store.as_ref().map(|store| store.snapshot()?.files()).transpose()?.unwrap_or_default();
+        let (mut report, mut stale) = (Report::default(), 0);
+        if let Some(docs) = &place.docs {
+            (stale, report.problems) = ingest::out_of_step(docs, &place.path, &files)?;
+        }
+        let report = report.including(&files);
+        let docs = place
+            .docs
+            .as_ref()
+            .map(|docs| docs.names())
+            .or(recipe.as_ref().map(|recipe| recipe.docs.clone()))
+            .unwrap_or_default();
+
+        let hub = Hub::from_environment(Progress::silent());
+        let models = [
+            ("generator", options.models.generator.as_deref().unwrap_or(hub.default_generator())),
+            (
+                "embedder",
+                recipe.as_ref().map_or(options.models.embedder(), |recipe| &recipe.embedder),
+            ),
+            ("reranker", options.models.reranker()),
+            ("reader", hub::READER),
+        ];
+        let cache = options.cache_folder()?;
+        let (indexes, weights) = (size(&cache.join("indexes")), size(&cache.join("weights")));
+        if self.json {
+            let models = models.map(|(job, name)| {
+                (job.to_owned(), json!({ "name": name, "downloaded": hub.local(name).is_some() }))
+            });
+            terminal::json(&json!({
+                "docs": docs, "sample": options.is_sample(), "index": place.path.display().to_string(), "built": store.is_some(),
+                "format": FORMAT_VERSION, "documents": report.documents, "passages": report.passages, "stale": stale,
+                "problems": report.problems, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
+                "cache": { "folder": cache.display().to_string(), "index_bytes": indexes, "weight_bytes": weights },
+                "downloads": { "folder": hub.folder.display().to_string(), "bytes": size(&hub.folder) },
+            }))?;
+            return Ok(Outcome::Done);
+        }
+
+        let holds = match (store.is_some(), stale) {
+            (false, _) => "nothing yet; the first question or `askbook index` builds it".to_owned(),
+            (true, 0) => format!(
+                "{} in {}",
+                counted(report.passages, "passage"),
+                counted(report.documents, "document")
+            ),
+            (true, _) => format!(
+                "{}; {} to bring up to date",
+                counted(report.passages, "passage"),
+                counted(stale, "file")
+            ),
+        };
+        let mut rows = vec![
+            (
+                "documents",
+                if options.is_sample() {
+                    "the sample handbook; add --docs PATH for your own".to_owned()
+                } else {
+                    docs.join(", ")
+                },
+            ),
+            ("index", place.path.display().to_string()),
+            ("holds", holds),
+        ];
+        rows.extend(models.map(|(job, name)| {
+            (
+                job,
+                format!(
+                    "{name}{}",
+                    if hub.local(name).is_some() { "" } else { " (not downloaded yet)" }
+                ),
+            )
+        }));
+        rows.extend([
+            ("kernel", Kernel::chosen().name().to_owned()),
+            (
+                "downloads",
+                format!("{} ({})", hub.folder.display(), DecimalBytes(size(&hub.folder))),
+            ),
+            (
+                "cache",
+                format!(
+                    "{} (indexes {}, weights {})",
+                    cache.display(),
+                    DecimalBytes(indexes),
+                    DecimalBytes(weights)
+                ),
+            ),
+        ]);
+        for (label, value) in rows {
+            terminal::line(&format!("{label:<10} {}", safe(&value)))?;
+        }
+        for problem in &report.problems {
+            terminal::line(&terminal::wrapped(&safe(&index::describe(problem)), ""))?;
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+pub fn size(folder: &Path) -> u64 {
+    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(|about| about.is_file())
+        .map(|about| about.len())
+        .sum()
+}

@@ -1,0 +1,101 @@
+//! Writes to the terminal, where users' text must stay text.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use anyhow::Result;
+
+use super::meter;
+
+#[derive(Clone, Copy)]
+pub enum Style {
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+}
+
+/// Makes visible whatever would steer the terminal or reorder the text.
+pub fn safe(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control() && c != '\n'
+            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut shown = String::new();
+    for c in text.chars() {
+        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+pub fn has_colour() -> bool {
+    let allowed = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    allowed
+        && std::io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// Users' text, made safe, and styled if standard output has colour.
+pub fn paint(style: Style, text: &str) -> String {
+    if has_colour() && !text.is_empty() {
+        format!("\x1b[{}m{}\x1b[0m", style as u8, safe(text))
+    } else {
+        safe(text)
+    }
+}
+
+pub fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(std::io::stdout())
+        .map(|(width, _)| usize::from(width.0).max(30))
+}
+
+/// Indents each line, and on a terminal wraps it. A pipe gets whole lines, for `grep`.
+pub fn wrapped(text: &str, indent: &str) -> String {
+    const WIDEST: usize = 100;
+    let width = width().map_or(usize::MAX / 4, |width| width.min(WIDEST));
+    textwrap::fill(text, wrapping(width).initial_indent(indent).subsequent_indent(indent))
+}
+
+/// Breaks at spaces only, so that paths and links can be copied.
+pub fn wrapping(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false)
+}
+
+/// Prints text that is already safe, without a line end.
+pub fn write(text: &str) -> Result<()> {
+    meter::clear();
+    let mut out = std::io::stdout().lock();
+    out.write_all(text.as_bytes())?;
+    Ok(out.flush()?)
+}
+
+pub fn line(text: &str) -> Result<()> {
+    write(&format!("{text}\n"))
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<()> {
+    line(&serde_json::to_string(value)?)
+}
+
+pub fn note(text: &str) {
+    meter::suspend(|| writeln!(std::io::stderr(), "{}", safe(text)).ok());
+}
+
+pub fn error(error: &anyhow::Error) {
+    meter::clear();
+    note(&format!("error: {}.", format!("{error:#}").trim_end_matches('.')));
+}
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,191 @@
+//! A set of documents with its index and models: what every command and the library work through.
+
+mod options;
+mod place;
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::answer::{self, Answer, Answerer, Listener, Settings};
+use crate::chunk::Chunking;
+use crate::document::Hit;
+use crate::ingest::{Indexer, Report};
+use crate::model::Models;
+use crate::progress::Progress;
+use crate::retrieve::{Retrieval, Retriever};
+use crate::store::{Snapshot, Store};
+pub use options::Options;
+pub use place::Place;
+
+/// Far more than anyone types, and few enough to leave the models room for the evidence.
+const LONGEST_QUESTION: usize = 2000;
+
+/// Documents that can be searched and asked.
+///
+/// Models are downloaded and loaded when they are first needed. Each call first brings the index
+/// up to date with the files.
+pub struct Collection {
+    place: Place,
+    store: Store,
+    chunking: Chunking,
+    pub(crate) models: Models,
+    progress: Progress,
+    retriever: Option<Retriever>,
+    /// The state of the index at the last update.
+    pub(crate) report: Report,
+    pub(crate) is_sample: bool,
+}
+
+impl Collection {
+    /// Opens the index, or creates it.
+    pub fn open(options: Options) -> Result<Self> {
+        Self::open_with(options, Progress::silent())
+    }
+
+    pub(crate) fn open_with(mut options: Options, progress: Progress) -> Result<Self> {
+        let place = Place::new(&options)?;
+        let (store, recipe) = place.open(&options, &progress)?;
+        options.models.embedder.get_or_insert(recipe.embedder);
+        let models =
+            Models::new(options.models.clone(), &options.cache_folder()?, progress.clone());
+        Ok(Self {
+            place,
+            store,
+            chunking: recipe.chunking,
+            models,
+            progress,
+            retriever: None,
+            report: Report::default(),
+            is_sample: options.is_sample(),
+        })
+    }
+
+    /// Brings the index up to date, and says what it holds and what could not be read.
+    pub fn update(&mut self) -> Result<Report> {
+        self.report = match self.update_once() {
+            Err(error) if self.place.can_mend(&error) => {
+                self.store = self.place.start_afresh(&self.progress)?.0;
+                self.update_once()?
+            }
+            report => report?,
+        };
+        Ok(self.report.clone())
+    }
+
+    /// The `limit` passages that best match the query.
+    pub fn search(&mut self, query: &str, limit: usize) -> Result<Vec<Hit>> {
+        self.update()?;
+        self.search_with(query, Retrieval::CHECKED, limit)
+    }
+
+    /// A checked answer with its citation, or a refusal.
+    pub fn ask(&mut self, question: &str) -> Result<Answer> {
+        self.update()?;
+        self.ask_with(question, &Settings::checked()?)
+    }
+
+    fn update_once(&self) -> Result<Report> {
+        let Some(docs) = &self.place.docs else {
+            return Ok(Report::default().including(&self.store.snapshot()?.files()?));
+        };
+        let embedder = &|| self.models.embedder();
+        let (store, place, progress) = (&self.store, &self.place.path, &self.progress);
+        Indexer { store, place, chunking: self.chunking, embedder, progress }.update(docs)
+    }
+
+    /// An error that says why, if the last update left nothing to search.
+    pub(crate) fn ensure_not_empty(&self) -> Result<()> {
+        match (self.report.passages, self.report.problems.first()) {
+            (0, Some(problem)) => {
+                bail!("no document could be read. {}: {}", problem.path, problem.reason)
+            }
+            (0, None) => bail!(
+                "there is no text to search. Give --docs a file or a folder that holds documents"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn search_with(
+        &mut self,
+        query: &str,
+        retrieval: Retrieval,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        let query = tidy(query)?;
+        self.prepare(retrieval)?;
+        let snapshot = self.store.snapshot()?;
+        let retriever = Retriever::current(&mut self.retriever, &snapshot)?;
+        let results = retriever.search(&snapshot, &self.models, &query, retrieval, limit)?;
+        Ok(results.found.iter().map(|found| found.passage.hit(found.score)).collect())
+    }
+
+    pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
+        self.follow_up(question, None, settings, &mut |_| ControlFlow::Continue(()))
+    }
+
+    /// Answers a question that may lean on the one before it.
+    pub(crate) fn follow_up(
+        &mut self,
+        question: &str,
+        previous: Option<&Answer>,
+        settings: &Settings,
+        listener: Listener,
+    ) -> Result<Answer> {
+        let tidied = tidy(question)?;
+        if let Some(retrieval) = settings.retrieval {
+            self.prepare(retrieval)?;
+        }
+        let (started, loading) = (Instant::now(), self.models.loading_time());
+        let mut answer = if settings.retrieval.is_some() {
+            let snapshot = &self.store.snapshot()?;
+            let retriever = Retriever::current(&mut self.retriever, snapshot)?;
+            Answerer { snapshot, retriever, models: &self.models, settings }.answer(
+                &tidied,
+                previous.and_then(|previous| previous.trace.topic.as_ref()),
+                listener,
+            )?
+        } else {
+            answer::from_memory(&self.models, settings, &tidied, listener)?
+        };
+        answer.question = question.to_owned();
+        answer.seconds =
+            started.elapsed().saturating_sub(self.models.loading_time() - loading).as_secs_f64();
+        if !answer.answered && settings.retrieval.is_some() && !self.report.problems.is_empty() {
+            answer.notes.push("Some files could not be read, and the answer may be in them. `askbook status` lists them.".to_owned());
+        }
+        Ok(answer)
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Snapshot<'_>> {
+        self.store.snapshot()
+    }
+
+    fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
+        if retrieval.bare_sentences {
+            let retriever = Retriever::current(&mut self.retriever, &self.store.snapshot()?)?;
+            retriever.prepare_sentences(&self.store, &self.models, &self.progress)?;
+        }
+        Ok(())
+    }
+}
+
+/// The question on one line, or why it is no question.
+pub fn tidy(question: &str) -> Result<String> {
+    let length = question.chars().count();
+    ensure!(
+        length <= LONGEST_QUESTION,
+        "the question has {length} characters, and the limit is {LONGEST_QUESTION}. Ask a shorter one"
+    );
+    let words = question.split(|c: char| c.is_whitespace() || c.is_control() || c == '\u{FEFF}');
+    let tidied: String =
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").nfc().collect();
+    ensure!(
+        !tidied.is_empty(),
+        "the question is blank. Type one, such as \"How much leave do I get?\""
+    );
+    Ok(tidied)
+}

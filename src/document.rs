@@ -1,0 +1,231 @@
+//! The plain types that every tier shares, from an extracted block to a search hit.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// What was read from one file.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Extraction {
+    pub documents: Vec<Document>,
+    /// The parts that could not be read, each with its cause and remedy.
+    pub problems: Vec<String>,
+}
+
+/// A whole file, or one record of a JSON Lines file.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Document {
+    pub record: Option<String>,
+    pub title: Option<String>,
+    /// Words that help the document be found, and are never quoted.
+    pub keywords: String,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    pub kind: BlockKind,
+    pub text: String,
+    /// How many lists it is inside.
+    pub depth: u8,
+    /// Where each line of the file begins in `text`, as (byte, line).
+    pub lines: Vec<(usize, u32)>,
+    pub page: Option<u32>,
+    /// Each link, with the byte at which its text begins.
+    pub links: Vec<(usize, Link)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum BlockKind {
+    #[default]
+    Paragraph,
+    Heading(u8),
+    /// The first paragraph of a list item, with its number if the list is ordered.
+    Item(Option<u32>),
+    /// A table's row of column names.
+    Columns,
+    /// A table row, with its cells written out under their column names.
+    Row(String),
+    Code,
+}
+
+/// A link in a document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// The words that are linked.
+    pub text: String,
+    /// Where they lead, as the file has it.
+    pub target: String,
+}
+
+/// The unit of evidence: a sentence of prose or of a list item, or a table row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sentence {
+    /// Its place in the file, from 0.
+    pub number: u32,
+    pub text: String,
+    /// The title and headings above it, joined by " > ".
+    pub heading: String,
+    pub line: Option<u32>,
+    pub page: Option<u32>,
+    /// The number of the first sentence of its paragraph, item or row.
+    pub block: u32,
+    /// The number of the first sentence of its outermost list or its table.
+    pub list: Option<u32>,
+    /// How many lists it is inside; 0 in a table.
+    pub depth: u8,
+    /// "-" or "3." on the first sentence of a list item, and otherwise empty.
+    pub marker: String,
+    /// The number of the sentence that introduces its list.
+    pub lead: Option<u32>,
+    pub links: Vec<Link>,
+}
+
+/// The unit of search: neighbouring sentences under one heading.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Passage {
+    pub id: String,
+    /// The file's path, or the record's own id.
+    pub document: String,
+    pub path: String,
+    pub keywords: String,
+    /// What introduces the list that the passage begins in, if that is in an earlier passage.
+    pub lead: String,
+    /// Never empty.
+    pub sentences: Vec<Sentence>,
+}
+
+impl Passage {
+    pub fn heading(&self) -> &str {
+        &self.sentences[0].heading
+    }
+
+    /// What the models read: the passage under its headings and lead-in.
+    pub fn in_context(&self) -> String {
+        format!("{}{}", context(self.heading(), &self.lead), lay_out(&self.sentences).0)
+    }
+
+    pub fn hit(&self, score: f32) -> Hit {
+        self.hit_on(self.id.clone(), &self.sentences, score)
+    }
+
+    /// A hit on some sentences of this passage's file, of which there is at least one.
+    pub fn hit_on(&self, id: String, sentences: &[Sentence], score: f32) -> Hit {
+        let first = &sentences[0];
+        Hit {
+            id,
+            document: self.document.clone(),
+            path: self.path.clone(),
+            line: first.line,
+            page: first.page,
+            heading: first.heading.clone(),
+            text: match sentences {
+                [only] => only.text.clone(),
+                several => lay_out(several).0,
+            },
+            score,
+            links: sentences.iter().flat_map(|sentence| sentence.links.clone()).collect(),
+            before: String::new(),
+            after: String::new(),
+        }
+    }
+}
+
+/// The lines that go above a text to tell a model what it is about.
+pub fn context(heading: &str, lead: &str) -> String {
+    // Past this, context would crowd out the text itself.
+    const LONGEST: usize = 200;
+    let tail = |text: &'_ str| {
+        text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST))..].to_owned()
+    };
+    [heading, lead]
+        .into_iter()
+        .filter(|line| !line.is_empty())
+        .map(|line| tail(line) + "\n")
+        .collect()
+}
+
+/// The sentences as text, a line for each paragraph, item or row, and where each one lies in it.
+pub fn lay_out(sentences: &[Sentence]) -> (String, Vec<std::ops::Range<usize>>) {
+    let outermost = sentences.iter().map(|s| s.depth.max(1)).min().unwrap_or(1);
+    let (mut text, mut spans) = (String::new(), Vec::new());
+    for (at, sentence) in sentences.iter().enumerate() {
+        if at > 0 {
+            text.push(if sentences[at - 1].block == sentence.block { ' ' } else { '\n' });
+        }
+        if !sentence.marker.is_empty() {
+            text += &"  ".repeat(usize::from(sentence.depth.saturating_sub(outermost)));
+            text += &sentence.marker;
+            text.push(' ');
+        }
+        spans.push(text.len()..text.len() + sentence.text.len());
+        text += &sentence.text;
+    }
+    (text, spans)
+}
+
+/// A piece of a document that a search found or an answer cites.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Stays the same for as long as the passage's file and text do.
+    pub id: String,
+    /// The file's path, or a JSON Lines record's own id.
+    pub document: String,
+    /// The file, relative to its documents folder.
+    pub path: String,
+    /// Counted from 1, where the format has lines.
+    pub line: Option<u32>,
+    /// Counted from 1, where the format has pages.
+    pub page: Option<u32>,
+    /// The title and headings above the text, joined by " > ".
+    pub heading: String,
+    /// The text, exactly as it was read.
+    pub text: String,
+    /// The score of the last stage that ran.
+    pub score: f32,
+    /// The links in the text.
+    #[serde(default)]
+    pub links: Vec<Link>,
+    /// In a citation, what comes before the text in its paragraph or list.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub before: String,
+    /// In a citation, what comes after the text in its paragraph or list.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub after: String,
+}
+
+impl Hit {
+    /// `path:line`, `path, page N`, or just the path.
+    pub fn place(&self) -> String {
+        match (self.page, self.line) {
+            (Some(page), _) => format!("{}, page {page}", self.path),
+            (None, Some(line)) => format!("{}:{line}", self.path),
+            (None, None) => self.path.clone(),
+        }
+    }
+}
+
+/// A file, or a part of one, that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The file or folder.
+    pub path: String,
+    /// The cause, and what to do about it.
+    pub reason: String,
+}
+
+/// 24 hexadecimal digits that stand for these parts.
+pub fn fingerprint(parts: &[&[u8]]) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hex(&hasher.finalize()[..12])
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,76 @@
+//! Compares a run with a saved one.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT_VERSION, Graded, Verdict};
+use crate::extract::decode;
+
+#[derive(Deserialize)]
+pub struct Saved {
+    #[serde(default)]
+    format: u32,
+    results: Vec<SavedResult>,
+}
+
+#[derive(Deserialize)]
+struct SavedResult {
+    question: String,
+    verdict: Verdict,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub id: String,
+    pub question: String,
+    pub before: Verdict,
+    pub now: Verdict,
+    /// It was right and no longer is, or it is newly wrong.
+    pub regression: bool,
+}
+
+impl Saved {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read =
+            || -> Result<Self> { Ok(serde_json::from_str(&decode(&std::fs::read(path)?, None)?)?) };
+        let path = path.display();
+        let saved = read().map_err(|error| {
+            anyhow!(
+                "cannot read {path}: {error}. Give --against the output of `askbook eval --json`"
+            )
+        })?;
+        ensure!(
+            saved.format <= FORMAT_VERSION,
+            "{path} is from a newer askbook. Upgrade to read it"
+        );
+        Ok(saved)
+    }
+
+    /// Questions are matched by their text, since ids that aren't given shift with every insertion.
+    pub fn changes(&self, results: &[Graded]) -> Result<Vec<Change>> {
+        let earlier: HashMap<&str, Verdict> =
+            self.results.iter().map(|result| (result.question.as_str(), result.verdict)).collect();
+        let both = results
+            .iter()
+            .filter_map(|result| Some((result, *earlier.get(result.answer.question.as_str())?)));
+        ensure!(
+            both.clone().next().is_some(),
+            "the saved run shares no question with this one. Give --against a run of the same set"
+        );
+        let changes =
+            both.filter(|(result, before)| result.verdict != *before).map(|(result, before)| {
+                Change {
+                    id: result.id.clone(),
+                    question: result.answer.question.clone(),
+                    before,
+                    now: result.verdict,
+                    regression: result.verdict == Verdict::Wrong
+                        || before.is_right() && !result.verdict.is_right(),
+                }
+            });
+        Ok(changes.collect())
+    }
+}

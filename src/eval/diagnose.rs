@@ -1,0 +1,87 @@
+//! Finds the stage at which an answer was lost.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Question, Verdict, Words};
+use crate::answer::Answer;
+use crate::document::Hit;
+use crate::store::Snapshot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    NotInIndex,
+    NotRetrieved,
+    NotSelected,
+    WronglyDeclined,
+    Misread,
+    WronglyAnswered,
+}
+
+impl Stage {
+    /// Its name, and what a user can do about it.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Self::NotInIndex => {
+                ("not in the index", "check `askbook status`, and the expected answer's wording")
+            }
+            Self::NotRetrieved => {
+                ("not retrieved", "use the askers' words in that section or its heading")
+            }
+            Self::NotSelected => {
+                ("not selected", "state the fact in one sentence that names its subject")
+            }
+            Self::WronglyDeclined => {
+                ("wrongly declined", "reword the sentence, or see `eval --calibrate`")
+            }
+            Self::Misread => ("misread", "shorten the sentence, or list more forms of the answer"),
+            Self::WronglyAnswered => {
+                ("wrongly answered", "add the missing fact, or see `eval --calibrate`")
+            }
+        }
+    }
+}
+
+/// Whether the hit is the labelled evidence, as far as the question says what that is.
+pub fn bears_out(question: &Question, hit: &Hit) -> bool {
+    let is_source = |source: &String| {
+        hit.document == *source || std::path::Path::new(&hit.path).ends_with(source)
+    };
+    let words = Words::new(&format!("{} {}", hit.heading, hit.text));
+    let answers = question.answers.as_deref().unwrap_or_default();
+    let has_answer = words.holds_any(answers)
+        || question.evidence.as_ref().is_some_and(|evidence| words.holds(evidence));
+    has_answer && question.source.as_ref().is_none_or(is_source)
+}
+
+pub fn stage(
+    question: &Question,
+    answer: &Answer,
+    verdict: Verdict,
+    snapshot: &Snapshot,
+) -> Result<Option<Stage>> {
+    let answers = question.answers.as_deref().unwrap_or_default();
+    let any = |hits: &[Hit]| hits.iter().any(|hit| bears_out(question, hit));
+    Ok(Some(match verdict {
+        Verdict::Correct | Verdict::Declined => return Ok(None),
+        _ if answers.is_empty() => Stage::WronglyAnswered,
+        Verdict::Missed if any(&answer.trace.selected) => Stage::WronglyDeclined,
+        _ if any(&answer.trace.selected) => Stage::Misread,
+        _ if any(&answer.trace.retrieved) => Stage::NotSelected,
+        _ if is_indexed(question, snapshot)? => Stage::NotRetrieved,
+        _ => Stage::NotInIndex,
+    }))
+}
+
+fn is_indexed(question: &Question, snapshot: &Snapshot) -> Result<bool> {
+    const LOOKED_AT: usize = 500;
+    let phrases: Vec<String> =
+        question.answers.iter().flatten().chain(&question.evidence).cloned().collect();
+    for (key, _) in snapshot.keyword_search(&phrases, LOOKED_AT)? {
+        if bears_out(question, &snapshot.passage(key)?.hit(0.0)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,124 @@
+//! Decides whether a reply is right, by its words alone. No model judges.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::Question;
+
+const LONGEST_REPLY: usize = 50;
+const LONGEST_LIST: usize = 250;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Correct,
+    /// Rightly: the documents don't say.
+    Declined,
+    /// Declined, though the documents answer it.
+    Missed,
+    Wrong,
+}
+
+impl Verdict {
+    /// `reply` is none for a refusal. There is no verdict if the answers aren't known.
+    pub fn of(question: &Question, reply: Option<&str>) -> Option<Self> {
+        let answers = question.answers.as_ref()?;
+        let Some(reply) = reply else {
+            return Some(if answers.is_empty() { Self::Declined } else { Self::Missed });
+        };
+        let said = Words::new(reply);
+        let longest = if question.all_of.is_empty() { LONGEST_REPLY } else { LONGEST_LIST };
+        let correct = said.holds_any(answers)
+            && question.all_of.iter().all(|phrase| said.holds(phrase))
+            && !said.holds_any(&question.must_not)
+            && reply.split_whitespace().count() <= longest;
+        Some(if correct { Self::Correct } else { Self::Wrong })
+    }
+
+    pub fn is_right(self) -> bool {
+        matches!(self, Self::Correct | Self::Declined)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Correct => "correct",
+            Self::Declined => "declined",
+            Self::Missed => "missed",
+            Self::Wrong => "wrong",
+        }
+    }
+}
+
+/// A text as lower-case words without articles, in which 1,000.00 is 1000 and 3.5 is one word.
+pub struct Words(Vec<String>);
+
+impl Words {
+    pub fn new(text: &str) -> Self {
+        static DECORATION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(\d)((?:,\d{3})*)(?:\.00\b)?").expect("a valid pattern"));
+        static WORD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\d+(?:\.\d+)+|\w+").expect("a valid pattern"));
+        let text = text.to_lowercase();
+        let text = DECORATION.replace_all(&text, |found: &regex::Captures| {
+            format!("{}{}", &found[1], found[2].replace(',', ""))
+        });
+        let words = WORD
+            .find_iter(&text)
+            .map(|word| word.as_str())
+            .filter(|word| !matches!(*word, "a" | "an" | "the"));
+        Self(words.map(str::to_owned).collect())
+    }
+
+    pub fn holds(&self, phrase: &str) -> bool {
+        let phrase = Self::new(phrase).0;
+        !phrase.is_empty() && self.0.windows(phrase.len()).any(|window| window == phrase)
+    }
+
+    pub fn holds_any(&self, phrases: &[String]) -> bool {
+        phrases.iter().any(|phrase| self.holds(phrase))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn phrases_match_as_whole_words_whatever_the_case_punctuation_and_articles() {
+        let reply = Words::new("The limit is $1,250,000.00, or 3.5 days of the Kestrel's time.");
+        for phrase in ["1250000", "3.5", "days of a kestrel", "LIMIT"] {
+            assert!(reply.holds(phrase), "{phrase}");
+        }
+        for phrase in ["250", "3", "5 days", "day", "the", ""] {
+            assert!(!reply.holds(phrase), "{phrase}");
+        }
+    }
+
+    #[test]
+    fn each_verdict_follows_its_rule() {
+        let strings =
+            |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect::<Vec<_>>();
+        let known = Question {
+            answers: Some(strings(&["28"])),
+            must_not: strings(&["yes"]),
+            ..Question::default()
+        };
+        let list = Question { all_of: strings(&["pad", "badge"]), ..known.clone() };
+        let unanswerable = Question { answers: Some(Vec::new()), ..Question::default() };
+        let long = format!("28 badge{}", " pad".repeat(49));
+        for (question, reply, expected) in [
+            (&known, Some("28 paid days"), Verdict::Correct),
+            (&known, Some("Yes, 28."), Verdict::Wrong),
+            (&known, Some(&long), Verdict::Wrong),
+            (&known, None, Verdict::Missed),
+            (&list, Some(&long), Verdict::Correct),
+            (&list, Some("28 and a badge"), Verdict::Wrong),
+            (&unanswerable, None, Verdict::Declined),
+            (&unanswerable, Some("28"), Verdict::Wrong),
+        ] {
+            assert_eq!(Verdict::of(question, reply), Some(expected), "{reply:?}");
+        }
+    }
+}

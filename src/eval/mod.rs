@@ -1,0 +1,117 @@
+//! Runs known-answer question sets, and says what was lost and where.
+
+pub mod against;
+pub mod calibrate;
+pub mod compare;
+mod diagnose;
+mod grade;
+pub mod questions;
+pub mod retrieval;
+mod summary;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::answer::{Answer, Settings};
+use crate::collection::Collection;
+use crate::document::Hit;
+pub use diagnose::Stage;
+pub use grade::Verdict;
+use grade::Words;
+pub use questions::Question;
+pub use summary::{Ranking, Summary};
+
+/// Of saved results.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    format: u32,
+    pub summary: Totals,
+    pub model: Option<String>,
+    pub sample: bool,
+    pub results: Vec<Graded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<against::Change>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<calibrate::Calibration>,
+}
+
+#[derive(Serialize)]
+pub struct Totals {
+    #[serde(flatten)]
+    pub answers: Summary,
+    #[serde(flatten)]
+    pub retrieval: Ranking,
+}
+
+#[derive(Serialize)]
+pub struct Graded {
+    pub id: String,
+    #[serde(flatten)]
+    pub answer: Answer,
+    pub verdict: Verdict,
+    /// Where the right answer was lost.
+    pub stage: Option<Stage>,
+    pub retrieved: Vec<Hit>,
+}
+
+pub fn run(
+    collection: &mut Collection,
+    questions: &[Question],
+    settings: &Settings,
+    on_progress: impl Fn(usize, usize),
+) -> Result<Report> {
+    let (mut results, mut ranks) = (Vec::new(), Vec::new());
+    for question in questions {
+        on_progress(results.len(), questions.len());
+        let answer = collection.ask_with(&question.question, settings);
+        let answer = answer.with_context(|| format!("question {}", question.id))?;
+        let verdict =
+            Verdict::of(question, answer.reply()).with_context(|| no_answers(question))?;
+        let retrieved = answer.trace.retrieved.clone();
+        let mut stage = None;
+        if settings.retrieval.is_some() {
+            stage = diagnose::stage(question, &answer, verdict, &collection.snapshot()?)?;
+            if question.answers.as_ref().is_some_and(|answers| !answers.is_empty()) {
+                ranks.push(first_rank(question, &retrieved));
+            }
+        }
+        results.push(Graded { id: question.id.clone(), answer, verdict, stage, retrieved });
+    }
+    Ok(Report {
+        format: FORMAT_VERSION,
+        summary: Totals { answers: Summary::new(&results), retrieval: Ranking::new(&ranks) },
+        model: collection.models.generator_in_use(),
+        sample: collection.is_sample,
+        results,
+        changes: None,
+        calibration: None,
+    })
+}
+
+pub fn no_answers(question: &Question) -> String {
+    format!(
+        "question {} has no \"answers\". List them, leave the list empty if the documents don't say, or add --qrels",
+        question.id
+    )
+}
+
+fn first_rank(question: &Question, hits: &[Hit]) -> Option<usize> {
+    hits.iter().position(|hit| diagnose::bears_out(question, hit)).map(|at| at + 1)
+}
+
+/// One question's weighed sentences, labelled, as `eval/fit_gate.py` reads them.
+pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
+    let phrases = question.answers.iter().flatten().chain(&question.all_of);
+    // A bare yes or no in a sentence says nothing about its being the evidence.
+    let phrases: Vec<String> =
+        phrases.filter(|phrase| !["yes", "no"].contains(&phrase.as_str())).cloned().collect();
+    let sentences = result.answer.trace.weighed.iter().map(|(text, signals)| {
+        let signals: BTreeMap<&str, f32> = signals.iter().copied().collect();
+        serde_json::json!({ "text": text, "holds_answer": Words::new(text).holds_any(&phrases), "signals": signals })
+    });
+    serde_json::json!({ "id": question.id, "answerable": !phrases.is_empty(), "sentences": sentences.collect::<Vec<_>>() })
+}

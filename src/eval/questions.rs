@@ -1,0 +1,261 @@
+//! Reads question sets: JSON Lines, or CSV as a spreadsheet saves it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::{Map, Value};
+
+use crate::collection::tidy;
+use crate::extract::{decode, delimited};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+    /// Any one is right, and none means that the documents don't say. Unknown if absent.
+    pub answers: Option<Vec<String>>,
+    pub all_of: Vec<String>,
+    pub must_not: Vec<String>,
+    pub source: Option<String>,
+    pub evidence: Option<String>,
+}
+
+/// For each query, how relevant each judged document is.
+pub type Judgements = HashMap<String, HashMap<String, f64>>;
+
+type Row = (usize, Map<String, Value>);
+
+pub fn sample() -> Result<Vec<Question>> {
+    parse(include_str!("../../eval/questions.jsonl"))
+}
+
+pub fn sample_for_comparing() -> Result<Vec<Question>> {
+    parse(include_str!("../../eval/compare.jsonl"))
+}
+
+pub fn read(path: &Path) -> Result<Vec<Question>> {
+    read_text(path)
+        .and_then(|text| parse(&text))
+        .with_context(|| format!("cannot use the question set {}", path.display()))
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|error| anyhow!("{error}. Check the path"))?;
+    ensure!(!bytes.starts_with(b"PK\x03\x04"), "it is a workbook. Save the sheet as CSV");
+    decode(&bytes, None)
+}
+
+fn parse(text: &str) -> Result<Vec<Question>> {
+    let rows =
+        if text.trim_start().starts_with(['{', '[']) { json_rows(text)? } else { csv_rows(text)? };
+    ensure!(!rows.is_empty(), "it holds no questions. Add one a line");
+    let mut ids = HashSet::new();
+    let mut read = |at: usize, fields: &Map<String, Value>| {
+        let question = question(fields, at + 1)?;
+        ensure!(
+            ids.insert(question.id.clone()),
+            "the id {} is used twice. Give each question its own",
+            question.id
+        );
+        Ok(question)
+    };
+    rows.iter()
+        .enumerate()
+        .map(|(at, (line, fields))| read(at, fields).with_context(|| format!("line {line}")))
+        .collect()
+}
+
+fn json_rows(text: &str) -> Result<Vec<Row>> {
+    const REMEDY: &str = r#"Each line must be like {"question": "...", "answers": ["..."]}"#;
+    let mut rows = Vec::new();
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let (mut line, mut done) = (1, 0);
+    loop {
+        let start = text.len() - text[values.byte_offset()..].trim_start().len();
+        line += text[done..start].matches('\n').count();
+        done = start;
+        let Some(value) = values.next() else { return Ok(rows) };
+        let items = match value
+            .map_err(|error| anyhow!("line {line} is not valid JSON ({error}). {REMEDY}"))?
+        {
+            Value::Array(items) => items,
+            item => vec![item],
+        };
+        for item in items {
+            let Value::Object(fields) = item else {
+                bail!("line {line} is not an object. {REMEDY}")
+            };
+            rows.push((
+                line,
+                fields.into_iter().map(|(name, value)| (field_name(&name), value)).collect(),
+            ));
+        }
+    }
+}
+
+fn csv_rows(text: &str) -> Result<Vec<Row>> {
+    let is_blank = |cells: &[String]| cells.iter().all(|cell| cell.trim().is_empty());
+    let mut rows = delimited::rows(text)?.into_iter().filter(|(_, cells)| !is_blank(cells));
+    let names = rows
+        .by_ref()
+        .map(|(_, cells)| Vec::from_iter(cells.iter().map(|cell| field_name(cell))))
+        .find(|names| names.iter().any(|name| name == "question"));
+    let names = names.context("no row names a \"question\" column. Give JSON Lines, or CSV with the columns question and answers")?;
+    let mut seen = HashSet::new();
+    if let Some(twice) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+        bail!("two columns are called {twice}. Keep one, and separate several answers with |");
+    }
+    let is_header =
+        |cells: &[String]| cells.iter().map(|cell| field_name(cell)).eq(names.iter().cloned());
+    rows.filter(|(_, cells)| !is_header(cells))
+        .map(|(line, cells)| {
+            ensure!(
+                is_blank(cells.get(names.len()..).unwrap_or_default()),
+                "line {line} has more cells than the header. Put quotes around a cell that holds the separator"
+            );
+            let cells = cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::String);
+            Ok((line as usize, names.iter().cloned().zip(cells).collect()))
+        })
+        .collect()
+}
+
+fn field_name(name: &str) -> String {
+    match name.trim().to_lowercase().replace([' ', '-'], "_").as_str() {
+        "_id" => "id".into(),
+        "answer" => "answers".into(),
+        "questions" | "query" => "question".into(),
+        other => other.into(),
+    }
+}
+
+fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
+    let text = |name: &str| {
+        fields
+            .get(name)
+            .map_or(Ok(None), scalar)
+            .with_context(|| format!("\"{name}\" must be text"))
+    };
+    let list = |name: &str| {
+        fields
+            .get(name)
+            .map(phrases)
+            .transpose()
+            .with_context(|| format!("\"{name}\" must be a list of phrases"))
+    };
+    // BEIR calls the question "text".
+    let question = text("question")?
+        .or(text("text")?)
+        .context("it has no \"question\". Add one, or remove the line")?;
+    Ok(Question {
+        id: text("id")?.unwrap_or_else(|| number.to_string()),
+        question: tidy(&question)?,
+        answers: list("answers")?,
+        all_of: list("all_of")?.unwrap_or_default(),
+        must_not: list("must_not")?.unwrap_or_default(),
+        source: text("source")?,
+        evidence: text("evidence")?,
+    })
+}
+
+fn scalar(value: &Value) -> Result<Option<String>> {
+    Ok(match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::Number(number) => Some(number.to_string()),
+        other => bail!("it is {other}"),
+    })
+}
+
+/// A list, or in a cell a JSON list or phrases separated by `|`, `;` or line breaks.
+fn phrases(value: &Value) -> Result<Vec<String>> {
+    match value {
+        Value::Array(items) => items.iter().filter_map(|item| scalar(item).transpose()).collect(),
+        Value::String(text) if text.trim_start().starts_with('[') => {
+            phrases(&serde_json::from_str(text)?)
+        }
+        Value::String(text) => Ok(text
+            .split(['|', ';', '\n'])
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+            .map(str::to_owned)
+            .collect()),
+        other => Ok(Vec::from_iter(scalar(other)?)),
+    }
+}
+
+/// BEIR's `query-id corpus-id score`, or TREC's four columns.
+pub fn read_judgements(path: &Path) -> Result<Judgements> {
+    let read = || {
+        let mut judgements = Judgements::new();
+        for (at, line) in
+            read_text(path)?.lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
+        {
+            let separators: &[char] = if line.contains('\t') { &['\t'] } else { &[' ', ',', ';'] };
+            let cells: Vec<&str> = line
+                .split(separators)
+                .map(|cell| cell.trim_matches([' ', '"']))
+                .filter(|cell| !cell.is_empty())
+                .collect();
+            let row = match cells[..] {
+                [query, document, score] | [query, _, document, score] => {
+                    score.parse().ok().map(|score| (query, document, score))
+                }
+                _ => None,
+            };
+            match row {
+                Some((query, document, score)) => {
+                    drop(judgements.entry(query.into()).or_default().insert(document.into(), score))
+                }
+                None => ensure!(
+                    judgements.is_empty() && at < 5,
+                    "line {} is not a query id, a document id and a score",
+                    at + 1
+                ),
+            }
+        }
+        ensure!(
+            !judgements.is_empty(),
+            "it holds no judgements. Each line is a query id, a document id and a score"
+        );
+        Ok(judgements)
+    };
+    read().map_err(|error: anyhow::Error| {
+        error.context(format!("cannot use the judgements {}", path.display()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spreadsheets_csv_reads_like_clean_json_lines() {
+        let clean = parse(concat!(
+            r#"{"id": "a", "question": "Leave; how much?", "answers": ["28", "twenty-eight"]}"#,
+            "\n\n",
+            r#"{"id": "b", "question": "Who is the CEO?", "answers": []}"#
+        ));
+        let saved = "Our questions;;\n;;\nID;Question; Answer\na;\"Leave; how much?\";28 | twenty-eight\n;;\nb;Who is the CEO?;\n";
+        assert_eq!(parse(saved).unwrap(), clean.unwrap());
+    }
+
+    #[test]
+    fn a_malformed_set_names_the_line_and_the_cause() {
+        let good = r#"{"id": 1, "question": "Why?", "answers": []}"#;
+        for (text, expected) in [
+            (format!("{good}\n\n{{\"question\": \n{good}"), "line 3 is not valid JSON"),
+            (format!("{good}\n{{\"answers\": []}}"), "line 2: it has no \"question\""),
+            (format!("{good}\n{good}"), "line 2: the id 1 is used twice"),
+            (
+                r#"{"question": "Why?", "answers": {"a": 1}}"#.into(),
+                "line 1: \"answers\" must be a list",
+            ),
+            ("question,answers\nWhy, though?,28".into(), "line 2 has more cells"),
+            ("a,b\n1,2".into(), "no row names a \"question\" column"),
+        ] {
+            let error = format!("{:#}", parse(&text).unwrap_err());
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

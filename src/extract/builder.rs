@@ -1,0 +1,214 @@
+//! Collects the text that a format's reader meets into blocks, so that all formats come out alike.
+
+use super::table::{self, Header, TableRow};
+use crate::document::{Block, BlockKind, Document, Link};
+
+/// An unbroken run of base64 characters longer than this is embedded data, and no word.
+const LONGEST_WORD: usize = 300;
+
+#[derive(Default)]
+pub struct Builder {
+    blocks: Vec<Block>,
+    current: Block,
+    /// Whether white space came after the last word.
+    gap: bool,
+    /// The open lists, each with its next number if it is ordered.
+    lists: Vec<Option<u32>>,
+    /// Where the open link's text began, and its target.
+    link: Option<(usize, String)>,
+    tables: Vec<OpenTable>,
+    pub page: Option<u32>,
+}
+
+struct OpenTable {
+    rows: Vec<TableRow>,
+    /// The blocks from here on belong to the cell being read.
+    first_block: usize,
+}
+
+impl Builder {
+    /// Adds text, with each run of white space as one space.
+    pub fn text(&mut self, text: &str, line: Option<u32>) {
+        let is_gap = |c: char| c.is_whitespace() || c == '\0';
+        for (at, word) in text.split(is_gap).enumerate() {
+            self.gap |= at > 0;
+            let word = without_data(word);
+            if word.is_empty() {
+                continue;
+            }
+            let block = &mut self.current;
+            if std::mem::take(&mut self.gap) && !block.text.is_empty() {
+                block.text.push(' ');
+            }
+            if let Some(line) = line
+                && block.lines.last().is_none_or(|last| last.1 != line)
+            {
+                block.lines.push((block.text.len(), line));
+            }
+            push_readable(&mut block.text, word);
+        }
+    }
+
+    /// Adds text whose first line is `line`.
+    pub fn lines(&mut self, text: &str, line: Option<u32>) {
+        for (at, part) in text.split_inclusive('\n').enumerate() {
+            self.text(part, line.map(|line| line + at as u32));
+        }
+    }
+
+    /// Ends the block and begins one of this kind. An empty list item stays open, since its text
+    /// often comes inside a paragraph.
+    pub fn start(&mut self, kind: BlockKind) {
+        let awaits_text = self.current.text.is_empty() && self.current.kind != BlockKind::Paragraph;
+        if !(awaits_text && kind == BlockKind::Paragraph) {
+            self.end();
+            self.current.kind = kind;
+        }
+    }
+
+    pub fn end(&mut self) {
+        self.close_link();
+        let mut block = std::mem::take(&mut self.current);
+        if !block.text.is_empty() {
+            block.depth = self.lists.len().min(usize::from(u8::MAX)) as u8;
+            block.page = self.page;
+            self.blocks.push(block);
+        }
+    }
+
+    /// A line break, which divides prose but not a heading.
+    pub fn line_break(&mut self) {
+        if matches!(self.current.kind, BlockKind::Heading(_) | BlockKind::Code) {
+            self.gap = true;
+        } else {
+            self.start(BlockKind::Paragraph);
+        }
+    }
+
+    /// Makes the paragraph a heading if it reads like one. For a paragraph that is all bold.
+    pub fn promote_to_heading(&mut self) {
+        let text = &self.current.text;
+        let short = text.split(' ').count() <= if text.ends_with('?') { 30 } else { 10 };
+        if self.is_plain_paragraph() && short && !text.ends_with(['.', '!', ':']) {
+            self.current.kind = BlockKind::Heading(7);
+        }
+    }
+
+    fn is_plain_paragraph(&self) -> bool {
+        self.current.kind == BlockKind::Paragraph && self.lists.is_empty() && self.tables.is_empty()
+    }
+
+    pub fn open_list(&mut self, first_number: Option<u32>) {
+        self.end();
+        self.lists.push(first_number);
+    }
+
+    pub fn close_list(&mut self) {
+        self.end();
+        self.lists.pop();
+    }
+
+    pub fn item(&mut self) {
+        let number = self.lists.last().copied().flatten();
+        if let Some(Some(next)) = self.lists.last_mut() {
+            *next = next.saturating_add(1);
+        }
+        self.start(BlockKind::Item(number));
+    }
+
+    /// Ends the block and sets how many lists the next is in, for formats that don't nest them.
+    pub fn set_depth(&mut self, depth: usize) {
+        self.end();
+        self.lists.resize(depth.min(usize::from(u8::MAX)), None);
+    }
+
+    pub fn open_link(&mut self, target: &str) {
+        let target = target.trim();
+        if !target.is_empty() && !target.starts_with("data:") {
+            self.link = Some((self.current.text.len(), target.to_owned()));
+        }
+    }
+
+    pub fn close_link(&mut self) {
+        if let Some((start, target)) = self.link.take() {
+            let text = self.current.text[start..].trim_start();
+            if !text.is_empty() {
+                let start = self.current.text.len() - text.len();
+                self.current.links.push((start, Link { text: text.to_owned(), target }));
+            }
+        }
+    }
+
+    pub fn open_table(&mut self) {
+        self.end();
+        self.tables.push(OpenTable { rows: Vec::new(), first_block: self.blocks.len() });
+    }
+
+    /// Begins a row. `marked` says that the file itself marks it as the column names.
+    pub fn row(&mut self, marked: bool) {
+        self.end();
+        if let Some(table) = self.tables.last_mut() {
+            table.rows.push(TableRow { cells: Vec::new(), marked });
+            // Whatever lies between rows, such as a caption, goes before the table.
+            table.first_block = self.blocks.len();
+        }
+    }
+
+    /// Makes a cell of everything since the last one.
+    pub fn close_cell(&mut self) {
+        self.end();
+        if let Some(table) = self.tables.last_mut()
+            && let Some(row) = table.rows.last_mut()
+        {
+            row.cells.push(self.blocks.split_off(table.first_block));
+        }
+    }
+
+    /// Adds a cell that the one above it spans into.
+    pub fn repeat_cell_above(&mut self) {
+        if let Some(OpenTable { rows, .. }) = self.tables.last_mut()
+            && let [.., above, row] = &mut rows[..]
+        {
+            let mut cell = above.cells.get(row.cells.len()).cloned().unwrap_or_default();
+            cell.iter_mut().for_each(|block| block.lines.clear());
+            row.cells.push(cell);
+        }
+    }
+
+    pub fn close_table(&mut self, header: Header) {
+        self.end();
+        if let Some(table) = self.tables.pop() {
+            self.blocks.extend(table::blocks(table.rows, header));
+        }
+    }
+
+    pub fn finish(mut self) -> Document {
+        while !self.tables.is_empty() {
+            self.close_table(Header::Unlikely);
+        }
+        self.end();
+        Document { blocks: self.blocks, ..Document::default() }
+    }
+}
+
+fn without_data(word: &str) -> &str {
+    if word.len() <= LONGEST_WORD {
+        return word;
+    }
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let is_data = word.split(|c| !is_base64(c)).any(|run| run.len() > LONGEST_WORD);
+    if is_data { "" } else { word }
+}
+
+/// Spells out ligatures, and drops the invisible characters that would hide a word from a search.
+fn push_readable(text: &mut String, word: &str) {
+    for c in word.chars() {
+        match c {
+            '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}' => {}
+            '\u{FB00}'..='\u{FB06}' => {
+                unicode_normalization::char::decompose_compatible(c, |c| text.push(c));
+            }
+            _ => text.push(c),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Reads JSON Lines, where each record is a document that keeps its own id.
+
+use serde_json::Value;
+
+use super::builder::Builder;
+use crate::document::{Document, Extraction};
+
+/// Bad lines past this many are counted instead of named.
+const NAMED: usize = 5;
+
+pub fn read(text: &str) -> Extraction {
+    let mut extraction = Extraction::default();
+    let mut bad = 0;
+    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+        match record(line, number) {
+            Ok(document) => extraction.documents.push(document),
+            Err(_) if bad >= NAMED => bad += 1,
+            Err(cause) => {
+                bad += 1;
+                extraction.problems.push(format!(
+                    "line {number} {cause}. Each line must be like {{\"id\": \"a1\", \"text\": \"...\"}}"
+                ));
+            }
+        }
+    }
+    if bad > NAMED {
+        extraction.problems.push(format!("{} more lines are not such records", bad - NAMED));
+    }
+    extraction
+}
+
+fn record(line: &str, number: u32) -> Result<Document, &'static str> {
+    let record: Value = serde_json::from_str(line).map_err(|_| "is not JSON")?;
+    let text = record["text"].as_str().ok_or("has no \"text\"")?;
+    let mut builder = Builder::default();
+    let title = record["title"].as_str().map(str::trim).filter(|title| !title.is_empty());
+    let text = if text.trim().is_empty() { title.unwrap_or_default() } else { text };
+    for paragraph in text.split("\n\n") {
+        builder.text(paragraph, Some(number));
+        builder.end();
+    }
+    let id = ["id", "_id"].into_iter().find_map(|key| match &record[key] {
+        Value::String(id) => Some(id.clone()),
+        Value::Number(id) => Some(id.to_string()),
+        _ => None,
+    });
+    // An empty title stops the file's name from being used as one.
+    Ok(Document {
+        record: id,
+        title: Some(title.unwrap_or_default().to_owned()),
+        ..builder.finish()
+    })
+}

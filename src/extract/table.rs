@@ -1,0 +1,110 @@
+//! Turns a table into rows that can each be read alone, with their column names.
+
+use crate::document::{Block, BlockKind};
+
+pub struct TableRow {
+    pub cells: Vec<Vec<Block>>,
+    /// The file marks this row as the column names.
+    pub marked: bool,
+}
+
+/// Whether the first row names the columns, when the file doesn't say.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Header {
+    /// As in a spreadsheet: yes, unless it looks like data.
+    Likely,
+    /// As in a page: only if it looks unlike the rows below.
+    Unlikely,
+}
+
+pub fn blocks(mut rows: Vec<TableRow>, header: Header) -> Vec<Block> {
+    rows.retain(|row| row.cells.iter().any(|cell| !cell.is_empty()));
+    if is_layout(&rows) {
+        return rows.into_iter().flat_map(|row| row.cells).flatten().collect();
+    }
+    let texts: Vec<Vec<String>> =
+        rows.iter().map(|row| row.cells.iter().map(|cell| cell_text(cell)).collect()).collect();
+    // Rows above the first that has several cells are the table's title.
+    let first = texts.iter().position(|cells| filled(cells) > 1).unwrap_or(0);
+    let has_names = texts.len() > first + 1
+        && (rows[first].marked || names_columns(&texts[first], &texts[first + 1..], header));
+    let names: &[String] = if has_names { &texts[first] } else { &[] };
+    let written = rows.iter().zip(&texts).enumerate().map(|(at, (row, cells))| {
+        let kind = match at {
+            _ if at < first => BlockKind::Paragraph,
+            _ if at == first && has_names => BlockKind::Columns,
+            _ => BlockKind::Row(labelled(names, cells)),
+        };
+        let parts = || row.cells.iter().flatten();
+        Block {
+            kind,
+            text: labelled(&[], cells),
+            depth: 0,
+            lines: parts()
+                .find_map(|part| part.lines.first())
+                .map(|first| (0, first.1))
+                .into_iter()
+                .collect(),
+            page: parts().find_map(|part| part.page),
+            links: parts().flat_map(|part| &part.links).map(|link| (0, link.1.clone())).collect(),
+        }
+    });
+    written.collect()
+}
+
+/// A table that only arranges the page: one column, or whole sections or tables in its cells.
+fn is_layout(rows: &[TableRow]) -> bool {
+    let is_structure =
+        |block: &Block| matches!(block.kind, BlockKind::Heading(_) | BlockKind::Row(_));
+    let cells = || rows.iter().flat_map(|row| &row.cells);
+    rows.iter().all(|row| row.cells.len() <= 1)
+        || cells().any(|cell| cell.len() > 1 && cell.iter().any(is_structure))
+}
+
+fn cell_text(cell: &[Block]) -> String {
+    let mut text = String::new();
+    for block in cell {
+        if !text.is_empty() {
+            let is_item = matches!(block.kind, BlockKind::Item(_));
+            text += if is_item && text.ends_with(char::is_alphanumeric) { ", " } else { " " };
+        }
+        text += &block.text;
+    }
+    text
+}
+
+fn filled(cells: &[String]) -> usize {
+    cells.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+fn names_columns(first: &[String], rest: &[Vec<String>], header: Header) -> bool {
+    const SAMPLE: usize = 50;
+    let is_year = |text: &str| text.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let is_figure =
+        |text: &str| text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric);
+    let (mut like_data, mut unlike_data) = (false, false);
+    for (column, name) in first.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        let below = rest.iter().take(SAMPLE).filter_map(|row| row.get(column));
+        let below: Vec<&String> = below.filter(|cell| !cell.is_empty()).collect();
+        let most = |test: &dyn Fn(&str) -> bool| {
+            below.iter().filter(|cell| test(cell)).count() * 2 > below.len()
+        };
+        like_data |= below.contains(&name)
+            || name.contains('@')
+            || is_figure(name) && (!is_year(name) || most(&is_year))
+            || header == Header::Unlikely && name.split(' ').count() > 8;
+        unlike_data |= !has_digit(name) && most(&has_digit)
+            || below.len() > 1 && below.iter().all(|cell| cell.len() >= 2 * name.len());
+    }
+    !like_data && (unlike_data || header == Header::Likely)
+}
+
+fn labelled(names: &[String], cells: &[String]) -> String {
+    let cells = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+    let parts = cells.map(|(column, cell)| match names.get(column) {
+        Some(name) if !name.is_empty() => format!("{}: {cell}", name.trim_end_matches(':')),
+        _ => cell.clone(),
+    });
+    parts.collect::<Vec<_>>().join(" | ")
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    askbook::run_command_line()
+}

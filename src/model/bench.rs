@@ -1,0 +1,45 @@
+//! Times the decoder on arbitrary tokens, as llama-bench does.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+use super::Source;
+use super::decoder::Decoder;
+use super::greedy::{Decoding, Habits, decode};
+
+/// Tokens a second.
+pub struct Speed {
+    pub prompt: f64,
+    pub generation: f64,
+}
+
+/// The mean speed of `repeats` runs after a warm-up. Each starts from an empty cache, and
+/// generation is plain: one token a pass, with no drafts.
+pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize) -> Result<Speed> {
+    let decoder = source.explain(Decoder::load(source))?;
+    let window = decoder.window;
+    ensure!(
+        prompt.max(generated) < window,
+        "this model's window holds {window} tokens; give -p and -n below that"
+    );
+    let habits = Habits { end_ids: Vec::new(), repetition_penalty: 1.0 };
+    let mut cache = decoder.new_cache();
+    let mut seconds = |prompt: usize, max_tokens: usize| -> Result<f64> {
+        let ids: Vec<u32> =
+            (1..=prompt).map(|at| (at * 7919 % decoder.vocabulary) as u32).collect();
+        let decoding = Decoding { max_tokens, penalise_repeats: false, draft: false };
+        cache.truncate(0);
+        let started = Instant::now();
+        let go_on = |_| std::ops::ControlFlow::Continue(());
+        decode((&decoder, &mut cache), &ids, &habits, decoding, go_on)?;
+        Ok(started.elapsed().as_secs_f64())
+    };
+    seconds(prompt, 1)?;
+    let mut speed = Speed { prompt: 0.0, generation: 0.0 };
+    for _ in 0..repeats {
+        speed.prompt += prompt as f64 / seconds(prompt, 1)? / repeats as f64;
+        speed.generation += generated as f64 / seconds(1, generated)? / repeats as f64;
+    }
+    Ok(speed)
+}

@@ -1,0 +1,194 @@
+//! A sentence-transformers model, following its own pooling, dense layers, length and prompts.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
+use candle_core::{Device, Tensor};
+use serde::Deserialize;
+use serde_json::Value;
+use tokenizers::Encoding;
+
+use super::Source;
+use super::encoder::{Encoder, Keep};
+use super::layers::{Linear, with_floats};
+use super::weights::Weights;
+
+pub struct Embedder {
+    encoder: Encoder,
+    pooling: Keep,
+    steps: Vec<Step>,
+    query_prompt: String,
+    document_prompt: String,
+    lower_case: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Query,
+    Document,
+}
+
+enum Step {
+    Dense(Linear),
+    Tanh,
+    Normalize,
+}
+
+#[derive(Deserialize)]
+struct ModuleEntry {
+    path: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Limits {
+    max_seq_length: Option<usize>,
+    do_lower_case: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Prompts {
+    prompts: HashMap<String, String>,
+    default_prompt_name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct DenseConfig {
+    in_features: usize,
+    out_features: usize,
+    activation_function: String,
+}
+
+impl Embedder {
+    pub fn load(source: &Source) -> Result<Self> {
+        source.explain(Self::read(source))
+    }
+
+    fn read(source: &Source) -> Result<Self> {
+        let limits: Limits = source.json_or_default("sentence_bert_config.json")?;
+        // Newer sentence-transformers keep the length with the tokenizer instead.
+        let tokenizer: Value = source.json_or_default("tokenizer_config.json")?;
+        let fallback = tokenizer["model_max_length"].as_u64().map(|limit| limit as usize);
+        let (encoder, _) = Encoder::load(source, limits.max_seq_length.or(fallback))?;
+        let (mut pooling, mut steps) = (Keep::All, Vec::new());
+        for module in source.json_or_default::<Vec<ModuleEntry>>("modules.json")? {
+            let part = Source { folder: source.folder.join(&module.path), ..source.clone() };
+            match module.kind.rsplit('.').next().unwrap_or_default() {
+                "Transformer" => {}
+                "Pooling" => pooling = read_pooling(&part.json("config.json")?)?,
+                "Dense" => steps.extend(read_dense(&part)?),
+                "Normalize" => steps.push(Step::Normalize),
+                other => bail!("its module {other} is not supported"),
+            }
+        }
+        // Every vector ends at length one, so that a dot product is a cosine.
+        if !matches!(steps.last(), Some(Step::Normalize)) {
+            steps.push(Step::Normalize);
+        }
+        let (query_prompt, document_prompt) = read_prompts(source)?;
+        let lower_case = limits.do_lower_case;
+        Ok(Self { encoder, pooling, steps, query_prompt, document_prompt, lower_case })
+    }
+
+    pub fn embed(&self, texts: &[impl AsRef<str>], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
+        let prompt = match purpose {
+            Purpose::Query => &self.query_prompt,
+            Purpose::Document => &self.document_prompt,
+        };
+        let prepare = |text: &str| {
+            let text = format!("{prompt}{}", text.trim());
+            if self.lower_case { text.to_lowercase() } else { text }
+        };
+        let texts: Vec<String> = texts.iter().map(|text| prepare(text.as_ref())).collect();
+        let encoded = self.encoder.tokenize(&Vec::from_iter(texts.iter().map(String::as_str)))?;
+        self.encoder.run(&encoded, self.pooling, |states, batch| {
+            let pooled =
+                if self.pooling == Keep::All { means(states, batch)? } else { states.clone() };
+            self.steps.iter().try_fold(pooled, |x, step| match step {
+                Step::Dense(linear) => x.apply(linear),
+                Step::Tanh => x.tanh(),
+                Step::Normalize => x.broadcast_div(&(x.sqr()?.sum_keepdim(1)?.sqrt()? + 1e-12)?),
+            })
+        })
+    }
+
+    /// The most tokens of a document's own that the model reads.
+    pub fn capacity(&self) -> usize {
+        self.encoder.limit.saturating_sub(2 + self.count_tokens(&self.document_prompt))
+    }
+
+    /// Exact up to `capacity`; a longer text counts as more than that.
+    pub fn count_tokens(&self, text: &str) -> usize {
+        self.encoder
+            .tokenizer
+            .encode_fast(text, false)
+            .map_or(usize::MAX / 2, |tokens| tokens.len())
+    }
+
+    /// Whether the model knows this as one word, which a misspelling almost never is.
+    pub fn knows_word(&self, word: &str) -> bool {
+        self.count_tokens(word) == 1
+    }
+}
+
+fn means(states: &Tensor, batch: &[Encoding]) -> candle_core::Result<Tensor> {
+    let width = states.dim(1)?;
+    let mut means = vec![0.0; batch.len() * width];
+    with_floats(states, |states| {
+        let mut rows = states.chunks(width);
+        for (mean, text) in means.chunks_mut(width).zip(batch) {
+            let share = 1.0 / text.len() as f32;
+            for row in rows.by_ref().take(text.len()) {
+                mean.iter_mut().zip(row).for_each(|(mean, value)| *mean += value * share);
+            }
+        }
+    })?;
+    Tensor::from_vec(means, (batch.len(), width), &Device::Cpu)
+}
+
+fn read_pooling(config: &serde_json::Map<String, Value>) -> Result<Keep> {
+    let switched_on = config.iter().filter(|(_, value)| **value == true);
+    let mut modes: Vec<&str> =
+        switched_on.filter_map(|(key, _)| key.strip_prefix("pooling_mode_")).collect();
+    modes.extend(config.get("pooling_mode").and_then(Value::as_str));
+    ensure!(
+        config.get("include_prompt") != Some(&Value::Bool(false)),
+        "pooling that leaves out the prompt is not supported"
+    );
+    match modes[..] {
+        ["cls" | "cls_token"] => Ok(Keep::First),
+        ["mean" | "mean_tokens"] => Ok(Keep::All),
+        _ => bail!("its pooling is {modes:?}, and only CLS and mean pooling are supported"),
+    }
+}
+
+fn read_dense(part: &Source) -> Result<Vec<Step>> {
+    let config: DenseConfig = part.json("config.json")?;
+    let weights = Weights::open(part)?;
+    let dense =
+        Step::Dense(weights.linear(&[("linear", config.out_features)], config.in_features)?);
+    match config.activation_function.rsplit('.').next().unwrap_or_default() {
+        "Identity" => Ok(vec![dense]),
+        "Tanh" => Ok(vec![dense, Step::Tanh]),
+        other => bail!("its dense layer's activation {other} is not supported"),
+    }
+}
+
+fn read_prompts(source: &Source) -> Result<(String, String)> {
+    let config: Prompts = source.json_or_default("config_sentence_transformers.json")?;
+    let named = |names: &[&str]| {
+        let mut names = names.iter().copied().chain(config.default_prompt_name.as_deref());
+        names.find_map(|name| config.prompts.get(name)).cloned().unwrap_or_default()
+    };
+    let prompts = (named(&["query"]), named(&["document", "passage", "corpus"]));
+    // The E5 models were trained with these prompts, but state them only in their model cards.
+    let is_e5 =
+        source.name.rsplit('/').next().is_some_and(|name| name.split('-').any(|p| p == "e5"));
+    Ok(match prompts {
+        (query, _) if query.is_empty() && is_e5 => ("query: ".into(), "passage: ".into()),
+        stated => stated,
+    })
+}

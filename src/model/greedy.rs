@@ -1,0 +1,95 @@
+//! Greedy decoding, which drafts tokens from the prompt because answers mostly copy it.
+//!
+//! A pass over a few tokens costs little more than over one, as both wait for the same weights.
+//! A drafted token is kept only if it is the one that the model picks, so the output is that of
+//! plain greedy decoding.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use candle_transformers::generation::{LogitsProcessor, Sampling};
+use candle_transformers::utils::apply_repeat_penalty;
+
+use super::decoder::{Cache, Decoder};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decoding {
+    pub max_tokens: usize,
+    /// Whether to follow the `repetition_penalty` that the model ships with.
+    pub penalise_repeats: bool,
+    pub draft: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    /// It reached `max_tokens` or the end of the model's window.
+    Cut,
+    /// The caller asked to stop.
+    Stopped,
+}
+
+/// What the model's own `generation_config.json` says.
+pub struct Habits {
+    pub end_ids: Vec<u32>,
+    pub repetition_penalty: f32,
+}
+
+/// Continues `prompt`, reusing whatever start of it the cache already holds.
+pub fn decode(
+    (decoder, cache): (&Decoder, &mut Cache),
+    prompt: &[u32],
+    habits: &Habits,
+    decoding: Decoding,
+    mut on_token: impl FnMut(u32) -> ControlFlow<()>,
+) -> Result<Ending> {
+    let limit = decoder.window.min(prompt.len().saturating_add(decoding.max_tokens));
+    let mut picker = LogitsProcessor::from_sampling(0, Sampling::ArgMax);
+    let mut tokens = prompt.to_vec();
+    while tokens.len() < limit {
+        let known = cache.tokens().iter().zip(&tokens).take_while(|(a, b)| a == b).count();
+        let known = known.min(tokens.len().saturating_sub(1));
+        cache.truncate(known);
+        let mut drafted = if decoding.draft { draft(&tokens, prompt.len()) } else { Vec::new() };
+        drafted.truncate(limit - tokens.len() - 1);
+        let logits =
+            decoder.forward(&[&tokens[known..], &drafted].concat(), cache, drafted.len() + 1)?;
+        for row in 0..=drafted.len() {
+            let mut logits = logits.get(row)?;
+            if decoding.penalise_repeats && habits.repetition_penalty != 1.0 {
+                logits = apply_repeat_penalty(&logits, habits.repetition_penalty, &tokens)?;
+            }
+            let token = picker.sample(&logits)?;
+            if habits.end_ids.contains(&token) {
+                return Ok(Ending::Finished);
+            }
+            tokens.push(token);
+            if on_token(token).is_break() {
+                return Ok(Ending::Stopped);
+            }
+            if drafted.get(row) != Some(&token) {
+                break;
+            }
+        }
+    }
+    Ok(Ending::Cut)
+}
+
+/// What followed the longest earlier occurrence of the answer's last tokens.
+fn draft(tokens: &[u32], prompt_len: usize) -> Vec<u32> {
+    // With the token before them, these fill one and two tiles of the int8 product.
+    const SHORT: usize = 5;
+    const LONG: usize = 11;
+    let answer = &tokens[prompt_len..];
+    let matched = |end: usize| {
+        tokens[..end].iter().rev().zip(answer.iter().rev()).take_while(|(a, b)| a == b).count()
+    };
+    // Among equals the earliest wins, which is in the evidence and not in the question.
+    let best = (1..tokens.len()).rev().map(|end| (matched(end), end)).max_by_key(|found| found.0);
+    match best {
+        Some((length @ 1.., end)) => {
+            tokens[end..].iter().take(if length < 3 { SHORT } else { LONG }).copied().collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,23 @@
+//! The arithmetic under the models: the int8 product, attention and row-wise functions.
+//!
+//! Every kernel computes a token's result in one fixed order, so the result depends neither on
+//! the processor's kernel, nor on the threads, nor on which other tokens share the batch.
+
+mod attention;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod packed;
+mod portable;
+mod product;
+pub mod rows;
+mod simd;
+#[cfg(test)]
+mod tests;
+pub mod threads;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
+
+pub use attention::{Head, QUERIES, Query};
+pub use packed::{GROUP, Tile, pack, tile_count};
+pub use product::product;
+pub use simd::Kernel;

@@ -1,0 +1,135 @@
+//! Each kernel against its plain twin and against f64 arithmetic, at odd sizes and extreme values.
+
+use candle_core::{Device, Tensor};
+use proptest::prelude::*;
+
+use super::rows::RowFunction;
+use super::*;
+use crate::testing::seeded;
+
+fn values(len: usize, outlier: f32) -> impl Strategy<Value = Vec<f32>> {
+    let value = prop_oneof![
+        60 => -2.0f32..2.0,
+        3 => Just(0.0),
+        1 => Just(1e-38),
+        1 => Just(outlier),
+        1 => Just(-outlier),
+    ];
+    proptest::collection::vec(value, len)
+}
+
+fn matrices() -> impl Strategy<Value = (usize, Vec<f32>, Vec<f32>, Vec<f32>)> {
+    (1usize..15, 1usize..70, 1usize..100).prop_flat_map(|(tokens, outputs, inputs)| {
+        (
+            Just(inputs),
+            values(tokens * inputs, 2e4),
+            values(outputs * inputs, 30.0),
+            values(outputs, 9.0),
+        )
+    })
+}
+
+fn peak(values: &[f32]) -> f64 {
+    values.iter().fold(0.0, |peak, value| f64::from(value.abs()).max(peak))
+}
+
+fn portable() -> Kernel {
+    Kernel::available()[0]
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn every_product_kernel_gives_the_same_bits_in_a_batch_and_alone((inputs, x, w, bias) in matrices()) {
+        let (tiles, shape) = (pack(&w, inputs), (bias.len(), inputs));
+        let alone: Vec<f32> =
+            x.chunks(inputs).flat_map(|row| product(portable(), row, &tiles, shape, &bias)).collect();
+        for kernel in Kernel::available() {
+            prop_assert_eq!(&product(kernel, &x, &tiles, shape, &bias), &alone);
+        }
+    }
+
+    #[test]
+    fn an_outlier_costs_precision_only_in_its_own_block((inputs, x, w, bias) in matrices()) {
+        let found = product(Kernel::chosen(), &x, &pack(&w, inputs), (bias.len(), inputs), &bias);
+        for (at, found) in found.into_iter().enumerate() {
+            let (token, output) = (at / bias.len(), at % bias.len());
+            let (x, w) = (&x[token * inputs..][..inputs], &w[output * inputs..][..inputs]);
+            let (mut exact, mut allowed) = (f64::from(bias[output]), 1e-4);
+            for (x, w) in x.chunks(32).zip(w.chunks(32)) {
+                // Each factor is off by at most half a step.
+                let (dx, dw) = (peak(x) / 253.0, peak(w) / 253.0 + 6e-8);
+                for (&x, &w) in x.iter().zip(w) {
+                    let (x, w) = (f64::from(x), f64::from(w));
+                    exact += x * w;
+                    allowed += x.abs() * dw + w.abs() * dx + dx * dw;
+                }
+            }
+            prop_assert!((f64::from(found) - exact).abs() <= allowed, "{found} against {exact}");
+        }
+    }
+
+    #[test]
+    fn attention_matches_the_definition_whatever_the_batch(
+        (width, data) in (1usize..70, 1usize..70)
+            .prop_flat_map(|(width, len)| (Just(width), values(3 * width * len, 12.0)))
+    ) {
+        let rows: Vec<Vec<&[f32]>> = data.chunks(3 * width).map(|row| row.chunks(width).collect()).collect();
+        let mut head = Head::with_capacity(width, 0);
+        head.push(&vec![7.0; width], &vec![7.0; width]);
+        head.truncate(0);
+        rows.iter().for_each(|row| head.push(row[1], row[2]));
+        let run = |kernel, batch: usize| {
+            let mut result = vec![0.0; rows.len() * width];
+            let mut queries: Vec<Query> = (rows.iter().zip(result.chunks_mut(width)).enumerate())
+                .map(|(at, (row, output))| Query { vector: row[0], visible: at + 1, output })
+                .collect();
+            queries.chunks_mut(batch).for_each(|queries| head.attend(kernel, queries));
+            result
+        };
+        let alone = run(portable(), 1);
+        for kernel in Kernel::available() {
+            prop_assert_eq!(&run(kernel, 7), &alone);
+        }
+        for (at, found) in alone.chunks(width).enumerate() {
+            let dot = |key: &[f32]| key.iter().zip(rows[at][0]).map(|(k, q)| f64::from(k * q)).sum::<f64>();
+            let weights: Vec<f64> = rows[..=at].iter().map(|row| (dot(row[1]) / (width as f64).sqrt()).exp()).collect();
+            for (lane, &found) in found.iter().enumerate() {
+                let mixed: f64 = weights.iter().zip(&rows).map(|(weight, row)| weight * f64::from(row[2][lane])).sum();
+                prop_assert!((f64::from(found) - mixed / weights.iter().sum::<f64>()).abs() < 1e-3);
+            }
+        }
+    }
+
+    #[test]
+    fn row_functions_match_candles(
+        (x, weight, bias) in (2usize..50, 1usize..20).prop_flat_map(|(half, rows)| {
+            (values(2 * half * rows, 3e3), values(2 * half, 5.0), values(2 * half, 5.0))
+        })
+    ) {
+        let width = weight.len();
+        let vector = |values: &[f32]| Tensor::new(values, &Device::Cpu).unwrap();
+        let tensor = vector(&x).reshape(((), width)).unwrap();
+        let (weight, bias, epsilon) = (&weight[..], &bias[..], 1e-5);
+        let cases = [
+            (RowFunction::Gelu, tensor.gelu_erf()),
+            (RowFunction::SwiGlu, candle_nn::ops::swiglu(&tensor)),
+            (RowFunction::RmsNorm { weight, epsilon }, candle_nn::ops::rms_norm_slow(&tensor, &vector(weight), epsilon)),
+            (
+                RowFunction::LayerNorm { weight, bias, epsilon },
+                candle_nn::ops::layer_norm_slow(&tensor, &vector(weight), &vector(bias), epsilon),
+            ),
+        ];
+        for (function, expected) in cases {
+            let found = function.apply(portable(), &x, width);
+            for kernel in Kernel::available() {
+                prop_assert_eq!(&function.apply(kernel, &x, width), &found);
+            }
+            let expected: Vec<f32> = expected.unwrap().flatten_all().unwrap().to_vec1().unwrap();
+            for (found, expected) in found.into_iter().zip(expected) {
+                prop_assert!((found - expected).abs() <= 1e-4 * expected.abs().max(1.0), "{found} against {expected}");
+            }
+        }
+    }
+}

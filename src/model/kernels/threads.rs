@@ -1,0 +1,41 @@
+//! Spreads work over candle's spinning thread pool, the only pool on the int8 path.
+#![allow(unsafe_code)]
+
+use std::sync::{Mutex, PoisonError};
+
+use candle_core::utils::{barrier_pool, get_num_threads};
+
+/// Fixes the number of threads. Call it first in `main`, before any thread exists.
+///
+/// candle takes the number from the environment only, and without it parses `/proc/cpuinfo`
+/// for every float product.
+pub fn configure(threads: Option<usize>) {
+    let threads = threads.unwrap_or_else(|| {
+        let allowed = std::thread::available_parallelism().map_or(1, usize::from);
+        get_num_threads().min(allowed)
+    });
+    for name in ["RAYON_NUM_THREADS", "CANDLE_NUM_THREADS"] {
+        // SAFETY: no other thread is reading the environment yet.
+        unsafe { std::env::set_var(name, threads.to_string()) };
+    }
+}
+
+pub fn count() -> usize {
+    barrier_pool().n_workers() + 1
+}
+
+/// Hands the items to the threads as they come free. `work` must not use the pool itself.
+pub fn for_each<T>(items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    if items.len() < 2 {
+        return items.for_each(work);
+    }
+    let queue = Mutex::new(items);
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    barrier_pool().execute(|_| std::iter::from_fn(next).for_each(&work));
+}
+
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    for_each(items.iter().zip(&mut results), |(item, result)| *result = Some(work(item)));
+    results.into_iter().flatten().collect()
+}

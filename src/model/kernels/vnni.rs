@@ -1,0 +1,52 @@
+//! The int8 product with AVX-512 VNNI.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use bytemuck::cast;
+
+use super::packed::{Block, GROUP, Tile};
+
+/// How many tiles ahead to fetch; the processor's own prefetcher stops at each page's end.
+const AHEAD: usize = 4;
+
+/// One group of outputs for `N` tokens. Six tokens fill the 32 registers.
+#[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni")]
+pub(super) fn group<const N: usize>(tiles: &[Tile], tokens: [&[Block]; N]) -> [[f32; GROUP]; N] {
+    for token in tokens {
+        assert_eq!(token.len(), tiles.len());
+    }
+    let mut totals = [[_mm512_setzero_ps(); 2]; N];
+    for (at, tile) in tiles.iter().enumerate() {
+        let ahead = std::ptr::from_ref(tile).wrapping_add(AHEAD).cast::<i8>();
+        let mut sums = [[_mm512_setzero_si512(); 2]; N];
+        for token in 0..N {
+            sums[token] = [_mm512_set1_epi32(tokens[token][at].offset); 2];
+        }
+        for quad in 0..8 {
+            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(quad * 128));
+            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(quad * 128 + 64));
+            // SAFETY: any 128 bytes are two vectors.
+            let weights: [__m512i; 2] = unsafe { transmute(tile.quads[quad]) };
+            for token in 0..N {
+                let values = _mm512_set1_epi32(cast(tokens[token][at].quads[quad]));
+                for (sum, weights) in sums[token].iter_mut().zip(weights) {
+                    *sum = _mm512_dpbusd_epi32(*sum, weights, values);
+                }
+            }
+        }
+        _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(1024));
+        let scales: [__m256i; 2] = cast(tile.scales);
+        for half in 0..2 {
+            let scales = _mm512_cvtph_ps(scales[half]);
+            for token in 0..N {
+                let scale = _mm512_mul_ps(scales, _mm512_set1_ps(tokens[token][at].scale));
+                let sum = _mm512_cvtepi32_ps(sums[token][half]);
+                totals[token][half] = _mm512_fmadd_ps(sum, scale, totals[token][half]);
+            }
+        }
+    }
+    // SAFETY: two vectors are 32 floats.
+    totals.map(|halves| unsafe { transmute::<[__m512; 2], [f32; GROUP]>(halves) })
+}

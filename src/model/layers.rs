@@ -1,0 +1,84 @@
+//! The kernels as candle layers. Every tensor here is `[tokens][width]` f32.
+
+use candle_core::{CpuStorage, CustomOp1, Layout, Module, Result, Shape, Tensor, bail};
+
+use super::kernels::rows::RowFunction;
+use super::kernels::{Kernel, product};
+use super::pack_cache::Tiles;
+
+pub enum Linear {
+    F32(candle_nn::Linear),
+    Int8(Int8Product),
+}
+
+impl Module for Linear {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::F32(linear) => linear.forward(x),
+            Self::Int8(product) => x.apply_op1_no_bwd(product),
+        }
+    }
+}
+
+pub struct Int8Product {
+    pub tiles: Tiles,
+    pub outputs: usize,
+    pub inputs: usize,
+    /// Empty if there is none.
+    pub bias: Vec<f32>,
+}
+
+impl CustomOp1 for Int8Product {
+    fn name(&self) -> &'static str {
+        "int8-product"
+    }
+
+    fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
+        let (tokens, inputs) = layout.shape().dims2()?;
+        let shape = (self.outputs, self.inputs);
+        if inputs != self.inputs {
+            bail!("int8-product of {:?} and weights {shape:?}", layout.shape());
+        }
+        let x = floats(storage, layout)?;
+        let y = product(Kernel::chosen(), x, self.tiles.as_slice(), shape, &self.bias);
+        Ok((CpuStorage::F32(y), (tokens, self.outputs).into()))
+    }
+}
+
+pub struct Norm {
+    pub weight: Vec<f32>,
+    pub bias: Option<Vec<f32>>,
+    pub epsilon: f32,
+}
+
+impl Module for Norm {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        let (weight, epsilon) = (&self.weight[..], self.epsilon);
+        x.apply(&match &self.bias {
+            Some(bias) => RowFunction::LayerNorm { weight, bias, epsilon },
+            None => RowFunction::RmsNorm { weight, epsilon },
+        })
+    }
+}
+
+impl Module for RowFunction<'_> {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        let (tokens, width) = x.dims2()?;
+        let y = with_floats(x, |x| self.apply(Kernel::chosen(), x, width))?;
+        Tensor::from_vec(y, (tokens, self.output_width(width)), x.device())
+    }
+}
+
+/// Lends a tensor's values without copying them.
+pub fn with_floats<R>(x: &Tensor, work: impl FnOnce(&[f32]) -> R) -> Result<R> {
+    let (storage, layout) = x.storage_and_layout();
+    let candle_core::Storage::Cpu(storage) = &*storage else { bail!("a tensor left the CPU") };
+    Ok(work(floats(storage, layout)?))
+}
+
+fn floats<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
+    let Some((start, end)) = layout.contiguous_offsets() else {
+        bail!("a tensor of shape {:?} is not contiguous", layout.shape())
+    };
+    Ok(&storage.as_slice::<f32>()?[start..end])
+}

@@ -1,0 +1,99 @@
+//! The neural models. Only this module knows tensors; text and plain numbers cross its edge.
+
+mod attention;
+mod bench;
+mod chat;
+mod checkpoint;
+mod decoder;
+mod decoder_config;
+mod embedder;
+mod encoder;
+mod generator;
+mod greedy;
+mod kernels;
+mod layers;
+mod pack_cache;
+mod reader;
+mod reranker;
+mod set;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+
+pub use bench::measure;
+pub use chat::Message;
+pub use embedder::{Embedder, Purpose};
+pub use generator::Generator;
+pub use greedy::{Decoding, Ending};
+pub use kernels::{Kernel, threads};
+pub use reader::{Reader, Reading};
+pub use reranker::Reranker;
+pub use set::{Choice, Models};
+
+/// How the models do their arithmetic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// 8-bit weights: the fast path.
+    #[default]
+    Int8,
+    /// 32-bit floats: the reference, several times slower and larger.
+    F32,
+}
+
+/// A model's files, and how to load them.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    pub folder: PathBuf,
+    pub precision: Precision,
+    /// Where quantised weights are kept between runs.
+    pub cache: PathBuf,
+}
+
+impl Source {
+    fn json<T: serde::de::DeserializeOwned>(&self, file: &str) -> Result<T> {
+        read_json(&self.folder.join(file))
+    }
+
+    fn json_or_default<T: serde::de::DeserializeOwned + Default>(&self, file: &str) -> Result<T> {
+        if self.folder.join(file).exists() { self.json(file) } else { Ok(T::default()) }
+    }
+
+    /// The tokenizer, without the padding and truncation that some files bake in.
+    fn tokenizer(&self) -> Result<tokenizers::Tokenizer> {
+        let mut tokenizer = tokenizers::Tokenizer::from_file(self.folder.join("tokenizer.json"))
+            .map_err(|error| anyhow!("cannot read tokenizer.json: {error}"))?;
+        tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
+        Ok(tokenizer)
+    }
+
+    fn explain<T>(&self, loaded: Result<T>) -> Result<T> {
+        loaded.map_err(|error| {
+            anyhow!(
+                "cannot load the model {}: {error:#}. Name another model, or if this one is \
+                 damaged, delete {} and fetch it again",
+                self.name,
+                self.folder.display()
+            )
+        })
+    }
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let name = path.file_name().unwrap_or_default().display();
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    serde_json::from_slice(&bytes).with_context(|| format!("{name} is not as expected"))
+}
+
+/// Runs two loading steps side by side.
+fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

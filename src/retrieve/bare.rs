@@ -1,0 +1,66 @@
+//! Search over single sentences embedded without their context, as the textbook pipeline does it.
+
+use anyhow::Result;
+
+use super::vectors::Vectors;
+use crate::document::Passage;
+use crate::model::{Embedder, Purpose};
+use crate::progress::{Event, Progress};
+use crate::store::Store;
+
+pub struct BareSentences {
+    /// Each is a passage of one sentence.
+    pub sentences: Vec<Passage>,
+    pub vectors: Vectors,
+}
+
+impl BareSentences {
+    /// Embeds the sentences that have no vector yet, and stores those if the index may change.
+    pub fn load(store: &Store, embedder: &Embedder, progress: &Progress) -> Result<Self> {
+        const BATCH: usize = 512;
+        let snapshot = store.snapshot()?;
+        let (mut sentences, mut stored) = (Vec::new(), Vec::new());
+        for file in snapshot.files()? {
+            let start = sentences.len();
+            for key in snapshot.passages_of(&file.path)? {
+                let mut passage = snapshot.passage(key)?;
+                for (at, sentence) in std::mem::take(&mut passage.sentences).into_iter().enumerate()
+                {
+                    // Overlapping passages repeat sentences.
+                    if sentence.number as usize == sentences.len() - start {
+                        let id = format!("{}:{}", passage.id, at + 1);
+                        sentences.push(Passage {
+                            id,
+                            sentences: vec![sentence],
+                            ..passage.clone()
+                        });
+                    }
+                }
+            }
+            stored.extend(snapshot.sentence_vectors(&file.path)?);
+        }
+        drop(snapshot);
+
+        let mut missing: Vec<_> =
+            sentences.iter().zip(&mut stored).filter(|(_, vector)| vector.is_none()).collect();
+        let total = missing.len() as u64;
+        for (at, batch) in missing.chunks_mut(BATCH).enumerate() {
+            progress.send(Event::Index { done: (at * BATCH) as u64, total });
+            let texts: Vec<&str> =
+                batch.iter().map(|(passage, _)| passage.sentences[0].text.as_str()).collect();
+            let vectors = embedder.embed(&texts, Purpose::Document)?;
+            if store.is_writable() {
+                let rows = batch
+                    .iter()
+                    .zip(&vectors)
+                    .map(|((p, _), vector)| (p.path.as_str(), &p.sentences[0], &vector[..]));
+                store.put_sentence_vectors(&rows.collect::<Vec<_>>())?;
+            }
+            batch.iter_mut().zip(vectors).for_each(|((_, slot), vector)| **slot = Some(vector));
+        }
+        progress.send(Event::Idle);
+        let mut vectors = Vectors::default();
+        stored.iter().flatten().for_each(|vector| vectors.push(vector));
+        Ok(Self { sentences, vectors })
+    }
+}

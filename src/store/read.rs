@@ -1,0 +1,182 @@
+//! Every question put to the index, all within one unchanging view of it.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use rusqlite::{Connection, Params, Row, Transaction, params};
+
+use super::{FileRecord, Key, Store, from_bytes, meta};
+use crate::document::{Passage, Sentence};
+
+const SENTENCE: &str = "number, text, heading, line, page, block, list, depth, marker, lead, links";
+
+pub struct Snapshot<'a> {
+    store: &'a Store,
+    transaction: Transaction<'a>,
+}
+
+impl Store {
+    /// A writer waits while this is held.
+    pub fn snapshot(&self) -> Result<Snapshot<'_>> {
+        Ok(Snapshot {
+            store: self,
+            transaction: self.explain(self.connection.unchecked_transaction())?,
+        })
+    }
+}
+
+impl Snapshot<'_> {
+    /// Changes whenever the passages do.
+    pub fn generation(&self) -> Result<String> {
+        Ok(self.store.explain(meta(&self.transaction, "generation"))?.unwrap_or_default())
+    }
+
+    pub fn files(&self) -> Result<Vec<FileRecord>> {
+        let query = "SELECT path, stamp, digest, problems, language, documents, passages FROM files ORDER BY path";
+        self.rows(query, [], |row| {
+            Ok(FileRecord {
+                path: row.get(0)?,
+                stamp: row.get(1)?,
+                digest: row.get(2)?,
+                problems: from_json(row, 3)?,
+                language: row.get(4)?,
+                documents: row.get::<_, u32>(5)? as usize,
+                passages: row.get::<_, u32>(6)? as usize,
+            })
+        })
+    }
+
+    pub fn passage(&self, key: Key) -> Result<Passage> {
+        self.store.explain(passage(&self.transaction, key))
+    }
+
+    pub fn passages_of(&self, path: &str) -> Result<Vec<Key>> {
+        let query =
+            "SELECT key FROM passages JOIN files ON files.id = file WHERE path = ? ORDER BY key";
+        self.rows(query, [path], |row| row.get(0))
+    }
+
+    pub fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>> {
+        self.store.explain(sentences(&self.transaction, path, numbers))
+    }
+
+    /// The stored vector of any passage whose text has this fingerprint.
+    pub fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>> {
+        let query = "SELECT vector FROM passages JOIN vectors USING (key) WHERE digest = ? LIMIT 1";
+        Ok(self
+            .rows(query, [digest], |row| Ok(from_bytes(row.get_ref(0)?.as_blob()?).collect()))?
+            .pop())
+    }
+
+    pub fn for_each_vector(&self, mut visit: impl FnMut(Key, &[f32])) -> Result<()> {
+        let mut vector = Vec::new();
+        self.rows("SELECT key, vector FROM vectors ORDER BY key", [], |row| {
+            vector.clear();
+            vector.extend(from_bytes(row.get_ref(1)?.as_blob()?));
+            visit(row.get(0)?, &vector);
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    /// The vector of each of a file's bare sentences, in order, where it has been computed.
+    pub fn sentence_vectors(&self, path: &str) -> Result<Vec<Option<Vec<f32>>>> {
+        let query = "SELECT vector FROM sentences JOIN files ON files.id = file WHERE path = ? ORDER BY number";
+        self.rows(query, [path], |row| {
+            Ok(row.get_ref(0)?.as_blob_or_null()?.map(|bytes| from_bytes(bytes).collect()))
+        })
+    }
+
+    /// The passages with any of the terms, best first, with their BM25 scores.
+    pub fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>> {
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let any = terms.iter().map(|term| phrase(term)).collect::<Vec<_>>().join(" OR ");
+        let query = "SELECT rowid, -rank FROM stems WHERE stems MATCH ? ORDER BY rank LIMIT ?";
+        self.rows(query, params![any, limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// How many passages hold the term, in any of its forms.
+    pub fn frequency(&self, term: &str) -> Result<u32> {
+        let query = "SELECT count(*) FROM stems WHERE stems MATCH ?";
+        Ok(self.rows(query, [phrase(term)], |row| row.get(0))?.pop().unwrap_or(0))
+    }
+
+    /// The collection's words that begin with this letter, and how many passages hold each.
+    pub fn words_from(&self, letter: char) -> Result<Vec<(String, u32)>> {
+        let query = "SELECT term, doc FROM words WHERE term >= ? AND term < ?";
+        let bounds = [letter.to_string(), format!("{letter}{}", char::MAX)];
+        self.rows(query, bounds, |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    fn rows<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let statement = self.transaction.prepare_cached(query);
+        self.store.explain(
+            statement.and_then(|mut statement| statement.query_map(values, read)?.collect()),
+        )
+    }
+}
+
+/// In quotes, nothing in a term is query syntax.
+fn phrase(term: &str) -> String {
+    format!("\"{}\"", term.replace(['"', '\0'], " "))
+}
+
+pub fn passage(connection: &Connection, key: Key) -> rusqlite::Result<Passage> {
+    let query = "SELECT passages.id, document, path, keywords, lead, first, last
+                 FROM passages JOIN files ON files.id = file WHERE key = ?";
+    let passage = connection.prepare_cached(query)?.query_row([key], |row| {
+        let path: String = row.get(2)?;
+        Ok(Passage {
+            id: row.get(0)?,
+            document: row.get(1)?,
+            keywords: row.get(3)?,
+            lead: row.get(4)?,
+            sentences: sentences(connection, &path, row.get(5)?..=row.get(6)?)?,
+            path,
+        })
+    })?;
+    if passage.sentences.is_empty() {
+        Err(rusqlite::Error::QueryReturnedNoRows)
+    } else {
+        Ok(passage)
+    }
+}
+
+fn sentences(
+    connection: &Connection,
+    path: &str,
+    numbers: RangeInclusive<u32>,
+) -> rusqlite::Result<Vec<Sentence>> {
+    let mut select = connection.prepare_cached(&format!(
+        "SELECT {SENTENCE} FROM sentences
+         WHERE file = (SELECT id FROM files WHERE path = ?) AND number BETWEEN ? AND ? ORDER BY number"
+    ))?;
+    let rows = select.query_map(params![path, numbers.start(), numbers.end()], |row| {
+        Ok(Sentence {
+            number: row.get(0)?,
+            text: row.get(1)?,
+            heading: row.get(2)?,
+            line: row.get(3)?,
+            page: row.get(4)?,
+            block: row.get(5)?,
+            list: row.get(6)?,
+            depth: row.get(7)?,
+            marker: row.get(8)?,
+            lead: row.get(9)?,
+            links: from_json(row, 10)?,
+        })
+    })?;
+    rows.collect()
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|error| rusqlite::types::FromSqlError::Other(error.into()).into())
+}

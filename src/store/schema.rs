@@ -1,0 +1,75 @@
+//! The index file's format, and the checks made before a file is treated as one.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+
+/// "askb", in the SQLite header.
+const APPLICATION_ID: u32 = 0x6173_6b62;
+pub const FORMAT_VERSION: u32 = 1;
+
+const TABLES: &str = "
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest TEXT NOT NULL,
+    problems TEXT NOT NULL, language TEXT, documents INTEGER NOT NULL, passages INTEGER NOT NULL
+);
+CREATE TABLE sentences (
+    file INTEGER NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, heading TEXT NOT NULL,
+    line INTEGER, page INTEGER, block INTEGER NOT NULL, list INTEGER, depth INTEGER NOT NULL,
+    marker TEXT NOT NULL, lead INTEGER, links TEXT NOT NULL, vector BLOB,
+    PRIMARY KEY (file, number)
+);
+CREATE TABLE passages (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, id TEXT NOT NULL,
+    document TEXT NOT NULL, keywords TEXT NOT NULL, lead TEXT NOT NULL,
+    first INTEGER NOT NULL, last INTEGER NOT NULL, digest TEXT NOT NULL
+);
+CREATE INDEX passages_by_file ON passages (file);
+CREATE INDEX passages_by_digest ON passages (digest);
+CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE VIRTUAL TABLE stems USING fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE spellings USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 0');
+CREATE VIRTUAL TABLE words USING fts5vocab (spellings, row);
+";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("{0} is not an askbook index, and was left as it is. Give --index another place")]
+    Foreign(PathBuf),
+    #[error(
+        "{0} has index format {1}, from a newer askbook, and was left as it is. Upgrade askbook, \
+         or give --index another place"
+    )]
+    Newer(PathBuf, u32),
+    #[error(
+        "the index {0} is damaged. Make it again with `askbook index --rebuild` and its --docs"
+    )]
+    Damaged(PathBuf),
+}
+
+/// Looks at the header without SQLite, which would write to some files that aren't ours.
+pub fn check_header(path: &Path) -> anyhow::Result<()> {
+    let mut header = Vec::new();
+    std::fs::File::open(path)?.take(100).read_to_end(&mut header)?;
+    let field = |at: usize| header.get(at..)?.first_chunk().map(|bytes| u32::from_be_bytes(*bytes));
+    match (field(68), field(60)) {
+        _ if header.is_empty() => Ok(()),
+        (Some(APPLICATION_ID), Some(version)) if version > FORMAT_VERSION => {
+            Err(Unusable::Newer(path.into(), version).into())
+        }
+        (Some(APPLICATION_ID), _) => Ok(()),
+        _ => Err(Unusable::Foreign(path.into()).into()),
+    }
+}
+
+pub fn exists(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.query_row("SELECT count(*) > 0 FROM sqlite_schema", [], |row| row.get(0))
+}
+
+pub fn create(connection: &Connection) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    connection.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    connection.execute_batch(TABLES)
+}
