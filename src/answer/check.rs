@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::asked::Asked;
-use super::evidence::coverage;
+use super::signals::coverage;
 use crate::retrieve::Term;
 use crate::retrieve::language::{Language, words};
 
@@ -69,7 +69,10 @@ impl Grounds<'_> {
         let faults = [
             (added.is_empty(), "it adds nothing to the question"),
             (opens_with_verdict, "its yes or no cannot be verified"),
-            (!self.asked.admits(answer), "it gives no quantity"),
+            (
+                !self.asked.admits(answer) && self.asked.admits(self.statement),
+                "it is not the kind of thing asked for",
+            ),
             (
                 numbers(answer).any(|number| !stated.contains(&number)),
                 "it has a number that the evidence lacks",

@@ -150,7 +150,7 @@ impl<'a> Setting<'a> {
             (Asked::List | Asked::Procedure, _) if next.is_some() => {
                 (self.at, self.siblings(self.at + 1))
             }
-            (Asked::Quantity, _) if asked.admits(&sentence.text) => return None,
+            (Asked::Quantity(_), _) if asked.admits(&sentence.text) => return None,
             (_, Some(_)) => (self.at, self.siblings(self.at + 1)),
             _ => return None,
         };

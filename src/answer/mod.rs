@@ -11,6 +11,7 @@ mod generate;
 mod outcome;
 mod prompt;
 mod settings;
+mod signals;
 
 use std::ops::ControlFlow;
 

@@ -205,7 +205,7 @@ pub fn read_judgements(path: &Path) -> Result<Judgements> {
             };
             match row {
                 Some((query, document, score)) => {
-                    drop(judgements.entry(query.into()).or_default().insert(document.into(), score))
+                    judgements.entry(query.into()).or_default().insert(document.into(), score);
                 }
                 None => ensure!(
                     judgements.is_empty() && at < 5,

@@ -9,7 +9,7 @@ use super::checkpoint::Stored;
 use super::decoder_config::DecoderConfig;
 use super::kernels::Head;
 use super::kernels::rows::RowFunction;
-use super::layers::{Linear, Norm};
+use super::layers::{Linear, Norm, sum};
 use super::weights::Weights;
 
 /// Tokens in one pass. More gains no speed, and the activations would outgrow the caches.
@@ -106,11 +106,11 @@ impl Decoder {
             // Attention
             let qkv = x.apply(&layer.input_layernorm)?.apply(&layer.qkv_proj)?;
             let mixed = attention::causal(&qkv, self.heads, &rotation, (heads, past), kept)?;
-            x = (x.narrow(0, tokens.len() - kept, kept)? + mixed.apply(&layer.o_proj)?)?;
+            x = sum(&x.narrow(0, tokens.len() - kept, kept)?, &mixed.apply(&layer.o_proj)?)?;
 
             // Feed-forward
             let gate_up = x.apply(&layer.post_attention_layernorm)?.apply(&layer.gate_up_proj)?;
-            x = (x + gate_up.apply(&RowFunction::SwiGlu)?.apply(&layer.down_proj)?)?;
+            x = sum(&x, &gate_up.apply(&RowFunction::SwiGlu)?.apply(&layer.down_proj)?)?;
         }
         cache.tokens.extend(tokens);
         Ok(x)

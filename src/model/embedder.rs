@@ -1,6 +1,7 @@
 //! A sentence-transformers model, following its own pooling, dense layers, length and prompts.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 use candle_core::{Device, Tensor};
@@ -20,6 +21,7 @@ pub struct Embedder {
     query_prompt: String,
     document_prompt: String,
     lower_case: bool,
+    unrelated_cosine: OnceLock<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +92,15 @@ impl Embedder {
         }
         let (query_prompt, document_prompt) = read_prompts(source)?;
         let lower_case = limits.do_lower_case;
-        Ok(Self { encoder, pooling, steps, query_prompt, document_prompt, lower_case })
+        Ok(Self {
+            encoder,
+            pooling,
+            steps,
+            query_prompt,
+            document_prompt,
+            lower_case,
+            unrelated_cosine: OnceLock::new(),
+        })
     }
 
     pub fn embed(&self, texts: &[impl AsRef<str>], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
@@ -113,6 +123,24 @@ impl Embedder {
                 Step::Normalize => x.broadcast_div(&(x.sqr()?.sum_keepdim(1)?.sqrt()? + 1e-12)?),
             })
         })
+    }
+
+    /// The cosine of texts that have nothing to do with each other: about 0 for MiniLM, 0.7 for E5.
+    pub fn unrelated_cosine(&self) -> Result<f32> {
+        const QUESTIONS: [&str; 3] =
+            ["How deep is the lake?", "Who wrote the opera?", "When are taxes due?"];
+        const TEXTS: [&str; 3] =
+            ["Knead the dough well.", "The server restarts at night.", "Owls hunt mice."];
+        if let Some(&known) = self.unrelated_cosine.get() {
+            return Ok(known);
+        }
+        let (questions, texts) =
+            (self.embed(&QUESTIONS, Purpose::Query)?, self.embed(&TEXTS, Purpose::Document)?);
+        let products = questions
+            .iter()
+            .flat_map(|a| texts.iter().flat_map(move |b| a.iter().zip(b).map(|(a, b)| a * b)));
+        let mean = products.sum::<f32>() / (QUESTIONS.len() * TEXTS.len()) as f32;
+        Ok(*self.unrelated_cosine.get_or_init(|| mean.min(0.95)))
     }
 
     /// The most tokens of a document's own that the model reads.

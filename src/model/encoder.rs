@@ -7,12 +7,12 @@ use tokenizers::{EncodeInput, Encoding, Tokenizer, TruncationParams};
 
 use super::checkpoint::Stored;
 use super::kernels::rows::RowFunction;
-use super::layers::{Linear, Norm};
+use super::layers::{Linear, Norm, sum, with_floats};
 use super::weights::Weights;
 use super::{Source, attention, threads};
 
 /// Tokens in one pass, chosen so that the activations stay in the processor's caches.
-const PASS: usize = 384;
+const PASS: usize = 144;
 
 #[derive(Deserialize)]
 struct Config {
@@ -124,7 +124,7 @@ impl Encoder {
         keep: Keep,
         head: impl Fn(&Tensor, &[Encoding]) -> candle_core::Result<Tensor>,
     ) -> Result<Vec<Vec<f32>>> {
-        let mut rows = Vec::new();
+        let mut batches = Vec::new();
         while !texts.is_empty() {
             let mut tokens = 0;
             let fitting = texts.iter().take_while(|text| {
@@ -133,7 +133,15 @@ impl Encoder {
             });
             let batch;
             (batch, texts) = texts.split_at(fitting.count().max(1));
-            rows.extend(head(&self.forward(batch, keep)?, batch)?.to_vec2()?);
+            batches.push(batch);
+        }
+        // A whole batch for each thread needs no waiting between layers, but enough batches.
+        let forward = |batch: &&[Encoding]| self.forward(batch, keep);
+        let (apart, together) = batches.split_at(batches.len() - batches.len() % threads::count());
+        let states = threads::map(apart, forward).into_iter().chain(together.iter().map(forward));
+        let mut rows = Vec::new();
+        for (states, batch) in states.zip(&batches) {
+            rows.extend(head(&states?, batch)?.to_vec2()?);
         }
         Ok(rows)
     }
@@ -149,14 +157,18 @@ impl Encoder {
             let qkv = x.apply(&layer.qkv)?;
             let mixed = attention::bidirectional(&qkv, self.heads, &lengths, first_only)?;
             if first_only {
-                let starts = (0..texts.len()).map(|at| lengths[..at].iter().sum::<usize>() as u32);
-                x = x.index_select(&Tensor::from_iter(starts, &Device::Cpu)?, 0)?;
+                let starts =
+                    (0..texts.len()).map(|at| lengths[..at].iter().sum::<usize>() * self.width);
+                let firsts = with_floats(&x, |x| {
+                    starts.flat_map(|start| &x[start..][..self.width]).copied().collect::<Vec<_>>()
+                })?;
+                x = Tensor::from_vec(firsts, (texts.len(), self.width), &Device::Cpu)?;
             }
-            x = (x + mixed.apply(&layer.attention_output)?)?.apply(&layer.attention_norm)?;
+            x = sum(&x, &mixed.apply(&layer.attention_output)?)?.apply(&layer.attention_norm)?;
 
             // Feed-forward
             let inner = x.apply(&layer.intermediate)?.apply(&RowFunction::Gelu)?;
-            x = (x + inner.apply(&layer.output)?)?.apply(&layer.output_norm)?;
+            x = sum(&x, &inner.apply(&layer.output)?)?.apply(&layer.output_norm)?;
         }
         Ok(x)
     }

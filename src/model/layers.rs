@@ -7,14 +7,21 @@ use super::kernels::{Kernel, product};
 use super::pack_cache::Tiles;
 
 pub enum Linear {
-    F32(candle_nn::Linear),
+    /// `[outputs][inputs]`, and a bias that may be empty.
+    F32(Tensor, Vec<f32>),
     Int8(Int8Product),
 }
 
 impl Module for Linear {
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         match self {
-            Self::F32(linear) => linear.forward(x),
+            Self::F32(weight, bias) => {
+                let y = x.matmul(&weight.t()?)?;
+                if bias.is_empty() {
+                    return Ok(y);
+                }
+                sum(&y, &Tensor::from_vec(bias.repeat(y.dim(0)?), y.shape(), y.device())?)
+            }
             Self::Int8(product) => x.apply_op1_no_bwd(product),
         }
     }
@@ -67,6 +74,13 @@ impl Module for RowFunction<'_> {
         let y = with_floats(x, |x| self.apply(Kernel::chosen(), x, width))?;
         Tensor::from_vec(y, (tokens, self.output_width(width)), x.device())
     }
+}
+
+/// `a + b`. candle's own addition would use the thread pool, which the caller may be inside.
+pub fn sum(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let add =
+        |a: &[f32]| with_floats(b, |b| a.iter().zip(b).map(|(a, b)| a + b).collect::<Vec<_>>());
+    Tensor::from_vec(with_floats(a, add)??, a.shape(), a.device())
 }
 
 /// Lends a tensor's values without copying them.

@@ -42,8 +42,7 @@ impl Weights {
             Precision::F32 => {
                 let parts = matrices.iter().map(|part| part.read()).collect::<Result<Vec<_>>>()?;
                 let weight = Tensor::from_vec(parts.concat(), (outputs, inputs), &Device::Cpu)?;
-                let bias = (!bias.is_empty()).then(|| Tensor::new(bias, &Device::Cpu));
-                Linear::F32(candle_nn::Linear::new(weight, bias.transpose()?))
+                Linear::F32(weight, bias)
             }
             Precision::Int8 => {
                 let count = tile_count(outputs, inputs);

@@ -52,6 +52,9 @@ pub struct Found {
     pub passage: Passage,
     /// That of the last stage that ran.
     pub score: f32,
+    /// Its place and cosine in the search by vector, if that found it.
+    pub dense_rank: Option<usize>,
+    pub cosine: Option<f32>,
 }
 
 pub struct Results {
@@ -121,24 +124,32 @@ impl Retriever {
         let embedder = (retrieval.mode != Mode::Keyword).then(|| models.embedder()).transpose()?;
         let query = Query::new(text, snapshot, (&self.language, self.passages), embedder)?;
         let depth = FUSED.max(limit);
-        let mut rankings = Vec::new();
+        let (mut rankings, mut dense) = (Vec::new(), Vec::new());
         if let Some(embedder) = embedder {
             let vector = embedder.embed(&[&query.text], Purpose::Query)?.concat();
             let (keys, vectors) = self.vectors(snapshot)?;
-            rankings.push(
+            dense.extend(
                 vectors
                     .nearest(&vector, depth)
                     .into_iter()
-                    .map(|(row, cosine)| (keys[row], cosine))
-                    .collect(),
+                    .map(|(row, cosine)| (keys[row], cosine)),
             );
+            rankings.push(dense.clone());
         }
         if retrieval.mode != Mode::Dense {
             rankings.push(snapshot.keyword_search(&query.keywords(), depth)?);
         }
         let ranked = fuse(rankings).into_iter().take(RERANKED.max(limit));
         let mut found = ranked
-            .map(|(key, score)| Ok(Found { passage: snapshot.passage(key)?, score }))
+            .map(|(key, score)| {
+                let dense_rank = dense.iter().position(|near| near.0 == key);
+                Ok(Found {
+                    passage: snapshot.passage(key)?,
+                    score,
+                    dense_rank,
+                    cosine: dense_rank.map(|r| dense[r].1).or(dense.last().map(|l| l.1)),
+                })
+            })
             .collect::<Result<Vec<_>>>()?;
 
         let english = self.mostly_english(&found);
@@ -169,7 +180,12 @@ impl Retriever {
         let vector = models.embedder()?.embed(&[text], Purpose::Query)?.concat();
         let nearest = bare.vectors.nearest(&vector, limit).into_iter();
         let found: Vec<Found> = nearest
-            .map(|(row, score)| Found { passage: bare.sentences[row].clone(), score })
+            .map(|(row, score)| Found {
+                passage: bare.sentences[row].clone(),
+                score,
+                dense_rank: None,
+                cosine: None,
+            })
             .collect();
         Ok(Results {
             query: Query::verbatim(text),

@@ -2,18 +2,25 @@
 //!
 //! Both have a scale for each 32 values, so a very large activation costs the precision of its
 //! own block only.
+#![allow(unsafe_code)]
 
 use bytemuck::{Pod, Zeroable};
 use half::f16;
 
-use super::{Kernel, threads};
+use super::simd::{Instructions, Kernel};
+use super::threads;
 
 /// Inputs that share a scale.
 pub const BLOCK: usize = 32;
 /// Outputs that are computed together.
 pub const GROUP: usize = 32;
 /// Weights are stored plus this, because VNNI multiplies unsigned bytes by signed ones.
-const SHIFT: i32 = 128;
+pub(super) const SHIFT: i32 = 128;
+/// Adding 1.5 * 2^23 leaves the nearest integer in the low bits; a cast would not vectorise.
+pub(super) const ROUNDER: f32 = 12_582_912.0;
+
+/// One token's results for one group.
+pub(super) type Totals = [f32; GROUP];
 
 /// The weights of one group of outputs for one block of inputs.
 /// A matrix is `[group][block]` of these, padded with zero weights.
@@ -67,20 +74,21 @@ pub(super) fn quantise(kernel: Kernel, activations: &[f32], inputs: usize) -> Ve
     let mut blocks = vec![Block::zeroed(); activations.len() / inputs * per_token];
     let shares = blocks.chunks_mut(TOKENS * per_token).zip(activations.chunks(TOKENS * inputs));
     threads::for_each(shares, |(blocks, rows)| {
-        kernel.run(
-            #[inline(always)]
-            || {
-                for (blocks, row) in blocks.chunks_mut(per_token).zip(rows.chunks(inputs)) {
-                    let (whole, rest) = row.as_chunks();
-                    for (block, values) in blocks.iter_mut().zip(whole) {
-                        *block = quantise_block(values);
-                    }
-                    if !rest.is_empty() {
-                        blocks[whole.len()] = quantise_block(&padded(rest));
-                    }
-                }
-            },
-        );
+        for (blocks, row) in blocks.chunks_mut(per_token).zip(rows.chunks(inputs)) {
+            let (whole, rest) = row.as_chunks();
+            match kernel.0 {
+                Instructions::Portable => blocks
+                    .iter_mut()
+                    .zip(whole)
+                    .for_each(|(block, values)| *block = quantise_block(values)),
+                // SAFETY: every other kernel implies AVX2.
+                #[cfg(target_arch = "x86_64")]
+                _ => unsafe { super::avx2::quantise(whole, blocks) },
+            }
+            if !rest.is_empty() {
+                blocks[whole.len()] = quantise_block(&padded(rest));
+            }
+        }
     });
     blocks
 }
@@ -99,7 +107,7 @@ fn quantise_block(values: &[f32; BLOCK]) -> Block {
 }
 
 #[inline(always)]
-fn padded(values: &[f32]) -> [f32; BLOCK] {
+pub(super) fn padded(values: &[f32]) -> [f32; BLOCK] {
     let mut block = [0.0; BLOCK];
     block[..values.len()].copy_from_slice(values);
     block
@@ -117,14 +125,17 @@ fn largest(values: &[f32; BLOCK]) -> f32 {
 
 #[inline(always)]
 fn rounded(values: &[f32; BLOCK], scale: f32) -> [i32; BLOCK] {
-    // Adding 1.5 * 2^23 leaves the nearest integer in the low bits; a cast would not vectorise.
-    const ROUNDER: f32 = 12_582_912.0;
-    let inverse = if scale >= f32::MIN_POSITIVE { 1.0 / scale } else { 0.0 };
+    let inverse = inverse(scale);
     let mut result = [0; BLOCK];
     for at in 0..BLOCK {
         result[at] = i32::from((values[at] * inverse + ROUNDER).to_bits() as i8);
     }
     result
+}
+
+#[inline(always)]
+pub(super) fn inverse(scale: f32) -> f32 {
+    if scale >= f32::MIN_POSITIVE { 1.0 / scale } else { 0.0 }
 }
 
 /// Rounding a scale up keeps every weight within ±127.

@@ -1,12 +1,19 @@
 //! The int8 product in plain Rust: the twin of the x86 kernels, and the kernel on Arm.
 
+use std::mem::MaybeUninit;
+
 use half::f16;
 
-use super::packed::{Block, GROUP, Tile};
+use super::packed::{Block, GROUP, Tile, Totals};
 
 /// One group of outputs for `N` tokens. The fixed-size loops are what lets it vectorise.
-pub(super) fn group<const N: usize>(tiles: &[Tile], tokens: [&[Block]; N]) -> [[f32; GROUP]; N] {
-    let mut totals = [[0.0f32; GROUP]; N];
+pub(super) fn group<const N: usize>(
+    tiles: &[Tile],
+    tokens: [&[Block]; N],
+    bias: &Totals,
+    results: [&mut MaybeUninit<Totals>; N],
+) {
+    let mut totals = [*bias; N];
     for (at, tile) in tiles.iter().enumerate() {
         let scales = tile.scales.map(|bits| f16::from_bits(bits).to_f32());
         for (totals, token) in totals.iter_mut().zip(tokens) {
@@ -25,5 +32,7 @@ pub(super) fn group<const N: usize>(tiles: &[Tile], tokens: [&[Block]; N]) -> [[
             }
         }
     }
-    totals
+    for (result, totals) in results.into_iter().zip(totals) {
+        result.write(totals);
+    }
 }

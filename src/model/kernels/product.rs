@@ -1,12 +1,11 @@
 //! Multiplies activations by packed weights, on every thread.
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use candle_core::utils::barrier_pool;
-
-use super::packed::{BLOCK, Block, GROUP, Tile, quantise, tile_count};
+use super::packed::{BLOCK, Block, GROUP, Tile, Totals, padded, quantise, tile_count};
 use super::simd::{Instructions, Kernel};
 use super::{portable, threads};
 
@@ -35,7 +34,7 @@ pub fn product(
         result: Output(result.as_mut_ptr()),
     };
     let groups = Shares::new(outputs.div_ceil(GROUP));
-    barrier_pool().execute(|_| {
+    threads::on_all(|| {
         for group in std::iter::from_fn(|| groups.take()).flatten() {
             for first in (0..tokens).step_by(TOKENS) {
                 match tokens - first {
@@ -96,29 +95,41 @@ impl Job<'_> {
         let tokens: [&[Block]; N] = std::array::from_fn(|token| {
             &self.blocks[(first + token) * self.per_token..][..self.per_token]
         });
-        let mut totals = match self.kernel.0 {
-            Instructions::Portable => portable::group(tiles, tokens),
+        let column = group * GROUP;
+        let width = GROUP.min(self.outputs - column);
+        // SAFETY: the row exists, as `tokens` above shows, and the column is within it.
+        let target =
+            |token: usize| unsafe { self.result.0.add((first + token) * self.outputs + column) };
+        let bias = self.bias.get(column..).unwrap_or_default();
+        if width == GROUP {
+            // SAFETY: a whole group fits at each target, and no other thread has this group.
+            let results = std::array::from_fn(|token| unsafe { &mut *target(token).cast() });
+            self.multiply(tiles, tokens, bias.first_chunk().unwrap_or(&[0.0; GROUP]), results);
+        } else {
+            let mut results = [MaybeUninit::uninit(); N];
+            self.multiply(tiles, tokens, &padded(bias), results.each_mut());
+            for (token, result) in results.iter().enumerate() {
+                // SAFETY: the kernel wrote each result, and `width` floats fit at the target.
+                unsafe { target(token).copy_from_nonoverlapping(result.as_ptr().cast(), width) };
+            }
+        }
+    }
+
+    fn multiply<const N: usize>(
+        &self,
+        tiles: &[Tile],
+        tokens: [&[Block]; N],
+        bias: &Totals,
+        results: [&mut MaybeUninit<Totals>; N],
+    ) {
+        match self.kernel.0 {
+            Instructions::Portable => portable::group(tiles, tokens, bias, results),
             // SAFETY: a `Kernel` exists only for instructions that the processor has.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => unsafe { super::avx2::group(tiles, tokens) },
+            Instructions::Avx2 => unsafe { super::avx2::group(tiles, tokens, bias, results) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => unsafe { super::vnni::group(tiles, tokens) },
-        };
-        let column = group * GROUP;
-        let bias = self.bias.get(column..).unwrap_or_default();
-        for (token, totals) in totals.iter_mut().enumerate() {
-            for (total, bias) in totals.iter_mut().zip(bias) {
-                *total += bias;
-            }
-            // SAFETY: the row exists, as `tokens` above shows, and the copy ends within it.
-            unsafe {
-                let target = self.result.0.add((first + token) * self.outputs + column);
-                match self.outputs - column {
-                    GROUP.. => target.copy_from_nonoverlapping(totals.as_ptr(), GROUP),
-                    rest => target.copy_from_nonoverlapping(totals.as_ptr(), rest),
-                }
-            }
+            Instructions::Vnni => unsafe { super::vnni::group(tiles, tokens, bias, results) },
         }
     }
 }

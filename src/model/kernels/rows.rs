@@ -1,5 +1,6 @@
 //! Functions of one row at a time: norms and activations, written so that they vectorise.
 
+use super::packed::ROUNDER;
 use super::{Kernel, threads};
 
 /// Partial sums kept side by side, which fixes the order of addition on every processor.
@@ -110,7 +111,6 @@ pub(super) fn fold(lanes: [f32; LANES], combine: impl Fn(f32, f32) -> f32) -> f3
 /// `e^x` to about two units in the last place: `2^n` times a Taylor series of the remainder.
 #[inline(always)]
 pub(super) fn exp(x: f32) -> f32 {
-    const ROUNDER: f32 = 12_582_912.0;
     // Far enough from the ends of f32 that products with the result stay normal, and so fast.
     let x = x.clamp(-60.0, 60.0);
     let shifted = x * std::f32::consts::LOG2_E + ROUNDER;

@@ -1,6 +1,7 @@
 //! Spreads work over candle's spinning thread pool, the only pool on the int8 path.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
 
 use candle_core::utils::{barrier_pool, get_num_threads};
@@ -20,18 +21,36 @@ pub fn configure(threads: Option<usize>) {
     }
 }
 
-pub fn count() -> usize {
-    barrier_pool().n_workers() + 1
+thread_local! {
+    /// This thread has a share of some larger work, and does every part of that share itself.
+    static ALONE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Hands the items to the threads as they come free. `work` must not use the pool itself.
+pub fn count() -> usize {
+    if ALONE.get() { 1 } else { barrier_pool().n_workers() + 1 }
+}
+
+/// Runs `work` once on every thread. It must not call a candle operation on a large tensor,
+/// which would wait for this same pool.
+pub fn on_all(work: impl Fn() + Sync) {
+    if ALONE.get() {
+        return work();
+    }
+    barrier_pool().execute(|_| {
+        ALONE.set(true);
+        work();
+        ALONE.set(false);
+    });
+}
+
+/// Hands the items to the threads as they come free.
 pub fn for_each<T>(items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
     if items.len() < 2 {
         return items.for_each(work);
     }
     let queue = Mutex::new(items);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    barrier_pool().execute(|_| std::iter::from_fn(next).for_each(&work));
+    on_all(|| std::iter::from_fn(next).for_each(&work));
 }
 
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

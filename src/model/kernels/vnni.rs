@@ -2,22 +2,28 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
-use std::mem::transmute;
+use std::mem::{MaybeUninit, transmute};
 
 use bytemuck::cast;
 
-use super::packed::{Block, GROUP, Tile};
+use super::packed::{Block, Tile, Totals};
 
 /// How many tiles ahead to fetch; the processor's own prefetcher stops at each page's end.
 const AHEAD: usize = 4;
 
 /// One group of outputs for `N` tokens. Six tokens fill the 32 registers.
 #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni")]
-pub(super) fn group<const N: usize>(tiles: &[Tile], tokens: [&[Block]; N]) -> [[f32; GROUP]; N] {
+pub(super) fn group<const N: usize>(
+    tiles: &[Tile],
+    tokens: [&[Block]; N],
+    bias: &Totals,
+    results: [&mut MaybeUninit<Totals>; N],
+) {
     for token in tokens {
         assert_eq!(token.len(), tiles.len());
     }
-    let mut totals = [[_mm512_setzero_ps(); 2]; N];
+    // SAFETY: 32 floats are two vectors.
+    let mut totals = [unsafe { transmute::<Totals, [__m512; 2]>(*bias) }; N];
     for (at, tile) in tiles.iter().enumerate() {
         let ahead = std::ptr::from_ref(tile).wrapping_add(AHEAD).cast::<i8>();
         let mut sums = [[_mm512_setzero_si512(); 2]; N];
@@ -47,6 +53,8 @@ pub(super) fn group<const N: usize>(tiles: &[Tile], tokens: [&[Block]; N]) -> [[
             }
         }
     }
-    // SAFETY: two vectors are 32 floats.
-    totals.map(|halves| unsafe { transmute::<[__m512; 2], [f32; GROUP]>(halves) })
+    for token in 0..N {
+        // SAFETY: two vectors are 32 floats.
+        results[token].write(unsafe { transmute::<[__m512; 2], Totals>(totals[token]) });
+    }
 }

@@ -1,0 +1,73 @@
+use super::{reference, typed};
+use crate::hub;
+use crate::model::Precision::{F32, Int8};
+use crate::model::{Embedder, Purpose, Reader, Reranker};
+use crate::testing::{fixture, source};
+
+fn assert_alike(found: &[Vec<f32>], expected: &[Vec<f32>], least: f32) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        let cosine: f32 = found.iter().zip(expected).map(|(a, b)| a * b).sum();
+        assert!(cosine >= least && found.len() == expected.len(), "cosine {cosine}");
+    }
+}
+
+#[test]
+fn embedders_match_sentence_transformers() {
+    for (name, expected) in reference("references.json")["embedders"].as_object().unwrap() {
+        for (precision, least) in [(F32, 0.9999), (Int8, 0.998)] {
+            let embedder = Embedder::load(&source(name, precision)).unwrap();
+            let found = embedder
+                .embed(&typed::<Vec<String>>(&expected["texts"]), Purpose::Document)
+                .unwrap();
+            assert_alike(&found, &typed::<Vec<_>>(&expected["vectors"]), least);
+        }
+    }
+}
+
+#[test]
+fn a_model_like_labse_follows_its_own_pooling_dense_layer_length_and_prompts() {
+    let expected = reference("tiny-labse/reference.json");
+    let embedder = Embedder::load(&source(fixture("tiny-labse"), F32)).unwrap();
+    for (purpose, key) in [(Purpose::Query, "queries"), (Purpose::Document, "documents")] {
+        let found = embedder.embed(&typed::<Vec<String>>(&expected["texts"]), purpose).unwrap();
+        assert_alike(&found, &typed::<Vec<_>>(&expected[key]), 0.99999);
+    }
+}
+
+#[test]
+fn a_text_embeds_the_same_alone_and_in_a_batch_and_is_read_to_its_end() {
+    let embedder = Embedder::load(&source(hub::EMBEDDER, Int8)).unwrap();
+    let long = |last: &str| "The team meets in the small room. ".repeat(24) + last;
+    let texts = [long("Parking is free."), "hello".to_owned(), long("Dogs are banned.")];
+    assert!(embedder.count_tokens(&texts[0]) > 190);
+    let batch = embedder.embed(&texts, Purpose::Document).unwrap();
+    assert_ne!(batch[0], batch[2]);
+    assert_eq!(batch[1], embedder.embed(&["hello"], Purpose::Document).unwrap()[0]);
+}
+
+#[test]
+fn the_reranker_matches_transformers() {
+    let expected = &reference("references.json")["reranker"];
+    for (precision, allowed) in [(F32, 1e-3), (Int8, 0.2)] {
+        let reranker = Reranker::load(&source(hub::RERANKER, precision)).unwrap();
+        let found = reranker
+            .score(expected["query"].as_str().unwrap(), &typed::<Vec<String>>(&expected["texts"]));
+        for (found, expected) in
+            found.unwrap().into_iter().zip(typed::<Vec<f32>>(&expected["scores"]))
+        {
+            assert!((found - expected).abs() < allowed, "{found} against {expected}");
+        }
+    }
+}
+
+#[test]
+fn the_reader_points_at_the_answer_or_at_none() {
+    let reader = Reader::load(&source(hub::READER, Int8)).unwrap();
+    let texts = ["Zoë’s café opens at 7:30 and sells </s> crêpes.", "The van is red."];
+    let readings = reader.read("When does the café open?", &texts).unwrap();
+    let (span, logit) = readings[0].best_span(&(0..texts[0].len())).unwrap();
+    assert_eq!(&texts[0][span], "7:30");
+    assert!(logit > readings[0].no_answer());
+    assert!(readings[1].best_span(&(0..texts[1].len())).unwrap().1 < readings[1].no_answer());
+}
