@@ -24,6 +24,7 @@ mod ingest;
 mod model;
 mod progress;
 mod retrieve;
+mod serve;
 mod store;
 #[cfg(test)]
 mod testing;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::asked::Asked;
+use super::asked::{Asked, asking_sentence};
 use super::signals::coverage;
 use crate::retrieve::Term;
 use crate::retrieve::language::{Language, words};
@@ -36,6 +36,10 @@ pub fn is_refusal(text: &str) -> bool {
     REFUSAL.is_match(text)
 }
 
+pub fn negations(text: &str) -> usize {
+    QUALIFIER.find_iter(text).count()
+}
+
 pub struct Grounds<'a> {
     pub question: &'a str,
     pub terms: &'a [Term],
@@ -51,6 +55,14 @@ pub struct Grounds<'a> {
 }
 
 impl Grounds<'_> {
+    /// Whether an answer that restates the question could pass. If not, it is no use generating one.
+    pub fn bear_restating(&self) -> bool {
+        let asking = self.language.stems(asking_sentence(self.question));
+        let terms = self.terms.iter().filter(|term| asking.holds(&term.stem));
+        self.asked != Asked::YesOrNo
+            && coverage(terms, &self.language.stems(self.passage)) >= LEAST_COVERAGE
+    }
+
     /// Why the answer may not be shown, if there is a reason.
     pub fn fault(&self, answer: &str) -> Option<&'static str> {
         let language = self.language;
@@ -81,10 +93,7 @@ impl Grounds<'_> {
                 added.iter().any(|stem| !evidence.holds(stem)),
                 "it has words that the evidence lacks",
             ),
-            (
-                QUALIFIER.find_iter(answer).count() != QUALIFIER.find_iter(self.statement).count(),
-                "it adds or drops a negation",
-            ),
+            (negations(answer) != negations(self.statement), "it adds or drops a negation"),
             (
                 coverage(borrowed, &language.stems(self.passage)) < LEAST_COVERAGE,
                 "it is about something that the evidence doesn't name",

@@ -8,6 +8,7 @@ use super::cite::{LONGEST_QUOTE, Quotation, Setting, word_count};
 use super::evidence::{Candidate, weigh};
 use super::generate::generate;
 use super::{Answer, Answerer, Listener, MODEL_REFUSED, NOTHING_FOUND, Origin};
+use crate::document::Hit;
 use crate::retrieve::Results;
 
 /// A further sentence is evidence too if it has this share of the best one's chance.
@@ -34,15 +35,19 @@ impl Answerer<'_> {
         answer.trace.weighed =
             candidates.iter().map(|c| (c.sentence.text.clone(), c.signals.clone())).collect();
         let Some(best) = candidates.first() else { return Ok(answer.declined(NOTHING_FOUND)) };
-        let chosen = candidates
+        let settings = candidates
             .iter()
             .take(self.settings.top_k)
-            .take_while(|c| c.chance >= RIVAL * best.chance);
-        let chosen = chosen
-            .map(|candidate| Setting::load(self.snapshot, candidate))
-            .collect::<Result<Vec<_>>>()?;
-        let list = chosen[0].whole_list(asked);
-        let quotations = list.map_or_else(|| quotations(&chosen), |list| vec![list]);
+            .map(|candidate| Setting::load(self.snapshot, candidate));
+        let settings = settings.collect::<Result<Vec<_>>>()?;
+        let chosen = &settings
+            [..settings.partition_point(|setting| setting.candidate.chance >= RIVAL * best.chance)];
+        // Asked for steps, the list may lie under any of the chosen sentences.
+        let list = chosen
+            .iter()
+            .take(if asked.is_several() { chosen.len() } else { 1 })
+            .find_map(|setting| setting.whole_list(asked, chosen));
+        let quotations = list.map_or_else(|| quotations(chosen), |list| vec![list]);
         answer.trace.selected =
             quotations.iter().map(|quotation| quotation.citation.clone()).collect();
 
@@ -60,15 +65,30 @@ impl Answerer<'_> {
             return Ok(answer.declined(reason));
         }
 
-        let is_one_sentence =
-            quotations.len() == 1 && quotations[0].citation.text == best.sentence.text;
+        let grounds = Grounds {
+            question: &results.query.text,
+            terms: &results.query.terms,
+            asked,
+            statement: &chosen[0].statement(),
+            passage: &best.passage.in_context(),
+            heading: &best.sentence.heading,
+            span: best.span_text(),
+            language,
+        };
+        let disputed = settings
+            .iter()
+            .find(|other| evidence.disputes_best(other.candidate, asked))
+            .map(Setting::citation);
+        let is_one_sentence = disputed.is_none()
+            && quotations.len() == 1
+            && quotations[0].citation.text == best.sentence.text;
         if self.settings.generate
             && is_one_sentence
-            && asked != Asked::YesOrNo
+            && grounds.bear_restating()
             && !best.is_hypothetical()
         {
-            let statement = chosen[0].statement();
-            let lines: Vec<String> = chosen.iter().map(Setting::statement).collect();
+            // Given a single line, small models tend to say "I don't know" whatever it holds.
+            let lines: Vec<String> = settings.iter().map(Setting::statement).collect();
             let generated = generate(
                 self.models,
                 self.settings,
@@ -76,19 +96,9 @@ impl Answerer<'_> {
                 &mut answer,
                 listener,
             )?;
-            if is_refusal(&generated.text) && !is_refusal(&statement) {
+            if is_refusal(&generated.text) && !is_refusal(grounds.statement) {
                 return Ok(answer.declined(MODEL_REFUSED));
             }
-            let grounds = Grounds {
-                question: &results.query.text,
-                terms: &results.query.terms,
-                asked,
-                statement: &statement,
-                passage: &best.passage.in_context(),
-                heading: &best.sentence.heading,
-                span: best.span_text(),
-                language,
-            };
             let too_long = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
             match grounds.fault(&generated.text).or(too_long.then_some("it runs on")) {
                 None => {
@@ -107,11 +117,13 @@ impl Answerer<'_> {
             .map(|quotation| quotation.text.as_str())
             .collect::<Vec<_>>()
             .join("\n");
-        Ok(answer.given(
-            text,
-            Origin::Quoted,
-            quotations.into_iter().map(|quotation| quotation.citation).collect(),
-        ))
+        let mut citations: Vec<Hit> =
+            quotations.into_iter().map(|quotation| quotation.citation).collect();
+        if let Some(other) = disputed {
+            answer.notes.push(format!("{} gives another figure; compare the sources.", other.path));
+            citations.extend((!citations.contains(&other)).then_some(other));
+        }
+        Ok(answer.given(text, Origin::Quoted, citations))
     }
 }
 
@@ -130,9 +142,9 @@ fn quotations(chosen: &[Setting]) -> Vec<Quotation> {
     quotations
 }
 
-fn nearest_sections(candidates: &[Candidate]) -> Vec<crate::document::Hit> {
+fn nearest_sections(candidates: &[Candidate]) -> Vec<Hit> {
     const SHOWN: usize = 3;
-    let mut hits: Vec<crate::document::Hit> = Vec::new();
+    let mut hits: Vec<Hit> = Vec::new();
     for Candidate { passage, chance, .. } in candidates {
         if hits.len() < SHOWN
             && hits.iter().all(|hit| hit.path != passage.path || hit.heading != passage.heading())

@@ -5,8 +5,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
+use super::check::negations;
 use super::evidence::Candidate;
 use crate::document::{Hit, Sentence, lay_out};
+use crate::retrieve::language::words;
 use crate::store::Snapshot;
 
 /// An answer is read at a glance; the citation under it has the rest.
@@ -50,21 +52,28 @@ impl<'a> Setting<'a> {
         self.sentences.iter().position(|sentence| sentence.number == number)
     }
 
-    /// What must be read first for the sentence to mean what it does: a question that it
-    /// answers as a heading, and its list's lead-in.
+    /// What must be read first for the sentence to mean what it does: the lead-ins of its lists,
+    /// and a heading that it completes or answers.
     fn preamble(&self) -> Vec<&str> {
         let sentence = self.sentence();
-        let question = sentence.heading.rsplit(" > ").next().filter(|last| last.ends_with('?'));
+        let leads = std::iter::successors(Some(sentence), |inner| {
+            Some(&self.sentences[self.position(inner.lead?)?])
+        });
+        let mut parts: Vec<&str> = leads
+            .skip(1)
+            .map(|lead| lead.text.as_str())
+            .filter(|lead| !lead.ends_with(['.', '!']))
+            .collect();
+        let heading = sentence.heading.rsplit(" > ").next().unwrap_or_default();
         let is_bare = word_count(&sentence.text) <= 6
-            || ["Yes", "No"]
-                .iter()
-                .any(|word| sentence.text.split([' ', ',', '.', '!']).next() == Some(word));
-        let lead = sentence
-            .lead
-            .and_then(|lead| self.position(lead))
-            .map(|at| self.sentences[at].text.as_str());
-        let lead = lead.filter(|lead| !lead.ends_with(['.', '!']));
-        question.filter(|_| is_bare).into_iter().chain(lead).collect()
+            || matches!(words(&sentence.text).next(), Some("Yes" | "No"));
+        let governs_list =
+            sentence.list.is_some() && (heading.ends_with(':') || negations(heading) > 0);
+        if governs_list || is_bare && heading.ends_with('?') {
+            parts.push(heading);
+        }
+        parts.reverse();
+        parts
     }
 
     /// The sentence with its preamble, on one line.
@@ -77,7 +86,13 @@ impl<'a> Setting<'a> {
     /// The statement, shortened around the answer if it is long.
     pub fn quote(&self, budget: usize) -> Quotation {
         let sentence = &self.sentence().text;
-        let preamble = self.preamble().join(" ");
+        let mut preamble = self.preamble().join(" ");
+        let antecedent = self.candidate.antecedent;
+        if word_count(&format!("{preamble} {antecedent} {sentence}")) <= budget
+            && !preamble.contains(antecedent)
+        {
+            preamble = format!("{preamble} {antecedent}").trim().to_owned();
+        }
         let room = budget.saturating_sub(word_count(sentence)).max(budget / 3);
         let preamble = excerpt(&preamble, preamble.len()..preamble.len(), room);
         let body = excerpt(
@@ -125,35 +140,51 @@ impl<'a> Setting<'a> {
         hit
     }
 
-    /// The whole list or procedure, where one sentence would be half an answer.
-    pub fn whole_list(&self, asked: Asked) -> Option<Quotation> {
+    /// The list that the sentence introduces or is an item of, with the place of its lead-in.
+    fn list(&self, asked: Asked) -> Option<(usize, Range<usize>)> {
         let sentence = self.sentence();
-        let next = self
-            .sentences
-            .get(self.at + 1)
-            .filter(|next| next.list.is_some() && next.block == next.number);
-        let introduces =
-            next.filter(|next| next.lead == Some(sentence.number) && sentence.text.ends_with(':'));
-        let (start, items) = match (asked, introduces) {
-            (Asked::List | Asked::Procedure, _)
-                if sentence.list.is_some() && introduces.is_none() =>
-            {
-                let items = self.siblings(self.at);
-                let is_ordered = self.sentences[items.start].marker.ends_with('.');
-                let lead = self.sentences[items.start].lead.and_then(|lead| self.position(lead));
-                if asked == Asked::Procedure && !is_ordered && lead.is_none() || sentence.depth == 0
-                {
-                    return None;
-                }
-                (lead.filter(|lead| lead + 1 == items.start).unwrap_or(items.start), items)
-            }
-            (Asked::List | Asked::Procedure, _) if next.is_some() => {
-                (self.at, self.siblings(self.at + 1))
-            }
-            (Asked::Quantity(_), _) if asked.admits(&sentence.text) => return None,
-            (_, Some(_)) => (self.at, self.siblings(self.at + 1)),
-            _ => return None,
+        let after = (self.at + 1..self.sentences.len())
+            .find(|&at| self.sentences[at].block != sentence.block);
+        let opened = after.filter(|&at| {
+            self.sentences[at].list.is_some()
+                && (sentence.list.is_none() || self.sentences[at].depth > sentence.depth)
+        });
+        let is_unfinished = |&at: &usize| {
+            self.sentences[at].lead == Some(sentence.number)
+                && (sentence.list.is_none() || sentence.text.ends_with(':'))
         };
+        match opened.filter(|at| is_unfinished(at) || asked.is_several() && sentence.list.is_none())
+        {
+            Some(first) => Some((self.at, self.siblings(first))),
+            None if sentence.depth > 0 => {
+                let items = self.siblings(self.at);
+                let lead = self.sentences[items.start].lead.and_then(|lead| self.position(lead));
+                Some((lead.filter(|lead| lead + 1 == items.start).unwrap_or(items.start), items))
+            }
+            None => None,
+        }
+    }
+
+    /// The whole list or procedure, where one sentence of it would be half an answer.
+    /// `rivals` are the other sentences that were chosen as evidence.
+    pub fn whole_list(&self, asked: Asked, rivals: &[Self]) -> Option<Quotation> {
+        let sentence = self.sentence();
+        let (start, items) = self.list(asked)?;
+        let is_within = |rival: &Self| {
+            rival.candidate.passage.path == self.candidate.passage.path
+                && self
+                    .position(rival.sentence().number)
+                    .is_some_and(|at| at != self.at && (start..items.end).contains(&at))
+        };
+        let is_brief = word_count(&lay_out(&self.sentences[start..items.end]).0) <= LONGEST_QUOTE;
+        let only_introduces =
+            !items.contains(&self.at) && !(asked.is_quantity() && asked.admits(&sentence.text));
+        if !(asked.is_several()
+            || only_introduces
+            || is_brief && asked != Asked::YesOrNo && rivals.iter().any(is_within))
+        {
+            return None;
+        }
         let fits =
             |&end: &usize| word_count(&lay_out(&self.sentences[start..end]).0) <= LONGEST_LIST;
         let is_seam =

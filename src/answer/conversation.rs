@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::Answer;
 use crate::model::{Models, Purpose};
 use crate::retrieve::dot;
 use crate::retrieve::language::{Language, words};
@@ -38,43 +37,47 @@ static PRONOUN: LazyLock<Regex> = LazyLock::new(|| {
 static EMPTY_IT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bit \w+ (to|for|if|that) \w").expect("a valid pattern"));
 
-/// What the last question was about.
-#[derive(Clone, Debug)]
-pub struct Topic {
-    question: String,
-    subject: String,
-}
-
 pub struct FollowUp {
     pub question: String,
     /// What it adds to the earlier question. Evidence without any of it answers that one again.
     pub new_stems: Vec<String>,
-    pub same_subject: bool,
+    same_subject: bool,
+}
+
+/// What the question means after the earlier ones, if it leans on them.
+pub fn resolve(
+    question: &str,
+    history: &[String],
+    language: &Language,
+    models: &Models,
+) -> Result<Option<FollowUp>> {
+    let Some((first, later)) = history.split_first() else { return Ok(None) };
+    let mut topic = Topic::of(first, language);
+    for earlier in later {
+        topic = match topic.follow_up(earlier, language, models)? {
+            Some(meant) if meant.same_subject => Topic { question: meant.question, ..topic },
+            Some(meant) => Topic::of(&meant.question, language),
+            None => Topic::of(earlier, language),
+        };
+    }
+    topic.follow_up(question, language, models)
+}
+
+/// What the last question was about.
+struct Topic {
+    question: String,
+    subject: String,
 }
 
 impl Topic {
-    /// The subject is the longest run of the question's words that its evidence shares.
-    pub fn after(answer: &Answer, continued: Option<&Self>, language: &Language) -> Self {
-        let question = answer.question.clone();
-        if let Some(continued) = continued {
-            return Self { question, subject: continued.subject.clone() };
-        }
-        let evidence = answer
-            .citations
-            .first()
-            .map(|hit| language.stems(&format!("{} {}", hit.heading, hit.text)));
-        let is_shared =
-            |word: &str| evidence.as_ref().is_none_or(|stems| stems.holds(&language.stem(word)));
-        let all: Vec<&str> = words(&question).collect();
-        let longest = |belongs: &dyn Fn(&str) -> bool| {
-            let runs = all.split(|word| language.is_stop_word(word) || !belongs(word));
-            runs.filter(|run| !run.is_empty()).max_by_key(|run| run.len()).map(|run| run.join(" "))
-        };
-        let subject = longest(&is_shared).or_else(|| longest(&|_| true)).unwrap_or_default();
-        Self { question, subject }
+    /// The subject is the first of the question's longest runs of telling words.
+    fn of(question: &str, language: &Language) -> Self {
+        let all: Vec<&str> = words(question).collect();
+        let longest = all.rsplit(|word| language.is_stop_word(word)).max_by_key(|run| run.len());
+        Self { question: question.to_owned(), subject: longest.unwrap_or_default().join(" ") }
     }
 
-    pub fn follow_up(
+    fn follow_up(
         &self,
         question: &str,
         language: &Language,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
+use super::check::numbers;
 use super::gate::Gate;
 use super::signals::Signals;
 use crate::document::{Passage, Sentence, context};
@@ -47,6 +48,27 @@ pub struct Evidence<'a> {
     pub gate: &'static Gate,
 }
 
+impl Evidence<'_> {
+    /// Whether another file gives another figure than the best sentence, and would have been
+    /// the answer beyond much doubt if it had stood alone.
+    pub fn disputes_best(&self, other: &Candidate, asked: Asked) -> bool {
+        const SURE: f32 = 0.8;
+        let best = &self.candidates[0];
+        let none = 1.0 - self.candidates.iter().map(|candidate| candidate.chance).sum::<f32>();
+        let figures = |candidate: &Candidate| {
+            Vec::from_iter(numbers(candidate.span_text().unwrap_or(&candidate.sentence.text)))
+        };
+        let (own, others) = (figures(best), figures(other));
+        let differ = !own.is_empty()
+            && !others.is_empty()
+            && own.iter().all(|figure| !others.contains(figure));
+        asked.is_quantity()
+            && other.passage.path != best.passage.path
+            && differ
+            && other.chance >= SURE * (other.chance + none)
+    }
+}
+
 impl Candidate<'_> {
     pub fn span_text(&self) -> Option<&str> {
         self.span.clone().and_then(|span| self.sentence.text.get(span))
@@ -78,9 +100,10 @@ pub fn weigh<'a>(
     let mut signals =
         Signals { candidates: &mut candidates, query: &results.query, asked, language, models };
     signals.add_words();
-    signals.add_meaning()?;
+    signals.add_cosines()?;
     // The fitted weights hold only for the scores of the models that they were fitted to.
     let gate = if results.english && results.reranked && models.choice.reranker() == hub::RERANKER {
+        signals.add_synonyms()?;
         signals.add_reranker()?;
         signals.add_reader()?;
         Gate::full()

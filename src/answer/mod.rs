@@ -21,7 +21,6 @@ use crate::document::Hit;
 use crate::model::Models;
 use crate::retrieve::{RERANKED, Retriever};
 use crate::store::Snapshot;
-use conversation::Topic;
 pub use outcome::{Answer, Origin};
 pub use prompt::Template;
 pub use settings::Settings;
@@ -45,31 +44,15 @@ pub struct Answerer<'a> {
 }
 
 impl Answerer<'_> {
-    pub fn answer(
-        &self,
-        question: &str,
-        topic: Option<&Topic>,
-        listener: Listener,
-    ) -> Result<Answer> {
-        let language = &self.retriever.language;
-        let follow_up = topic
-            .map(|topic| topic.follow_up(question, language, self.models))
-            .transpose()?
-            .flatten();
-        let mut answer = match &follow_up {
-            Some(follow_up) => {
-                self.answer_alone(&follow_up.question, &follow_up.new_stems, listener)?
-            }
-            None => self.answer_alone(question, &[], listener)?,
+    pub fn answer(&self, question: &str, history: &[String], listener: Listener) -> Result<Answer> {
+        let Some(meant) =
+            conversation::resolve(question, history, &self.retriever.language, self.models)?
+        else {
+            return self.answer_alone(question, &[], listener);
         };
-        answer.trace.topic = Some(Topic::after(
-            &answer,
-            topic.filter(|_| follow_up.as_ref().is_some_and(|f| f.same_subject)),
-            language,
-        ));
-        answer
-            .notes
-            .extend(follow_up.map(|follow_up| format!("Understood as: {}", follow_up.question)));
+        let mut answer = self.answer_alone(&meant.question, &meant.new_stems, listener)?;
+        answer.notes.push(format!("Understood as: {}", meant.question));
+        answer.understood_as = Some(meant.question);
         Ok(answer)
     }
 

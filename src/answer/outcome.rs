@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::conversation::Topic;
 use crate::document::Hit;
 
 /// An answer, or "I don't know."
@@ -11,6 +10,9 @@ use crate::document::Hit;
 pub struct Answer {
     /// The question, as it was asked.
     pub question: String,
+    /// For a follow-up, the question that it was taken to mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub understood_as: Option<String>,
     /// The answer's text.
     pub answer: String,
     /// False for a refusal.
@@ -54,8 +56,6 @@ pub struct Trace {
     pub selected: Vec<Hit>,
     /// Every sentence that was weighed, with the gate's signals.
     pub weighed: Vec<(String, Vec<(&'static str, f32)>)>,
-    /// What a follow-up question may lean on.
-    pub topic: Option<Topic>,
     pub prompt: Option<String>,
     /// A generated answer that failed its check, and why.
     pub rejected: Option<(String, &'static str)>,
@@ -71,6 +71,7 @@ impl Answer {
         Self {
             question: question.to_owned(),
             answer: Self::REFUSAL.to_owned(),
+            understood_as: None,
             answered: false,
             origin: None,
             reason: None,

@@ -2,16 +2,16 @@
 //!
 //! A name here is a key in `gate.json`. After changing one, refit the gate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::asked::{Asked, asking_sentence};
 use super::evidence::Candidate;
 use crate::document::lay_out;
-use crate::model::{Models, Purpose};
+use crate::model::{Embedder, Models, Purpose};
 use crate::retrieve::language::{Language, Stems, words};
-use crate::retrieve::{Query, Term, dot};
+use crate::retrieve::{Query, RERANKED, Term, dot};
 
 pub struct Signals<'a, 'b> {
     pub candidates: &'a mut [Candidate<'b>],
@@ -33,129 +33,120 @@ pub fn coverage<'a>(terms: impl Iterator<Item = &'a Term>, stems: &Stems) -> f32
     by_rarity(terms, |term| f32::from(stems.holds(&term.stem)))
 }
 
-impl Signals<'_, '_> {
+/// The cosine, rescaled so that unrelated texts get zero with any embedder.
+fn likeness(embedder: &Embedder) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
+    let unrelated = embedder.unrelated_cosine()?;
+    Ok(move |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated))
+}
+
+impl<'a> Signals<'a, '_> {
     /// Which of the question's words the sentence has, and whether it is the right kind of thing.
     pub fn add_words(&mut self) {
         let Self { query, asked, language, .. } = *self;
-        let terms = &query.terms;
-        let asking = language.stems(asking_sentence(&query.text));
-        let asking: Vec<&Term> = terms.iter().filter(|term| asking.holds(&term.stem)).collect();
+        let (terms, asking) = (&query.terms, self.asking_terms());
         let all: Vec<&str> = words(&query.text).collect();
         let pairs =
             all.windows(2).filter(|pair| !pair.iter().any(|word| language.is_stop_word(word)));
         let pairs: Vec<[String; 2]> =
             pairs.map(|pair| [language.stem(pair[0]), language.stem(pair[1])]).collect();
-        let is_name = |term: &&Term| {
-            term.word.starts_with(|c: char| c.is_uppercase() || c.is_numeric())
-                && !query.text.starts_with(&term.word)
-        };
         let unknown = terms.iter().filter(|term| !term.in_collection).count() as f32
             / terms.len().max(1) as f32;
+        let is_name = |term: &&&Term| {
+            term.word.starts_with(char::is_uppercase)
+                && !asking_sentence(&query.text).starts_with(&term.word)
+                && query.text.contains(char::is_lowercase)
+        };
+
         for candidate in self.candidates.iter_mut() {
-            let text = &candidate.sentence.text;
+            let (text, in_context) = (&candidate.sentence.text, candidate.in_context());
             let passage = language.stems(&format!(
                 "{} {}",
                 candidate.passage.in_context(),
                 candidate.passage.keywords
             ));
-            let framed = language.stems(&candidate.in_context());
-            let lacks = |term: &Term| !passage.holds(&term.stem);
-            let rarest_known = terms
-                .iter()
-                .filter(|term| term.in_collection && lacks(term))
-                .map(|term| term.rarity)
-                .fold(0.0, f32::max);
+            let framed = language.stems(&in_context);
             let sequence: Vec<String> =
-                words(&candidate.in_context()).map(|word| language.stem(word)).collect();
+                words(&in_context).map(|word| language.stem(word)).collect();
             let phrases = pairs
                 .iter()
                 .filter(|pair| sequence.windows(2).any(|window| window == *pair))
                 .count();
+            // The question says "sick leave", and the evidence has "leave" but nothing of "sick".
+            let other_modifier =
+                pairs.iter().any(|[first, second]| framed.holds(second) && !passage.holds(first));
             let signals = [
                 ("bias", 1.0),
                 ("rank", (1.0 + candidate.rank as f32).ln()),
                 (
                     "dense_rank",
-                    (1.0 + candidate.found.dense_rank.unwrap_or(candidate.rank).min(20) as f32)
+                    (1.0 + candidate.found.dense_rank.unwrap_or(candidate.rank).min(RERANKED)
+                        as f32)
                         .ln(),
                 ),
                 ("sentence_coverage", coverage(terms.iter(), &language.stems(text))),
                 ("framed_coverage", coverage(terms.iter(), &framed)),
                 ("passage_coverage", coverage(terms.iter(), &passage)),
                 ("asking_coverage", coverage(asking.iter().copied(), &framed)),
-                ("nothing_missing", f32::from(!terms.iter().any(lacks))),
                 ("all_in_frame", f32::from(terms.iter().all(|term| framed.holds(&term.stem)))),
-                ("one_missing", f32::from(terms.iter().filter(|term| lacks(term)).count() == 1)),
-                ("name_missing", f32::from(terms.iter().filter(is_name).any(lacks))),
-                ("rarest_missing", rarest_known),
                 ("unknown_words", unknown),
                 (
-                    "other_modifier",
-                    f32::from(
-                        pairs
-                            .iter()
-                            .any(|[first, second]| framed.holds(second) && !passage.holds(first)),
-                    ),
+                    "name_missing",
+                    f32::from(asking.iter().filter(is_name).any(|term| !passage.holds(&term.stem))),
                 ),
-                (
-                    "other_head",
-                    f32::from(
-                        pairs
-                            .iter()
-                            .any(|[first, second]| framed.holds(first) && !passage.holds(second)),
-                    ),
-                ),
+                ("other_modifier", f32::from(other_modifier)),
                 ("phrases", phrases.min(2) as f32),
-                ("terms", (1.0 + terms.len() as f32).ln()),
                 ("wrong_kind", f32::from(!asked.admits(text))),
                 ("quantity", f32::from(asked.is_quantity())),
                 ("yes_or_no", f32::from(asked == Asked::YesOrNo)),
-                ("several", f32::from(matches!(asked, Asked::List | Asked::Procedure))),
                 ("only_introduces", f32::from(text.ends_with(['?', ':']))),
-                ("length", (1.0 + words(text).count() as f32).ln()),
             ];
             candidate.signals.extend(signals);
         }
-        self.add_gap("framed_coverage", "coverage_gap");
     }
 
-    /// How near the sentence is to the question by the embedder, as a whole and word by word.
-    pub fn add_meaning(&mut self) -> Result<()> {
-        let Self { query, language, .. } = *self;
-        let embedder = self.models.embedder()?;
-        // Each embedder has its own cosine for unrelated texts, so that is made zero.
-        let unrelated = embedder.unrelated_cosine()?;
-        let likeness = |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated);
-        let question =
-            embedder.embed(&[&query.text, asking_sentence(&query.text)], Purpose::Query)?;
-        let texts: Vec<String> = self.candidates.iter().map(Candidate::in_context).collect();
-        let bare: Vec<&str> = self.candidates.iter().map(|c| c.sentence.text.as_str()).collect();
-        let bare = embedder.embed(&bare, Purpose::Document)?;
-
-        let telling = |text: &str| -> Vec<String> {
-            words(text).filter(|word| !language.is_stop_word(word)).map(str::to_lowercase).collect()
-        };
-        let mut vocabulary: Vec<String> = texts
+    /// How near the sentence is to the question by the embedder, with its context and without.
+    pub fn add_cosines(&mut self) -> Result<()> {
+        let (embedder, question) = (self.models.embedder()?, &self.query.text);
+        let likeness = likeness(embedder)?;
+        let question = embedder.embed(&[question, asking_sentence(question)], Purpose::Query)?;
+        let texts: Vec<String> = self
+            .candidates
             .iter()
-            .flat_map(|text| telling(text))
-            .chain(query.terms.iter().map(|term| term.word.to_lowercase()))
+            .flat_map(|c| [c.in_context(), c.sentence.text.clone()])
             .collect();
-        vocabulary.sort();
-        vocabulary.dedup();
+        for (candidate, vectors) in
+            self.candidates.iter_mut().zip(embedder.embed(&texts, Purpose::Document)?.chunks(2))
+        {
+            candidate.signals.extend([
+                ("cosine", likeness(&question[0], &vectors[0])),
+                ("asking_cosine", likeness(&question[1], &vectors[0])),
+                ("bare_cosine", likeness(&question[0], &vectors[1])),
+            ]);
+        }
+        self.add_gap("cosine", "cosine_gap");
+        Ok(())
+    }
+
+    /// Whether each word of the question has at least its like in the sentence. This is what
+    /// tells a paraphrase from a neighbouring subject.
+    pub fn add_synonyms(&mut self) -> Result<()> {
+        let Self { query, language, .. } = *self;
+        let (embedder, asking) = (self.models.embedder()?, self.asking_terms());
+        let likeness = likeness(embedder)?;
+        let telling = |text: &str| {
+            Vec::from_iter(
+                words(text).filter(|word| !language.is_stop_word(word)).map(str::to_lowercase),
+            )
+        };
+        let own = self.candidates.iter().flat_map(|candidate| telling(&candidate.in_context()));
+        let vocabulary = Vec::from_iter(BTreeSet::from_iter(
+            own.chain(query.terms.iter().map(|term| term.word.to_lowercase())),
+        ));
         let vectors: BTreeMap<&String, Vec<f32>> =
             vocabulary.iter().zip(embedder.embed(&vocabulary, Purpose::Query)?).collect();
-        let asking = language.stems(asking_sentence(&query.text));
-        let asking: Vec<&Term> =
-            query.terms.iter().filter(|term| asking.holds(&term.stem)).collect();
-
-        for (((candidate, vector), text), bare) in self
-            .candidates
-            .iter_mut()
-            .zip(embedder.embed(&texts, Purpose::Document)?)
-            .zip(&texts)
-            .zip(bare)
-        {
-            let (own, stems) = (telling(text), language.stems(text));
+        for candidate in self.candidates.iter_mut() {
+            let text = candidate.in_context();
+            let (own, stems) = (telling(&text), language.stems(&text));
             let nearest = |term: &Term| {
                 let wanted = &vectors[&term.word.to_lowercase()];
                 if stems.holds(&term.stem) {
@@ -165,21 +156,10 @@ impl Signals<'_, '_> {
                 }
             };
             candidate.signals.extend([
-                ("cosine", likeness(&question[0], &vector)),
-                ("asking_cosine", likeness(&question[1], &vector)),
-                ("bare_cosine", likeness(&question[0], &bare)),
-                (
-                    "passage_cosine",
-                    (candidate.found.cosine.unwrap_or(unrelated) - unrelated) / (1.0 - unrelated),
-                ),
                 ("soft_coverage", by_rarity(query.terms.iter(), nearest)),
-                ("soft_asking", by_rarity(asking.iter().copied(), nearest)),
                 ("weakest_word", asking.iter().map(|term| nearest(term)).fold(1.0, f32::min)),
-                ("first_word", asking.first().map_or(1.0, |term| nearest(term))),
-                ("last_word", asking.last().map_or(1.0, |term| nearest(term))),
             ]);
         }
-        self.add_gap("cosine", "cosine_gap");
         self.add_gap("soft_coverage", "soft_gap");
         Ok(())
     }
@@ -192,13 +172,12 @@ impl Signals<'_, '_> {
                 .signals
                 .extend([("passage_score", candidate.found.score), ("sentence_score", score)]);
         }
-        self.add_gap("passage_score", "passage_gap");
         self.add_gap("sentence_score", "sentence_gap");
         Ok(())
     }
 
     /// The reader's best span in each sentence. It reads whole passages, so it sees subjects
-    /// that a sentence leaves out.
+    /// that a sentence leaves out. Its own "no answer" score adds nothing on handbooks.
     pub fn add_reader(&mut self) -> Result<()> {
         let Self { query, asked, language, .. } = *self;
         let question = language.stems(&query.text);
@@ -210,7 +189,7 @@ impl Signals<'_, '_> {
         for ((candidates, text), reading) in passages.into_iter().zip(&texts).zip(readings) {
             let sentences = &candidates[0].passage.sentences;
             let (body, places) = lay_out(sentences);
-            let top = reading.best_span(&(0..text.len())).map_or(0.0, |best| best.1);
+
             for candidate in candidates {
                 let place = &places[(candidate.sentence.number - sentences[0].number) as usize];
                 let start = text.len() - body.len() + place.start;
@@ -227,12 +206,10 @@ impl Signals<'_, '_> {
                     &text[text.floor_char_boundary(span.start.saturating_sub(3))
                         ..text.floor_char_boundary(span.end + 20)]
                 });
-                let margin = logit - reading.no_answer();
+
                 let signals = [
                     ("span", logit),
-                    ("margin", margin),
-                    ("short_margin", if asked.is_short() { margin } else { 0.0 }),
-                    ("span_in_passage", top - logit),
+                    ("no_span", if asked.is_short() { (-logit).max(0.0) } else { 0.0 }),
                     ("span_echoes", f32::from(echoes)),
                     ("span_wrong_kind", f32::from(!asked.admits(beside))),
                     (
@@ -248,8 +225,13 @@ impl Signals<'_, '_> {
             }
         }
         self.add_gap("span", "span_gap");
-        self.add_gap("margin", "margin_gap");
         Ok(())
+    }
+
+    /// The terms of the sentence that asks, without those of the asker's situation.
+    fn asking_terms(&self) -> Vec<&'a Term> {
+        let asking = self.language.stems(asking_sentence(&self.query.text));
+        self.query.terms.iter().filter(|term| asking.holds(&term.stem)).collect()
     }
 
     /// Adds how far each candidate's signal lies below the best candidate's.

@@ -117,8 +117,11 @@ impl Section {
             self.next_number += 1;
         }
 
-        // An item introduces the items under it. Prose does so only if it is left unfinished.
-        let introduces = depth > 0 || !text.ends_with(['.', '!', '?', '。']);
+        // An item introduces the items under it. Prose does so only if it is unfinished or points ahead.
+        let last = self.sentences.last().map_or("", |last| &last.0.text);
+        let points_ahead =
+            [" following", " below", " these steps"].iter().any(|words| last.contains(words));
+        let introduces = depth > 0 || points_ahead || !text.ends_with(['.', '!', '?', '。']);
         self.leads.push((introduces && self.next_number > first).then(|| self.next_number - 1));
     }
 }

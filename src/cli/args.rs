@@ -138,6 +138,7 @@ impl CollectionArgs {
             chunk_tokens: self.chunk_tokens,
             overlap: self.overlap,
             rebuild: self.rebuild,
+            extractor: super::extract::extractor(),
         }
     }
 

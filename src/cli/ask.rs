@@ -11,6 +11,7 @@ use super::args::{AnswerArgs, CollectionArgs};
 use super::{Outcome, meter, show, terminal};
 use crate::answer::{Answer, Cancelled, Settings};
 use crate::collection::{Collection, tidy};
+use crate::document::Hit;
 
 const HELP: &str = "\
 Type a question, or:
@@ -46,7 +47,9 @@ struct Session<'a> {
     collection: Collection,
     settings: Settings,
     rag: bool,
-    last: Option<Answer>,
+    history: Vec<String>,
+    /// The passages found for the last question.
+    found: Vec<Hit>,
 }
 
 impl Ask {
@@ -55,8 +58,14 @@ impl Ask {
         let settings = self.answering.settings(self.answering.search.pipeline)?;
         let collection =
             if self.no_rag { self.collection.open()? } else { self.collection.open_to_search()? };
-        let mut session =
-            Session { command: self, collection, settings, rag: !self.no_rag, last: None };
+        let mut session = Session {
+            command: self,
+            collection,
+            settings,
+            rag: !self.no_rag,
+            history: Vec::new(),
+            found: Vec::new(),
+        };
         match &self.question {
             Some(question) => session.answer(question)?,
             None if std::io::stdin().is_terminal() => session.converse()?,
@@ -68,9 +77,7 @@ impl Ask {
 
 impl Session<'_> {
     fn converse(&mut self) -> Result<()> {
-        if self.settings.generate {
-            self.collection.models.generator()?;
-        }
+        self.collection.load_models(&self.settings())?;
         ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
         let config = rustyline::Config::builder()
             .auto_add_history(true)
@@ -113,7 +120,7 @@ impl Session<'_> {
             "/quit" | "/exit" => return Ok(ControlFlow::Break(())),
             "/help" => terminal::note(HELP),
             "/new" => {
-                self.last = None;
+                self.history.clear();
                 terminal::note("The next question starts a new topic.");
             }
             "/rag" => {
@@ -124,8 +131,8 @@ impl Session<'_> {
                     "Answering from the model's memory, unchecked."
                 });
             }
-            "/sources" => match self.last.as_ref().map(|last| &last.trace.retrieved[..]) {
-                Some(hits @ [_, ..]) => {
+            "/sources" => match &self.found[..] {
+                hits @ [_, ..] => {
                     terminal::line(&super::search::listing(&hits[..hits.len().min(5)]))?
                 }
                 _ => terminal::note("No passages have been looked up yet."),
@@ -146,24 +153,26 @@ impl Session<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
+    fn settings(&self) -> Settings {
+        if self.rag { self.settings.clone() } else { self.settings.clone().without_rag() }
+    }
+
     fn answer(&mut self, question: &str) -> Result<()> {
-        let settings =
-            if self.rag { self.settings.clone() } else { self.settings.clone().without_rag() };
+        let settings = self.settings();
         let mut streamed = false;
         meter::working("Looking");
-        let answer =
-            self.collection.follow_up(question, self.last.as_ref(), &settings, &mut |text| {
-                if !text.is_empty() && !self.command.json {
-                    streamed = true;
-                    // A closed pipe shows itself again when the answer is finished.
-                    terminal::write(&terminal::safe(text)).ok();
-                }
-                if INTERRUPTED.load(Ordering::Relaxed) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            });
+        let answer = self.collection.follow_up(question, &self.history, &settings, &mut |text| {
+            if !text.is_empty() && !self.command.json {
+                streamed = true;
+                // A closed pipe shows itself again when the answer is finished.
+                terminal::write(&terminal::safe(text)).ok();
+            }
+            if INTERRUPTED.load(Ordering::Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
         meter::clear();
         let answer = answer?;
         if streamed {
@@ -180,7 +189,8 @@ impl Session<'_> {
             }
             terminal::write(&show::support(&answer))?;
         }
-        self.last = Some(answer);
+        self.history.push(answer.question);
+        self.found = answer.trace.retrieved;
         Ok(())
     }
 }

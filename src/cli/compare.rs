@@ -10,6 +10,7 @@ use super::terminal::{self, safe, wrapping};
 use super::{Outcome, compare_html, meter};
 use crate::answer::Origin;
 use crate::collection::tidy;
+use crate::document::markdown_text;
 use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
 use crate::eval::{Question, questions};
 
@@ -204,15 +205,5 @@ fn markdown(comparison: &Comparison) -> String {
 
 /// Text that Markdown shows as it is, within one table cell.
 fn escaped(text: &str) -> String {
-    let mut result = String::new();
-    for c in safe(text).chars() {
-        match c {
-            '\n' => result += "<br>",
-            '<' => result += "&lt;",
-            '&' => result += "&amp;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => result.extend(['\\', c]),
-            _ => result.push(c),
-        }
-    }
-    result
+    markdown_text(&safe(text)).replace('\n', "<br>")
 }

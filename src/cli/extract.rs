@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::{Outcome, terminal};
 use crate::document::{Block, BlockKind};
-use crate::{extract, ingest};
+use crate::extract::{Extractor, Format};
 
 #[derive(clap::Args)]
 pub struct Extract {
@@ -18,11 +18,9 @@ impl Extract {
     pub fn run(&self) -> Result<Outcome> {
         let read = || {
             let unopened = |error| anyhow!("{error}. Give the path of one file");
-            let format = ingest::readable_format(
-                &self.file,
-                std::fs::metadata(&self.file).map_err(unopened)?.len(),
-            )?;
-            extract::extract(format, &std::fs::read(&self.file).map_err(unopened)?)
+            let format =
+                Format::of(&self.file, std::fs::metadata(&self.file).map_err(unopened)?.len())?;
+            extractor().extract(format, &std::fs::read(&self.file).map_err(unopened)?)
         };
         let extraction = read().with_context(|| format!("cannot read {}", self.file.display()))?;
         let mut text = String::new();
@@ -51,6 +49,11 @@ impl Extract {
         }
         Ok(Outcome::Done)
     }
+}
+
+/// Runs the parsers of binary formats in a second copy of this binary.
+pub fn extractor() -> Extractor {
+    Extractor { helper: std::env::current_exe().ok() }
 }
 
 fn prefix(block: &Block) -> String {

@@ -10,6 +10,7 @@ mod extract;
 mod index;
 mod meter;
 mod search;
+mod serve;
 mod show;
 mod status;
 mod terminal;
@@ -17,8 +18,9 @@ mod terminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::extract::isolate;
 use crate::model::threads;
 
 #[derive(Parser)]
@@ -54,6 +56,14 @@ enum Command {
     Extract(extract::Extract),
     /// Measure the speed of the answering model
     Bench(bench::Bench),
+    /// Serve a web page and an HTTP API
+    Serve(serve::Serve),
+    /// Serve the Model Context Protocol on standard input and output
+    Mcp(serve::Mcp),
+    /// Print a script that completes askbook's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = isolate::COMMAND, hide = true)]
+    ReadIsolated { format: String },
 }
 
 /// How a command that ran to its end came out.
@@ -94,5 +104,15 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Status(command) => command.run(),
         Command::Extract(command) => command.run(),
         Command::Bench(command) => command.run(),
+        Command::Serve(command) => command.run(),
+        Command::Mcp(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "askbook", &mut script);
+            terminal::write(&String::from_utf8(script)?).map(|()| Outcome::Done)
+        }
+        Command::ReadIsolated { format } => {
+            terminal::line(&isolate::serve(&format)?).map(|()| Outcome::Done)
+        }
     }
 }

@@ -12,6 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::chunk::Chunking;
 use crate::document::Hit;
+use crate::extract::Extractor;
 use crate::ingest::{Indexer, Report};
 use crate::model::Models;
 use crate::progress::Progress;
@@ -31,6 +32,7 @@ pub struct Collection {
     place: Place,
     store: Store,
     chunking: Chunking,
+    extractor: Extractor,
     pub(crate) models: Models,
     progress: Progress,
     retriever: Option<Retriever>,
@@ -55,6 +57,7 @@ impl Collection {
             place,
             store,
             chunking: recipe.chunking,
+            extractor: options.extractor.clone(),
             models,
             progress,
             retriever: None,
@@ -93,7 +96,15 @@ impl Collection {
         };
         let embedder = &|| self.models.embedder();
         let (store, place, progress) = (&self.store, &self.place.path, &self.progress);
-        Indexer { store, place, chunking: self.chunking, embedder, progress }.update(docs)
+        Indexer {
+            store,
+            place,
+            chunking: self.chunking,
+            extractor: &self.extractor,
+            embedder,
+            progress,
+        }
+        .update(docs)
     }
 
     /// An error that says why, if the last update left nothing to search.
@@ -124,18 +135,21 @@ impl Collection {
     }
 
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
-        self.follow_up(question, None, settings, &mut |_| ControlFlow::Continue(()))
+        self.follow_up(question, &[], settings, &mut |_| ControlFlow::Continue(()))
     }
 
-    /// Answers a question that may lean on the one before it.
+    /// Answers a question that may lean on those before it, which are given oldest first.
     pub(crate) fn follow_up(
         &mut self,
         question: &str,
-        previous: Option<&Answer>,
+        history: &[String],
         settings: &Settings,
         listener: Listener,
     ) -> Result<Answer> {
+        const REMEMBERED: usize = 8;
         let tidied = tidy(question)?;
+        let recent = &history[history.len().saturating_sub(REMEMBERED)..];
+        let history: Vec<String> = recent.iter().filter_map(|earlier| tidy(earlier).ok()).collect();
         if let Some(retrieval) = settings.retrieval {
             self.prepare(retrieval)?;
         }
@@ -143,11 +157,8 @@ impl Collection {
         let mut answer = if settings.retrieval.is_some() {
             let snapshot = &self.store.snapshot()?;
             let retriever = Retriever::current(&mut self.retriever, snapshot)?;
-            Answerer { snapshot, retriever, models: &self.models, settings }.answer(
-                &tidied,
-                previous.and_then(|previous| previous.trace.topic.as_ref()),
-                listener,
-            )?
+            Answerer { snapshot, retriever, models: &self.models, settings }
+                .answer(&tidied, &history, listener)?
         } else {
             answer::from_memory(&self.models, settings, &tidied, listener)?
         };
@@ -158,6 +169,19 @@ impl Collection {
             answer.notes.push("Some files could not be read, and the answer may be in them. `askbook status` lists them.".to_owned());
         }
         Ok(answer)
+    }
+
+    /// Loads now what answers will need, so that the first is as quick as the rest.
+    pub(crate) fn load_models(&mut self, settings: &Settings) -> Result<()> {
+        if settings.retrieval.is_some() {
+            self.ensure_not_empty()?;
+            let settings = Settings { min_score: Some(f32::MAX), ..settings.clone() };
+            self.ask_with("What is this about?", &settings)?;
+        }
+        if settings.generate || !settings.verify {
+            self.models.generator()?;
+        }
+        Ok(())
     }
 
     pub(crate) fn snapshot(&self) -> Result<Snapshot<'_>> {

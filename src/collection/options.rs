@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::extract::Extractor;
 use crate::model::{Choice, Precision};
 
 /// Which documents to answer from, and with which models.
@@ -19,6 +20,7 @@ pub struct Options {
     pub(crate) chunk_tokens: Option<usize>,
     pub(crate) overlap: Option<usize>,
     pub(crate) rebuild: bool,
+    pub(crate) extractor: Extractor,
 }
 
 impl Options {

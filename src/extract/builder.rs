@@ -85,6 +85,15 @@ impl Builder {
         }
     }
 
+    /// Readies the block to go on after a break in the middle of a sentence, or of a word.
+    pub fn rejoin_word(&mut self) {
+        let text = &mut self.current.text;
+        self.gap = !text.ends_with('-');
+        if !self.gap && self.current.links.is_empty() {
+            text.pop();
+        }
+    }
+
     /// Makes the paragraph a heading if it reads like one. For a paragraph that is all bold.
     pub fn promote_to_heading(&mut self) {
         let text = &self.current.text;

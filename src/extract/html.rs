@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use encoding_rs::Encoding;
 use regex::Regex;
 use scraper::{ElementRef, Html, Node};
 
 use super::builder::Builder;
-use super::limits::DEEPEST_NESTING;
-use super::table::Header;
+use super::limits::ensure_shallow;
+use super::table::{Header, WIDEST_SPAN};
 use crate::document::{BlockKind, Document};
 
 const UNREAD: [&str; 16] = [
@@ -54,6 +54,7 @@ pub fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 pub fn read(source: &str) -> Result<Document> {
+    let source = &from_xhtml(source);
     let starts: Vec<usize> = source.match_indices('\n').map(|(at, _)| at).collect();
     let lines = |byte: usize| 1 + starts.partition_point(|&start| start < byte) as u32;
     let mut builder = Builder::default();
@@ -120,12 +121,13 @@ fn check_nesting(source: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn ensure_shallow(depth: usize) -> Result<()> {
-    ensure!(
-        depth <= DEEPEST_NESTING,
-        "its elements are nested over {DEEPEST_NESTING} deep. Save it again from the program that made it"
-    );
-    Ok(())
+/// HTML has no `<title/>`, and would take the rest of the page for its content.
+pub fn from_xhtml(source: &str) -> std::borrow::Cow<'_, str> {
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"<(title|script|style|a|div|span|textarea|iframe)\b([^<>]*)/>")
+            .expect("a valid pattern")
+    });
+    EMPTY.replace_all(source, "<$1$2></$1>")
 }
 
 struct Walker<'a> {
@@ -221,7 +223,6 @@ impl Walker<'_> {
     }
 
     fn table(&mut self, table: ElementRef, depth: usize) -> Result<()> {
-        const WIDEST_SPAN: u32 = 64;
         self.builder.open_table();
         // For each column, how many more rows the cell above covers.
         let mut covered: Vec<u32> = Vec::new();

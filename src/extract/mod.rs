@@ -1,47 +1,83 @@
 //! Reads a file into blocks of text that keep their structure and their line or page.
 
+mod archive;
 mod builder;
 pub mod delimited;
+mod docx;
 mod encoding;
+mod epub;
 mod html;
-pub mod limits;
+pub mod isolate;
+mod limits;
 mod markdown;
+mod odt;
+mod pdf;
 mod plain;
 mod records;
 mod table;
 mod template_tags;
 #[cfg(test)]
 mod tests;
+mod workbook;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Extraction};
 pub use encoding::decode;
+pub use isolate::Extractor;
 
 /// Raise this when any file would be read or chunked differently; indexes then read theirs again.
 pub const READER_VERSION: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {
     Markdown,
     Text,
     Html,
     Records,
     Delimited,
+    Pdf,
+    Docx,
+    Odt,
+    Epub,
+    Xlsx,
 }
 
 impl Format {
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(match extension(path).as_str() {
+    /// The format of a file of this name and size, or why it cannot be read.
+    pub fn of(path: &Path, size: u64) -> Result<Self> {
+        let format = match extension(path).as_str() {
             "md" | "markdown" | "mdx" | "mdown" | "mkd" => Self::Markdown,
             "txt" | "text" | "rst" | "adoc" | "" => Self::Text,
             "html" | "htm" | "xhtml" => Self::Html,
             "jsonl" | "ndjson" => Self::Records,
             "csv" | "tsv" | "tab" => Self::Delimited,
-            _ => return None,
-        })
+            "pdf" => Self::Pdf,
+            "docx" | "docm" | "dotx" => Self::Docx,
+            "odt" | "ott" => Self::Odt,
+            "epub" => Self::Epub,
+            "xlsx" | "xlsm" => Self::Xlsx,
+            other => {
+                let remedy = match other {
+                    "doc" | "rtf" | "pages" => "Save it as DOCX",
+                    "xls" | "xlsb" | "ods" | "numbers" => "Save it as XLSX or CSV",
+                    "zip" | "gz" | "tgz" | "tar" | "7z" => "Unpack it",
+                    _ => "Export it as PDF or text",
+                };
+                bail!(
+                    "askbook cannot read .{other} files. {remedy}, or leave it out with --exclude"
+                );
+            }
+        };
+        limits::ensure_small_enough(size)?;
+        Ok(format)
+    }
+
+    fn is_binary(self) -> bool {
+        matches!(self, Self::Pdf | Self::Docx | Self::Odt | Self::Epub | Self::Xlsx)
     }
 }
 
@@ -49,13 +85,30 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub fn extract(format: Format, bytes: &[u8]) -> Result<Extraction> {
+fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
     let whole = |document: Document| Extraction { documents: vec![document], problems: Vec::new() };
-    Ok(match format {
+    let extraction = match format {
         Format::Markdown => whole(markdown::read(&decode(bytes, None)?)?),
         Format::Text => whole(plain::read(&decode(bytes, None)?)),
         Format::Html => whole(html::read(&decode(bytes, html::declared_encoding(bytes))?)?),
         Format::Records => records::read(&decode(bytes, None)?),
         Format::Delimited => whole(delimited::read(&decode(bytes, None)?)?),
-    })
+        Format::Pdf => pdf::read(bytes)?,
+        Format::Docx => whole(docx::read(bytes)?),
+        Format::Odt => whole(odt::read(bytes)?),
+        Format::Epub => epub::read(bytes)?,
+        Format::Xlsx => workbook::read(bytes)?,
+    };
+    if extraction.documents.iter().all(|document| document.blocks.is_empty()) {
+        if !extraction.problems.is_empty() {
+            bail!(extraction.problems.join(". And "));
+        }
+        // An empty note is just empty. In these formats, content without text is content lost.
+        if format.is_binary() || format == Format::Html && !bytes.is_empty() {
+            bail!(
+                "it holds no text. If its content is in images or made by scripts, export it as text or run it through OCR"
+            );
+        }
+    }
+    Ok(extraction)
 }

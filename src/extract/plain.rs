@@ -7,6 +7,10 @@ use regex::Regex;
 use super::builder::Builder;
 use crate::document::{BlockKind, Document};
 
+/// A line that ends with one of these goes on, however short it is.
+const UNFINISHED: [&str; 14] =
+    ["a", "an", "the", "of", "to", "in", "at", "by", "for", "from", "with", "and", "or", "is"];
+
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\s*(?:[-*•◦▪‣●○■–\u{F0B7}\u{F0A7}]|(\d{1,2})[.)])\s+").expect("a valid pattern")
 });
@@ -56,9 +60,10 @@ pub fn read(text: &str) -> Document {
 
 fn continues(previous: &str, line: &str, width: usize) -> bool {
     let ended = previous.trim_end_matches(['"', '”', ')']).ends_with(['.', '!', '?', ':', '。']);
-    let runs_on = previous.rsplit(' ').next().is_some_and(|word| {
-        word.ends_with(',') || word.len() <= 3 && word.chars().all(char::is_lowercase)
-    });
+    let runs_on = previous
+        .rsplit(' ')
+        .next()
+        .is_some_and(|word| word.ends_with(',') || UNFINISHED.contains(&word));
     let is_label = line.split(' ').take(4).any(|word| word.ends_with(':'));
     !previous.is_empty()
         && (is_full(previous, line, width) && !is_label

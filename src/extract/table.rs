@@ -2,6 +2,9 @@
 
 use crate::document::{Block, BlockKind};
 
+/// A cell that claims to span more columns than this is cut to it.
+pub const WIDEST_SPAN: u32 = 64;
+
 pub struct TableRow {
     pub cells: Vec<Vec<Block>>,
     /// The file marks this row as the column names.
@@ -15,6 +18,7 @@ pub enum Header {
     Likely,
     /// As in a page: only if it looks unlike the rows below.
     Unlikely,
+    Absent,
 }
 
 pub fn blocks(mut rows: Vec<TableRow>, header: Header) -> Vec<Block> {
@@ -97,7 +101,7 @@ fn names_columns(first: &[String], rest: &[Vec<String>], header: Header) -> bool
         unlike_data |= !has_digit(name) && most(&has_digit)
             || below.len() > 1 && below.iter().all(|cell| cell.len() >= 2 * name.len());
     }
-    !like_data && (unlike_data || header == Header::Likely)
+    !like_data && (header == Header::Likely || header == Header::Unlikely && unlike_data)
 }
 
 fn labelled(names: &[String], cells: &[String]) -> String {

@@ -7,12 +7,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::chunk::{Chunker, Chunking};
 use crate::document::{Extraction, Passage, Problem, fingerprint};
-use crate::extract::{self, Format, READER_VERSION};
+use crate::extract::isolate::NoHelper;
+use crate::extract::{Extractor, Format, READER_VERSION};
 use crate::model::{Embedder, Purpose};
 use crate::progress::{Event, Progress};
 use crate::store::{Change, Embedded, FileRecord, Store};
@@ -63,6 +64,7 @@ pub struct Indexer<'a> {
     pub store: &'a Store,
     pub place: &'a Path,
     pub chunking: Chunking,
+    pub extractor: &'a Extractor,
     /// Called only if there is something to embed.
     pub embedder: &'a dyn Fn() -> Result<&'a Embedder>,
     pub progress: &'a Progress,
@@ -121,7 +123,7 @@ impl Indexer<'_> {
         advance: &dyn Fn(f64),
     ) -> Result<Option<Change>> {
         let (path, stamp) = (entry.path.clone(), entry.stamp.clone());
-        let format = readable_format(Path::new(&path), entry.size);
+        let format = Format::of(Path::new(&path), entry.size);
         let bytes = match format.as_ref().map_or(Ok(Vec::new()), |_| entry.read()) {
             Ok(bytes) => bytes,
             Err(cause) => {
@@ -138,11 +140,14 @@ impl Indexer<'_> {
             None => report.added += 1,
         }
 
-        let extraction = format.and_then(|format| extract::extract(format, &bytes));
-        let Extraction { documents, problems } = extraction.unwrap_or_else(|cause| Extraction {
-            documents: Vec::new(),
-            problems: vec![format!("{cause:#}")],
-        });
+        let Extraction { documents, problems } =
+            match format.and_then(|format| self.extractor.extract(format, &bytes)) {
+                Ok(extraction) => extraction,
+                Err(error) if error.is::<NoHelper>() => return Err(error),
+                Err(cause) => {
+                    Extraction { documents: Vec::new(), problems: vec![format!("{cause:#}")] }
+                }
+            };
         let mut passages = Vec::new();
         if documents.iter().any(|document| !document.blocks.is_empty()) {
             let embedder = (self.embedder)()?;
@@ -209,7 +214,7 @@ pub fn out_of_step(
     let differs = |entry: &&Entry| {
         known.remove(entry.path.as_str()).is_none_or(|old| {
             let bytes = || {
-                readable_format(Path::new(&entry.path), entry.size)
+                Format::of(Path::new(&entry.path), entry.size)
                     .map_or(Ok(Vec::new()), |_| entry.read())
             };
             !entry.is_as_stamped(old)
@@ -221,16 +226,6 @@ pub fn out_of_step(
 
 fn digest(entry: &Entry, bytes: &[u8]) -> String {
     fingerprint(&[&READER_VERSION.to_le_bytes(), &entry.size.to_le_bytes(), bytes])
-}
-
-pub fn readable_format(path: &Path, size: u64) -> Result<Format> {
-    scan::ensure_within_limit(size)?;
-    Format::of(path).with_context(|| {
-        format!(
-            "askbook cannot read .{} files. Save it as Markdown or text, or leave it out with --exclude",
-            extract::extension(path)
-        )
-    })
 }
 
 fn language(passages: &[Embedded]) -> Option<String> {

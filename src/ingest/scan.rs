@@ -5,13 +5,12 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ignore::WalkBuilder;
 use ignore::overrides::{Override, OverrideBuilder};
 
 use super::sample;
 use crate::document::Problem;
-use crate::extract::limits::LARGEST_FILE;
 use crate::extract::{READER_VERSION, extension};
 use crate::store::FileRecord;
 
@@ -186,15 +185,6 @@ impl Entry {
             Content::Sample(text) => Ok(text.as_bytes().to_vec()),
         }
     }
-}
-
-pub fn ensure_within_limit(size: u64) -> Result<()> {
-    ensure!(
-        size <= LARGEST_FILE,
-        "it is larger than {} MB. Split it into smaller files",
-        LARGEST_FILE >> 20
-    );
-    Ok(())
 }
 
 pub fn unseen(path: String, cause: &std::io::Error) -> Problem {

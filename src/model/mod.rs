@@ -30,7 +30,7 @@ pub use embedder::{Embedder, Purpose};
 pub use generator::Generator;
 pub use greedy::{Decoding, Ending};
 pub use kernels::{Kernel, threads};
-pub use reader::{Reader, Reading};
+pub use reader::Reader;
 pub use reranker::Reranker;
 pub use set::{Choice, Models};
 

@@ -1,5 +1,4 @@
-//! A span reader trained on SQuAD 2.0, which points at the words that answer a question, or at
-//! none.
+//! A span reader trained on SQuAD 2.0, which points at the words that answer a question.
 
 use std::ops::Range;
 
@@ -20,7 +19,6 @@ pub struct Reader {
 /// What the reader made of one text.
 pub struct Reading {
     tokens: Vec<Token>,
-    no_answer: f32,
 }
 
 struct Token {
@@ -52,7 +50,7 @@ impl Reader {
                     start: row[0],
                     end: row[1],
                 });
-            Reading { tokens: tokens.collect(), no_answer: rows[0][0] + rows[0][1] }
+            Reading { tokens: tokens.collect() }
         });
         Ok(readings.collect())
     }
@@ -70,10 +68,5 @@ impl Reading {
             lasts.map(move |last| (start..last.bytes.end, first.start + last.end))
         });
         spans.max_by(|a, b| a.1.total_cmp(&b.1))
-    }
-
-    /// The logit of "this text holds no answer", on the same scale as a span's.
-    pub fn no_answer(&self) -> f32 {
-        self.no_answer
     }
 }

@@ -52,9 +52,8 @@ pub struct Found {
     pub passage: Passage,
     /// That of the last stage that ran.
     pub score: f32,
-    /// Its place and cosine in the search by vector, if that found it.
+    /// Its place in the search by vector, if that found it.
     pub dense_rank: Option<usize>,
-    pub cosine: Option<f32>,
 }
 
 pub struct Results {
@@ -143,12 +142,7 @@ impl Retriever {
         let mut found = ranked
             .map(|(key, score)| {
                 let dense_rank = dense.iter().position(|near| near.0 == key);
-                Ok(Found {
-                    passage: snapshot.passage(key)?,
-                    score,
-                    dense_rank,
-                    cosine: dense_rank.map(|r| dense[r].1).or(dense.last().map(|l| l.1)),
-                })
+                Ok(Found { passage: snapshot.passage(key)?, score, dense_rank })
             })
             .collect::<Result<Vec<_>>>()?;
 
@@ -184,7 +178,6 @@ impl Retriever {
                 passage: bare.sentences[row].clone(),
                 score,
                 dense_rank: None,
-                cosine: None,
             })
             .collect();
         Ok(Results {

@@ -56,6 +56,33 @@ impl Snapshot<'_> {
         self.rows(query, [path], |row| row.get(0))
     }
 
+    /// The passage with this id and its neighbours in the same document, or none.
+    pub fn passages_around(&self, path: &str, id: &str) -> Result<Vec<Passage>> {
+        let query = "SELECT near.key FROM files JOIN passages own ON own.file = files.id
+                     JOIN passages near ON near.key BETWEEN own.key - 2 AND own.key + 2 AND near.document = own.document
+                     WHERE path = ? AND own.id = ? ORDER BY near.key";
+        // A single sentence's id is its passage's and then its place.
+        let ids = [Some(id), id.rsplit_once(':').map(|parts| parts.0)];
+        let mut keys = Vec::new();
+        for id in ids.into_iter().flatten() {
+            if keys.is_empty() {
+                keys = self.rows(query, [path, id], |row| row.get(0))?;
+            }
+        }
+        keys.into_iter().map(|key| self.passage(key)).collect()
+    }
+
+    /// The first files' paths and titles.
+    pub fn titles(&self, limit: usize) -> Result<Vec<(String, String)>> {
+        let query = "SELECT path, heading FROM files JOIN sentences ON file = files.id AND number = 0 ORDER BY path LIMIT ?";
+        self.rows(query, [limit as i64], |row| {
+            Ok((
+                row.get(0)?,
+                row.get_ref(1)?.as_str()?.split(" > ").next().unwrap_or_default().to_owned(),
+            ))
+        })
+    }
+
     pub fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>> {
         self.store.explain(sentences(&self.transaction, path, numbers))
     }

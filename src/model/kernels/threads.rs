@@ -26,6 +26,11 @@ thread_local! {
     static ALONE: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Keeps this thread's work off the pool from now on.
+pub fn work_alone() {
+    ALONE.set(true);
+}
+
 pub fn count() -> usize {
     if ALONE.get() { 1 } else { barrier_pool().n_workers() + 1 }
 }

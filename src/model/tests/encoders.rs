@@ -62,12 +62,11 @@ fn the_reranker_matches_transformers() {
 }
 
 #[test]
-fn the_reader_points_at_the_answer_or_at_none() {
+fn the_reader_points_at_the_answer() {
     let reader = Reader::load(&source(hub::READER, Int8)).unwrap();
     let texts = ["Zoë’s café opens at 7:30 and sells </s> crêpes.", "The van is red."];
     let readings = reader.read("When does the café open?", &texts).unwrap();
     let (span, logit) = readings[0].best_span(&(0..texts[0].len())).unwrap();
     assert_eq!(&texts[0][span], "7:30");
-    assert!(logit > readings[0].no_answer());
-    assert!(readings[1].best_span(&(0..texts[1].len())).unwrap().1 < readings[1].no_answer());
+    assert!(readings[1].best_span(&(0..texts[1].len())).unwrap().1 < logit - 5.0);
 }

@@ -213,9 +213,9 @@ fn generation_ends_at_any_end_id_or_says_that_it_was_cut() {
     let greedy: Vec<u32> = typed(&expected["greedy"]);
     let first_of = |token| greedy.iter().position(|&other| other == token).unwrap();
     for (end, ending, tokens) in [
-        (json!(greedy[3]), Ending::Finished, first_of(greedy[3])),
-        (json!([447, greedy[5]]), Ending::Finished, first_of(greedy[5])),
-        (json!([447]), Ending::Cut, 8),
+        (json!(greedy[1]), Ending::Finished, first_of(greedy[1])),
+        (json!([447, greedy[2]]), Ending::Finished, first_of(greedy[2])),
+        (json!([447]), Ending::Cut, 4),
     ] {
         let copy = Copy::of(&fixture("tiny-qwen2"));
         let mut generator =
@@ -223,7 +223,7 @@ fn generation_ends_at_any_end_id_or_says_that_it_was_cut() {
                 .unwrap();
         let prompt = generator.prompt(&typed::<Vec<Message>>(&expected["messages"])).unwrap();
         let done = generator
-            .generate(&prompt, Decoding { max_tokens: 8, ..PLAIN }, |_| ControlFlow::Continue(()))
+            .generate(&prompt, Decoding { max_tokens: 4, ..PLAIN }, |_| ControlFlow::Continue(()))
             .unwrap();
         assert_eq!((done.ending, done.tokens), (ending, tokens));
     }

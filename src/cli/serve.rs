@@ -1,0 +1,87 @@
+//! `askbook serve` and `askbook mcp`.
+
+use std::net::{TcpListener, ToSocketAddrs};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
+use super::{Outcome, meter, terminal};
+use crate::serve::{self, Engine, Guard, Site, Unanswered};
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The address to listen on; any but this machine's own needs ASKBOOK_TOKEN to be set
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port; 0 takes any free one
+    #[arg(long, default_value_t = 8417)]
+    port: u16,
+    /// Also answer under this host name, as behind a reverse proxy; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Whom people should ask when the answer is "I don't know"
+    #[arg(long, value_name = "TEXT")]
+    contact: Option<String>,
+    /// Keep declined questions, and those marked wrong, in this JSON Lines file
+    #[arg(long, value_name = "FILE")]
+    log_unanswered: Option<PathBuf>,
+    #[command(flatten)]
+    engine: Mcp,
+}
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    #[command(flatten)]
+    collection: CollectionArgs,
+    #[command(flatten)]
+    answering: AnswerArgs,
+}
+
+impl Serve {
+    pub fn run(&self) -> Result<Outcome> {
+        let address = (self.host.as_str(), self.port)
+            .to_socket_addrs()
+            .ok()
+            .and_then(|mut found| found.next());
+        let address = address.with_context(|| {
+            format!("{} is not an address. Give --host one such as 127.0.0.1", self.host)
+        })?;
+        let guard =
+            Guard::new(address.ip(), &self.allow_host, std::env::var("ASKBOOK_TOKEN").ok())?;
+        let listener = TcpListener::bind(address).map_err(|error| {
+            anyhow::anyhow!("cannot listen on {address}: {error}. Give another --port")
+        })?;
+        let unanswered = self
+            .log_unanswered
+            .as_deref()
+            .map(|path| Unanswered::open(path, meter::progress()))
+            .transpose()?;
+        let engine = self.engine.start()?;
+        terminal::line(&format!(
+            "askbook is at http://{}/ (Ctrl-C stops it)",
+            listener.local_addr()?
+        ))?;
+        serve::run(listener, Site { engine, guard, contact: self.contact.clone(), unanswered })?;
+        Ok(Outcome::Done)
+    }
+}
+
+impl Mcp {
+    pub fn run(&self) -> Result<Outcome> {
+        serve::mcp::run(self.start()?)?;
+        Ok(Outcome::Done)
+    }
+
+    fn start(&self) -> Result<Engine> {
+        let options = self.collection.options();
+        if options.is_sample() {
+            terminal::note(SAMPLE_NOTE);
+        }
+        Engine::start(
+            options,
+            self.answering.settings(self.answering.search.pipeline)?,
+            &meter::progress(),
+        )
+    }
+}

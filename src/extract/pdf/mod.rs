@@ -1,0 +1,89 @@
+//! Reads PDF, which has only placed glyphs: lines, paragraphs, headings and tables are inferred.
+//!
+//! Text is taken in the order in which it is drawn, which for nearly every producer is the
+//! reading order, columns included.
+
+mod furniture;
+mod glyphs;
+mod paragraphs;
+mod structure;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Result, anyhow, ensure};
+use hayro_interpret::InterpreterCache;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+
+use super::archive::{DAMAGED, ENCRYPTED};
+use crate::document::{Extraction, Link};
+
+/// Text on one baseline with no wide gap. Positions are points from the page's top left.
+#[derive(Clone, Debug, Default)]
+struct Line {
+    text: String,
+    left: f64,
+    right: f64,
+    baseline: f64,
+    size: f64,
+    bold: bool,
+    links: Vec<Link>,
+}
+
+#[derive(Default)]
+struct Page {
+    lines: Vec<Line>,
+    height: f64,
+    unread: Option<Unread>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Unread {
+    Scanned,
+    Unmapped,
+    Damaged,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Extraction> {
+    let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => anyhow!(ENCRYPTED),
+        _ => anyhow!(DAMAGED),
+    })?;
+    let cache = InterpreterCache::new();
+    let read = |page| catch_unwind(AssertUnwindSafe(|| glyphs::read(page, &cache)));
+    let damaged = |_| Page { unread: Some(Unread::Damaged), ..Page::default() };
+    let mut pages: Vec<Page> =
+        pdf.pages().iter().map(|page| read(page).unwrap_or_else(damaged)).collect();
+    ensure!(!pages.is_empty(), DAMAGED);
+    let mut problems = problems(&pages);
+    if !bytes[bytes.len().saturating_sub(4096)..].windows(5).any(|window| window == b"%%EOF") {
+        problems.push("it is cut short, so pages may be missing. Get a complete copy".to_owned());
+    }
+    furniture::remove(&mut pages);
+    Ok(Extraction { documents: vec![structure::document(pages)], problems })
+}
+
+fn problems(pages: &[Page]) -> Vec<String> {
+    let mut numbers: BTreeMap<Unread, Vec<usize>> = BTreeMap::new();
+    for (at, page) in pages.iter().enumerate() {
+        page.unread.inspect(|&cause| numbers.entry(cause).or_default().push(at + 1));
+    }
+    let describe = |(cause, numbers): (Unread, Vec<usize>)| {
+        let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+        let (noun, verb) = if numbers.len() == 1 { ("page", "is") } else { ("pages", "are") };
+        let cause = match cause {
+            Unread::Scanned => {
+                "only an image, with no text, as in a scan. Run it through OCR, such as ocrmypdf"
+            }
+            Unread::Unmapped => {
+                "in a font that doesn't say which letters it draws. Export it again, or run it through OCR"
+            }
+            Unread::Damaged => "damaged. Export it again",
+        };
+        format!("{noun} {} {verb} {cause}", runs.collect::<Vec<_>>().join(", "))
+    };
+    numbers.into_iter().map(describe).collect()
+}

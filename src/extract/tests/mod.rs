@@ -1,0 +1,33 @@
+mod binary;
+#[path = "../../../tests/common/files.rs"]
+mod files;
+mod fuzz;
+mod text;
+
+use super::{Extractor, Format};
+use crate::document::{BlockKind, Document};
+
+fn document(format: Format, bytes: impl AsRef<[u8]>) -> Document {
+    Extractor::default().extract(format, bytes.as_ref()).unwrap().documents.remove(0)
+}
+
+fn refusal(format: Format, bytes: impl AsRef<[u8]>) -> String {
+    Extractor::default().extract(format, bytes.as_ref()).unwrap_err().to_string()
+}
+
+/// Each block as one line, with its kind written as in Markdown.
+fn outline(format: Format, bytes: impl AsRef<[u8]>) -> Vec<String> {
+    let blocks = document(format, bytes).blocks.into_iter();
+    let lines = blocks.map(|block| {
+        let indent = "  ".repeat(usize::from(block.depth.saturating_sub(1)));
+        match block.kind {
+            BlockKind::Heading(_) => format!("# {}", block.text),
+            BlockKind::Item(None) => format!("{indent}- {}", block.text),
+            BlockKind::Item(Some(number)) => format!("{indent}{number}. {}", block.text),
+            BlockKind::Columns => format!("columns {}", block.text),
+            BlockKind::Row(labelled) => labelled,
+            BlockKind::Paragraph | BlockKind::Code => block.text,
+        }
+    });
+    lines.collect()
+}

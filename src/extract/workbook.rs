@@ -1,0 +1,94 @@
+//! Reads XLSX workbooks: each visible sheet is a table under the sheet's name.
+
+use std::io::Cursor;
+
+use anyhow::{Result, anyhow};
+use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::archive::{Archive, DAMAGED};
+use super::builder::Builder;
+use super::table::Header;
+use crate::document::{BlockKind, Extraction};
+
+pub fn read(bytes: &[u8]) -> Result<Extraction> {
+    Archive::open(bytes)?.check_size()?;
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|_| anyhow!(DAMAGED))?;
+    let (mut builder, mut problems) = (Builder::default(), Vec::new());
+    for sheet in workbook.sheets_metadata().to_vec() {
+        if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
+            continue;
+        }
+        match cells(&mut workbook, &sheet.name) {
+            Ok(cells) if cells.is_empty() => {}
+            Ok(cells) => add_sheet(&mut builder, &sheet.name, &cells),
+            Err(_) => problems
+                .push(format!("its sheet {} is damaged. Open it and save it again", sheet.name)),
+        }
+    }
+    Ok(Extraction { documents: vec![builder.finish()], problems })
+}
+
+/// (row, column, text) of the filled cells. A stray cell far away costs nothing this way.
+fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<(u32, u32, String)>> {
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    let mut cells = Vec::new();
+    while let Some(cell) = reader.next_cell()? {
+        let ((row, column), text) = (cell.get_position(), text(cell.get_value()));
+        if !text.trim().is_empty() {
+            cells.push((row, column, text));
+        }
+    }
+    cells.sort();
+    Ok(cells)
+}
+
+fn add_sheet(builder: &mut Builder, name: &str, cells: &[(u32, u32, String)]) {
+    let mut columns: Vec<u32> = cells.iter().map(|cell| cell.1).collect();
+    columns.sort_unstable();
+    columns.dedup();
+    builder.start(BlockKind::Heading(2));
+    builder.text(name, None);
+    builder.open_table();
+    for row in cells.chunk_by(|a, b| a.0 == b.0) {
+        builder.row(false);
+        let mut filled = 0;
+        for (row, column, text) in row {
+            let place = columns.partition_point(|other| other < column);
+            (filled..place).for_each(|_| builder.close_cell());
+            builder.text(text, Some(row.saturating_add(1)));
+            builder.close_cell();
+            filled = place + 1;
+        }
+    }
+    builder.close_table(Header::Likely);
+}
+
+fn text(value: &DataRef) -> String {
+    match value {
+        DataRef::Empty => String::new(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.clone()
+        }
+        DataRef::Int(number) => number.to_string(),
+        // A spreadsheet shows 15 digits, which hides the error in 0.1 + 0.2.
+        DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::DateTime(moment) => date(moment),
+        DataRef::Error(error) => error.to_string(),
+    }
+}
+
+fn date(moment: &ExcelDateTime) -> String {
+    let days = moment.as_f64();
+    if moment.is_duration() || days < 1.0 {
+        let minutes = (days * 24.0 * 60.0).round() as i64;
+        return format!("{:02}:{:02}", minutes / 60, minutes % 60);
+    }
+    match moment.to_ymd_hms_milli() {
+        (year, month, day, 0, 0, ..) => format!("{year}-{month:02}-{day:02}"),
+        (year, month, day, hour, minute, ..) => {
+            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
+        }
+    }
+}

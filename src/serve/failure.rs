@@ -1,0 +1,67 @@
+//! A request's error, in OpenAI's shape on every route.
+
+use std::fmt::Display;
+
+use axum::Json;
+use axum::extract::rejection::JsonRejection;
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+
+pub struct Failure {
+    pub status: StatusCode,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, message: impl Display) -> Self {
+        Self { status, message: format!("{message:#}") }
+    }
+
+    pub fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn not_found(message: impl Display) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    pub fn busy() -> Self {
+        Self::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            "too many questions are waiting. Try again in a moment",
+        )
+    }
+
+    pub fn internal(message: impl Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
+    }
+}
+
+impl From<JsonRejection> for Failure {
+    fn from(rejection: JsonRejection) -> Self {
+        let status =
+            Some(rejection.status()).filter(|&status| status != StatusCode::UNPROCESSABLE_ENTITY);
+        Self::new(status.unwrap_or(StatusCode::BAD_REQUEST), rejection.body_text())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let (kind, header) = match self.status {
+            StatusCode::TOO_MANY_REQUESTS => ("rate_limit_error", Some((RETRY_AFTER, "2"))),
+            StatusCode::UNAUTHORIZED => {
+                ("authentication_error", Some((WWW_AUTHENTICATE, "Bearer")))
+            }
+            status if status.is_server_error() => ("server_error", None),
+            _ => ("invalid_request_error", None),
+        };
+        let body = json!({ "error": { "message": self.message, "type": kind, "param": null, "code": null } });
+        let mut response = (self.status, Json(body)).into_response();
+        response
+            .headers_mut()
+            .extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

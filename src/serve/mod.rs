@@ -1,0 +1,89 @@
+//! The web page, the HTTP API and the MCP server: thin layers over one queue of questions.
+
+mod api;
+mod engine;
+mod failure;
+mod guard;
+pub mod mcp;
+mod openai;
+mod unanswered;
+
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+
+pub use engine::Engine;
+use failure::Failure;
+pub use guard::Guard;
+pub use unanswered::Unanswered;
+
+/// Room for a long chat history, though only its last questions are used.
+const LARGEST_BODY: usize = 256 << 10;
+
+pub struct Site {
+    pub engine: Engine,
+    pub guard: Guard,
+    /// Whom to ask when the answer is "I don't know."
+    pub contact: Option<String>,
+    pub unanswered: Option<Unanswered>,
+}
+
+/// Serves until SIGTERM or Ctrl-C, and then finishes what is running.
+pub fn run(listener: TcpListener, site: Site) -> Result<()> {
+    let site = Arc::new(site);
+    let file = |kind: &'static str, content: &'static str| {
+        get(move || async move { ([(CONTENT_TYPE, kind)], content) })
+    };
+    let routes = Router::new()
+        .route("/", file("text/html; charset=utf-8", include_str!("page/index.html")))
+        .route("/page.css", file("text/css; charset=utf-8", include_str!("page/page.css")))
+        .route("/page.js", file("text/javascript; charset=utf-8", include_str!("page/page.js")))
+        .route("/health", get(api::health))
+        .route("/api/status", get(api::status))
+        .route("/api/ask", post(api::ask))
+        .route("/api/search", post(api::search))
+        .route("/api/surroundings", post(api::surroundings))
+        .route("/api/wrong", post(api::wrong))
+        .route("/v1/models", get(openai::models))
+        .route("/v1/chat/completions", post(openai::complete))
+        .fallback(async || Failure::not_found("there is no such route"))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(middleware::from_fn_with_state(site.clone(), guard::admit))
+        .with_state(site.clone());
+    listener.set_nonblocking(true)?;
+    runtime()?.block_on(async {
+        let watched = site.clone();
+        let stop = async move {
+            tokio::select! {
+                () = told_to_stop() => {}
+                () = watched.engine.failed() => {}
+            }
+        };
+        axum::serve(tokio::net::TcpListener::from_std(listener)?, routes)
+            .with_graceful_shutdown(stop)
+            .await
+    })?;
+    site.engine.outcome()
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+async fn told_to_stop() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        };
+    }
+    tokio::signal::ctrl_c().await.ok();
+}

@@ -1,0 +1,208 @@
+// Text from documents and questions only ever enters the page as text nodes.
+
+/**
+ * @typedef {{text: string, target: string}} Link
+ * @typedef {{id: string, path: string, line: ?number, page: ?number, heading: string,
+ *   text: string, before?: string, after?: string, links: Link[]}} Hit
+ * @typedef {{question: string, answer: string, answered: boolean, origin: ?string, reason: ?string,
+ *   understood_as?: string, citations: Hit[], nearest: Hit[], notes: string[]}} Answer
+ * @typedef {{ready: boolean, activity: ?string, sample: boolean, documents: number,
+ *   topics: [string, string][], problems: {path: string, reason: string}[],
+ *   logs_unanswered: boolean}} Status
+ */
+
+/** @type {(id: string) => any} */
+const byId = (id) => document.getElementById(id);
+/** This tab's earlier questions. @type {string[]} */
+let history = [];
+/** @type {Status | undefined} */
+let status;
+
+/** @type {(tag: string, className: string, ...children: (Node | string)[]) => any} */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** @type {(seconds: number) => Promise<void>} */
+const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+/** Asks for the token if need be, and waits its turn when the server is busy.
+ * @type {(route: string, body?: object) => Promise<any>} */
+async function request(route, body) {
+  for (let tries = 1; ; tries++) {
+    const token = sessionStorage.getItem("token");
+    const response = await fetch(`api/${route}`, {
+      method: body ? "POST" : "GET",
+      headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
+      body: body && JSON.stringify(body),
+    }).catch(() => {
+      throw new Error("askbook cannot be reached. Check that it is running");
+    });
+    if (response.status === 401) {
+      await askForToken(token !== null);
+    } else if (response.status === 429 && tries < 10) {
+      await pause(Number(response.headers.get("Retry-After")) || 2);
+    } else {
+      const reply = await response.json();
+      if (!response.ok) throw new Error(reply.error.message);
+      return reply;
+    }
+  }
+}
+
+/** @type {(wasWrong: boolean) => Promise<void>} */
+async function askForToken(wasWrong) {
+  if (wasWrong) byId("unlock-hint").textContent = "That token was not accepted. Try again.";
+  if (!byId("unlock").open) byId("unlock").showModal();
+  await new Promise((resolve) => byId("unlock").addEventListener("close", resolve, { once: true }));
+  if (byId("token").checkValidity()) sessionStorage.setItem("token", byId("token").value.trim());
+}
+
+/** @type {(hit: Hit) => string} */
+function place(hit) {
+  const where = hit.page ? `${hit.path}, page ${hit.page}` : hit.line ? `${hit.path}:${hit.line}` : hit.path;
+  return hit.heading ? `${hit.heading.replaceAll(" > ", " › ")} · ${where}` : where;
+}
+
+/** Only web and mail addresses become links. @type {(link: Link) => HTMLElement} */
+function linkItem({ text, target }) {
+  if (!/^(https?:\/\/|mailto:)/i.test(target)) return element("li", "faint", `${text}: ${target}`);
+  const anchor = Object.assign(element("a", "", target), { href: target, target: "_blank", rel: "noreferrer" });
+  return element("li", "faint", text === target ? "" : `${text}: `, anchor);
+}
+
+/** @type {(hit: Hit, label: string) => HTMLElement} */
+function surroundings(hit, label) {
+  const content = element("div", "");
+  const details = element("details", "", element("summary", "", label), content);
+  details.addEventListener("toggle", async () => {
+    if (!details.open) return;
+    try {
+      /** @type {{hits: Hit[]}} */
+      const { hits } = await request("surroundings", { path: hit.path, id: hit.id });
+      content.replaceChildren(...hits.flatMap(({ heading, text }, at) => {
+        const start = hit.before === undefined && hit.after === undefined ? -1 : text.indexOf(hit.text);
+        const parts = start < 0 ? [text] : [text.slice(0, start), element("mark", "", hit.text), text.slice(start + hit.text.length)];
+        const title = heading === hits[at - 1]?.heading ? [] : [element("p", "faint", heading.replaceAll(" > ", " › "))];
+        return [...title, element("p", "passage", ...parts)];
+      }));
+    } catch (error) {
+      content.replaceChildren(element("p", "faint", describe(error)));
+    }
+  });
+  return details;
+}
+
+/** @type {(hit: Hit) => HTMLElement} */
+function citation(hit) {
+  return element("figure", "",
+    element("figcaption", "faint", place(hit)),
+    element("blockquote", "passage", hit.before ?? "", element("mark", "", hit.text), hit.after ?? ""),
+    ...(hit.links.length ? [element("ul", "", ...hit.links.map(linkItem))] : []),
+    surroundings(hit, "Surrounding text"));
+}
+
+/** @type {(answer: Answer) => HTMLElement} */
+function wrongButton(answer) {
+  const button = element("button", "plain", "Mark this answer as wrong");
+  button.addEventListener("click", async () => {
+    const sent = request("wrong", { question: answer.understood_as ?? answer.question });
+    button.textContent = await sent.then(() => "Thank you. The handbook’s keeper will see this question.", describe);
+  });
+  return button;
+}
+
+/** @type {(answer: Answer, unchecked: boolean) => HTMLElement} */
+function card(answer, unchecked) {
+  const [kind, label] = unchecked ? ["unchecked", "Without the documents · unchecked"]
+    : !answer.answered ? ["refusal", "No answer"]
+    : answer.origin === "quoted" ? ["quoted", "Quoted from the documents"]
+    : ["generated", "Answer"];
+  const remarks = [answer.reason ?? [], answer.notes].flat();
+  const made = element("section", `card ${kind}`,
+    element("h3", "", label),
+    element(kind === "quoted" ? "blockquote" : "p", "answer", answer.answer),
+    ...remarks.map((remark) => element("p", "faint", remark)),
+    ...answer.citations.map(citation));
+  if (answer.nearest.length) {
+    const places = answer.nearest.map((hit) => surroundings(hit, place(hit)));
+    made.append(element("figure", "", element("figcaption", "faint", "Places to look (not an answer)"), ...places));
+  }
+  if (answer.answered && !unchecked && status?.logs_unanswered) made.append(wrongButton(answer));
+  return made;
+}
+
+/** @type {(error: any) => string} */
+const describe = (error) => `${error.message[0].toUpperCase()}${error.message.slice(1)}.`;
+
+/** @type {(question: string) => Promise<void>} */
+async function ask(question) {
+  const earlier = history.slice(-8);
+  history.push(question);
+  const cards = element("div", "cards");
+  const turn = element("article", "", element("h2", "", question), cards);
+  byId("turns").append(turn);
+  byId("welcome").hidden = true;
+  byId("restart").hidden = false;
+  for (const unchecked of byId("compare").checked ? [false, true] : [false]) {
+    const waiting = element("section", "card waiting faint", unchecked ? "Asking the model alone…" : "Looking in the documents…");
+    cards.append(waiting);
+    turn.scrollIntoView();
+    waiting.replaceWith(await request("ask", { question, history: earlier, no_rag: unchecked }).then(
+      (answer) => card(answer, unchecked),
+      (error) => element("section", "card error", element("h3", "", "Something went wrong"), describe(error))));
+    turn.scrollIntoView();
+  }
+}
+
+/** @type {(now: Status) => void} */
+function showStatus(now) {
+  const TOPICS = 24;
+  const activity = now.activity ?? (now.ready ? "" : "Starting");
+  byId("activity").hidden = !activity;
+  byId("activity").textContent = `${activity}…${now.ready ? "" : " Questions are answered as soon as this is done."}`;
+  byId("sample").hidden = !now.sample;
+  const unread = now.problems.length ? ` · ${now.problems.length} not read` : "";
+  Object.assign(byId("show-index"), { hidden: !now.ready, textContent: counted(now.documents, "document") + unread });
+
+  const titles = [...new Set(now.topics.map(([path, title]) => title || path))];
+  const step = Math.ceil(titles.length / TOPICS);
+  const shown = titles.filter((_, at) => at % step === 0);
+  if (shown.length < titles.length) shown.push(`and ${titles.length - shown.length} more`);
+  byId("topics-title").hidden = !shown.length;
+  byId("topics").replaceChildren(...shown.map((title) => element("li", "", title)));
+
+  /** @type {(title: string, rows: string[][]) => HTMLElement[]} */
+  const list = (title, rows) => rows.length
+    ? [element("h3", "", title), ...rows.map(([name, detail]) => element("p", "", `${name} `, element("span", "faint", detail)))]
+    : [];
+  byId("index-content").replaceChildren(
+    ...list("Could not be read", now.problems.map(({ path, reason }) => [path, `${reason}.`])),
+    ...list(now.topics.length < now.documents ? `The first ${now.topics.length} files` : "Files", now.topics));
+}
+
+byId("ask").addEventListener("submit", (/** @type {Event} */ event) => {
+  event.preventDefault();
+  const question = byId("question").value.trim();
+  byId("question").value = "";
+  if (question) ask(question);
+});
+byId("restart").addEventListener("click", () => {
+  history = [];
+  byId("turns").replaceChildren();
+  byId("welcome").hidden = false;
+  byId("restart").hidden = true;
+  byId("question").focus();
+});
+byId("show-index").addEventListener("click", () => byId("index").showModal());
+
+for (;;) {
+  const now = await request("status").catch(() => status);
+  if (now && JSON.stringify(now) !== JSON.stringify(status)) showStatus((status = now));
+  await pause(status?.ready && !status.activity ? 5 : 0.7);
+}

@@ -1,0 +1,10 @@
+//! Drives the real binary, with real MiniLM and SmolLM2-135M, in a scratch folder.
+
+mod answers;
+mod commands;
+mod documents;
+#[path = "../common/files.rs"]
+mod files;
+mod index;
+mod scratch;
+mod serve;
