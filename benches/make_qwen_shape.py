@@ -1,6 +1,7 @@
 """Write a checkpoint with Qwen2.5-0.5B's full shape and seeded random weights.
 
-It is for measuring speed and memory: its output is noise and it has no tokenizer.
+It is for measuring speed and memory: its output is noise. `askbook bench` needs no tokenizer;
+for `ask`, --tokenizer names a model folder whose BPE is padded to the size of Qwen's.
 DIR receives config.json and a bf16 model.safetensors of about 1 GB.
 
 Usage:
@@ -11,12 +12,15 @@ Usage:
 import argparse
 import json
 import math
+import random
+import shutil
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 from safetensors.numpy import save_file
 
+TOKENS = 151_665
 WIDTH = 896
 LAYERS = 24
 HEADS = 14
@@ -76,13 +80,30 @@ def tensor_shapes() -> dict[str, tuple[int, ...]]:
     }
 
 
+def write_tokenizer(source: Path, directory: Path) -> None:
+    tokenizer = json.loads((source / "tokenizer.json").read_text(encoding="utf-8"))
+    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    pieces, rng = list(vocabulary)[1000:], random.Random(0)
+    while len(vocabulary) < TOKENS:
+        pair = rng.sample(pieces, 2)
+        if "".join(pair) not in vocabulary:
+            vocabulary["".join(pair)] = len(vocabulary)
+            merges.append(" ".join(pair) if isinstance(merges[0], str) else pair)
+    (directory / "tokenizer.json").write_text(json.dumps(tokenizer), encoding="utf-8")
+    shutil.copy(source / "tokenizer_config.json", directory)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("directory", metavar="DIR", type=Path, help="where to write")
-    directory: Path = parser.parse_args().directory
+    parser.add_argument("--tokenizer", metavar="MODEL", type=Path)
+    given = parser.parse_args()
+    directory: Path = given.directory
     directory.mkdir(parents=True, exist_ok=True)
+    if given.tokenizer:
+        write_tokenizer(given.tokenizer, directory)
 
     shapes = tensor_shapes()
     count = sum(math.prod(shape) for shape in shapes.values())

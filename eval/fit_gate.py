@@ -31,8 +31,19 @@ THRESHOLDS = {"full": 0.45, "plain": 0.4}
 RIVAL = 0.25
 
 # The plain gate serves every embedder, so it takes no signal on one embedder's own scale.
-PLAIN = """bias all_in_frame framed_coverage passage_coverage other_modifier unknown_words
-    only_introduces wrong_kind cosine_gap dense_rank rank""".split()
+PLAIN = [
+    "bias",
+    "all_in_frame",
+    "framed_coverage",
+    "passage_coverage",
+    "other_modifier",
+    "unknown_words",
+    "only_introduces",
+    "wrong_kind",
+    "cosine_gap",
+    "dense_rank",
+    "rank",
+]
 # The full gate takes every other signal.
 PLAIN_ONLY = {"framed_coverage", "wrong_kind"}
 
@@ -74,7 +85,8 @@ def tabulate(questions: list[Question], names: list[str]) -> Data:
 
 def chances(signals: Floats, present: Flags, weights: Floats) -> Floats:
     odds: Floats = np.exp(np.clip(signals @ weights, -50, 50)) * present
-    return np.divide(odds, 1 + odds.sum(1, keepdims=True))
+    odds /= 1 + odds.sum(1, keepdims=True)
+    return odds
 
 
 def fit(data: Data) -> Floats:
@@ -108,7 +120,9 @@ def judge(data: Data, weights: Floats, threshold: float) -> str:
 
 
 def make_weights(names: list[str], options: list[str]) -> dict[str, float]:
-    sets = {path.stem: measure(path, options) for path in sorted(ROOT.glob("eval/training/*.jsonl"))}
+    sets = {
+        path.stem: measure(path, options) for path in sorted(ROOT.glob("eval/training/*.jsonl"))
+    }
     everything = [question for questions in sets.values() for question in questions]
     if not names:
         found = set(everything[0]["sentences"][0]["signals"]) - PLAIN_ONLY - {"bias"}

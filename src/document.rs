@@ -59,7 +59,9 @@ pub struct Link {
 }
 
 /// The unit of evidence: a sentence of prose or of a list item, or a table row.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// PostgreSQL indexes keep it as JSON, so its fields' names are part of their format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sentence {
     /// Its place in the file, from 0.
     pub number: u32,
@@ -81,6 +83,14 @@ pub struct Sentence {
     pub links: Vec<Link>,
 }
 
+/// Passage sizes, in the embedder's tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chunking {
+    pub tokens: usize,
+    /// At most this much of a passage's end is repeated at the start of the next.
+    pub overlap: usize,
+}
+
 /// The unit of search: neighbouring sentences under one heading.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Passage {
@@ -98,6 +108,11 @@ pub struct Passage {
 impl Passage {
     pub fn heading(&self) -> &str {
         &self.sentences[0].heading
+    }
+
+    /// Of its first and last sentences.
+    pub fn numbers(&self) -> std::ops::RangeInclusive<u32> {
+        self.sentences[0].number..=self.sentences[self.sentences.len() - 1].number
     }
 
     /// What the models read: the passage under its headings and lead-in.
@@ -214,6 +229,10 @@ pub struct Problem {
     pub path: String,
     /// The cause, and what to do about it.
     pub reason: String,
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 /// Text that Markdown shows as it is, with no markup, links or images of its own.

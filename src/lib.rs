@@ -2,13 +2,7 @@
 //! the answer, or says "I don't know."
 //!
 //! ```no_run
-//! let mut handbook = askbook::Collection::open(askbook::Options::default().docs("handbook"))?;
-//! let answer = handbook.ask("How many vacation days do I get?")?;
-//! println!("{}", answer.answer);
-//! for citation in &answer.citations {
-//!     println!("{}: {}", citation.place(), citation.text);
-//! }
-//! # anyhow::Ok(())
+#![doc = include_str!("../docs/library.rs")]
 //! ```
 #![warn(missing_docs)]
 
@@ -36,3 +30,13 @@ pub use collection::{Collection, Options};
 pub use document::{Hit, Link, Problem};
 pub use ingest::Report;
 pub use model::Precision;
+
+/// What `benches/probe.rs` measures. None of it is promised.
+#[cfg(feature = "probe")]
+#[doc(hidden)]
+pub mod probe {
+    pub use crate::document::{Passage, Sentence, fingerprint};
+    pub use crate::model::{Choice, Kernel, Models, Purpose, pack, product, threads};
+    pub use crate::progress::Progress;
+    pub use crate::store::{Address, Change, Embedded, FileRecord, dot};
+}

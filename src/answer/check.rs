@@ -6,8 +6,9 @@ use regex::Regex;
 
 use super::asked::{Asked, asking_sentence};
 use super::signals::coverage;
+use crate::document::words;
 use crate::retrieve::Term;
-use crate::retrieve::language::{Language, words};
+use crate::retrieve::language::Language;
 
 /// An answer may repeat the question's words only if the evidence has this share of them.
 /// Otherwise "28 vacation days" would turn into "28 sick days".

@@ -7,8 +7,7 @@ use anyhow::Result;
 use super::asked::Asked;
 use super::check::negations;
 use super::evidence::Candidate;
-use crate::document::{Hit, Sentence, lay_out};
-use crate::retrieve::language::words;
+use crate::document::{Hit, Sentence, lay_out, words};
 use crate::store::Snapshot;
 
 /// An answer is read at a glance; the citation under it has the rest.
@@ -32,7 +31,7 @@ pub struct Quotation {
 }
 
 impl<'a> Setting<'a> {
-    pub fn load(snapshot: &Snapshot, candidate: &'a Candidate<'a>) -> Result<Self> {
+    pub fn load(snapshot: &dyn Snapshot, candidate: &'a Candidate<'a>) -> Result<Self> {
         let Sentence { number, list, lead, heading, .. } = candidate.sentence;
         let first = number.saturating_sub(REACH).max(list.unwrap_or(0).saturating_sub(REACH));
         let mut sentences = snapshot.sentences(&candidate.passage.path, first..=number + REACH)?;

@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
+use crate::document::words;
 use crate::model::{Models, Purpose};
-use crate::retrieve::dot;
-use crate::retrieve::language::{Language, words};
+use crate::retrieve::language::Language;
+use crate::store::dot;
 
 /// Words this alike are taken for alternatives, as "rail" and "bike" are. Between unrelated words
 /// MiniLM's cosine is about 0.3.

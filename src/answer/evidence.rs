@@ -8,10 +8,10 @@ use super::asked::Asked;
 use super::check::numbers;
 use super::gate::Gate;
 use super::signals::Signals;
-use crate::document::{Passage, Sentence, context};
+use crate::document::{Passage, Sentence, context, words};
 use crate::hub;
 use crate::model::Models;
-use crate::retrieve::language::{Language, words};
+use crate::retrieve::language::Language;
 use crate::retrieve::{Found, Results};
 
 /// The sentences of this many of the best passages are weighed.

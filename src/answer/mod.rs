@@ -37,7 +37,7 @@ pub type Listener<'a> = &'a mut dyn FnMut(&str) -> ControlFlow<()>;
 pub struct Cancelled;
 
 pub struct Answerer<'a> {
-    pub snapshot: &'a Snapshot<'a>,
+    pub snapshot: &'a dyn Snapshot,
     pub retriever: &'a Retriever,
     pub models: &'a Models,
     pub settings: &'a Settings,

@@ -8,10 +8,11 @@ use anyhow::Result;
 
 use super::asked::{Asked, asking_sentence};
 use super::evidence::Candidate;
-use crate::document::lay_out;
+use crate::document::{lay_out, words};
 use crate::model::{Embedder, Models, Purpose};
-use crate::retrieve::language::{Language, Stems, words};
-use crate::retrieve::{Query, RERANKED, Term, dot};
+use crate::retrieve::language::{Language, Stems};
+use crate::retrieve::{Query, RERANKED, Term};
+use crate::store::dot;
 
 pub struct Signals<'a, 'b> {
     pub candidates: &'a mut [Candidate<'b>],

@@ -10,19 +10,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use crate::document::{BlockKind, Document, Passage, context, fingerprint};
+use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerprint};
 use outline::Sized;
 pub use split::sentences;
-
-/// Passage sizes, in the embedder's tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Chunking {
-    pub tokens: usize,
-    /// At most this much of a passage's end is repeated at the start of the next.
-    pub overlap: usize,
-}
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::{meter, terminal};
 use crate::answer::{Settings, Template};
-use crate::collection::{Collection, Options};
+use crate::collection::{Collection, IndexOption, Options};
 use crate::model::{Choice, Precision};
 use crate::retrieve::{Mode, Retrieval};
 
@@ -29,7 +29,7 @@ pub struct CollectionArgs {
     /// Leave out the files that match; may be repeated
     #[arg(long, value_name = "GLOB", help_heading = "Documents")]
     exclude: Vec<String>,
-    /// The index file; without --docs it is only read [default: in the cache folder]
+    /// The index: a file or a postgres:// URL; without --docs it is only read [default: in the cache folder]
     #[arg(long, value_name = "PLACE", help_heading = "Documents")]
     index: Option<PathBuf>,
     /// Empty the index and read every document again
@@ -132,7 +132,7 @@ impl CollectionArgs {
         Options {
             docs: self.docs.clone(),
             exclude: self.exclude.clone(),
-            index: self.index.clone(),
+            index: self.index.clone().map(IndexOption),
             cache: None,
             models: self.models.choice(),
             chunk_tokens: self.chunk_tokens,

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::args::{ModelArgs, within};
 use super::{Outcome, meter, terminal};
-use crate::collection::Options;
+use crate::collection::{Cache, Options};
 use crate::model::{Kernel, Models, measure, threads};
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ impl Bench {
     pub fn run(&self) -> Result<Outcome> {
         let models = Models::new(
             self.models.choice(),
-            &Options::default().cache_folder()?,
+            Cache::of(&Options::default())?.weights(),
             meter::progress(),
         );
         let source = models.generator_source()?;

@@ -3,6 +3,7 @@
 mod args;
 mod ask;
 mod bench;
+mod clean;
 mod compare;
 mod compare_html;
 mod eval;
@@ -52,6 +53,8 @@ enum Command {
     Index(index::Index),
     /// Show the documents, index and models in use, and what could not be read
     Status(status::Status),
+    /// Remove indexes that are no longer wanted from the cache
+    Clean(clean::Clean),
     /// Print a file's text as askbook reads it
     Extract(extract::Extract),
     /// Measure the speed of the answering model
@@ -76,7 +79,14 @@ enum Outcome {
 /// The whole of the `askbook` binary. It sets environment variables, so it must be called before
 /// any thread is started.
 pub fn run_command_line() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && error.to_string().contains("://") => {
+            terminal::note(terminal::without_passwords(&error.to_string()).trim_end());
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
     threads::configure(arguments.threads);
     let outcome = dispatch(arguments.command);
     meter::clear();
@@ -102,6 +112,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Search(command) => command.run(),
         Command::Index(command) => command.run(),
         Command::Status(command) => command.run(),
+        Command::Clean(command) => command.run(),
         Command::Extract(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Serve(command) => command.run(),

@@ -1,20 +1,18 @@
 //! `askbook status`: what is in use. It downloads nothing and changes nothing.
 
-use std::path::Path;
-
 use anyhow::Result;
 use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::args::CollectionArgs;
 use super::terminal::{self, counted, safe};
-use super::{Outcome, index};
-use crate::collection::Place;
+use super::{Outcome, clean, index};
+use crate::collection::{Cache, Place, size};
 use crate::hub::{self, Hub};
 use crate::ingest::{self, Report};
 use crate::model::Kernel;
 use crate::progress::Progress;
-use crate::store::{FORMAT_VERSION, Store};
+use crate::store::FORMAT_VERSION;
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -29,15 +27,13 @@ impl Status {
     pub fn run(&self) -> Result<Outcome> {
         let options = self.collection.options();
         let place = Place::new(&options)?;
-        let store = (place.docs.is_none() || place.path.exists())
-            .then(|| Store::open_to_read(&place.path))
-            .transpose()?;
-        let recipe = store.as_ref().map(Store::recipe).transpose()?;
-        let files =
-            store.as_ref().map(|store| store.snapshot()?.files()).transpose()?.unwrap_or_default();
+        let store = place.look()?;
+        let snapshot = store.as_ref().map(|store| store.snapshot()).transpose()?;
+        let recipe = snapshot.as_ref().map(|snapshot| snapshot.recipe()).transpose()?;
+        let files = snapshot.map(|snapshot| snapshot.files()).transpose()?.unwrap_or_default();
         let (mut report, mut stale) = (Report::default(), 0);
         if let Some(docs) = &place.docs {
-            (stale, report.problems) = ingest::out_of_step(docs, &place.path, &files)?;
+            (stale, report.problems) = ingest::out_of_step(docs, place.address.file(), &files)?;
         }
         let report = report.including(&files);
         let docs = place
@@ -57,17 +53,18 @@ impl Status {
             ("reranker", options.models.reranker()),
             ("reader", hub::READER),
         ];
-        let cache = options.cache_folder()?;
-        let (indexes, weights) = (size(&cache.join("indexes")), size(&cache.join("weights")));
+        let cache = Cache::of(&options)?;
+        let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));
+        let cached = cache.list();
         if self.json {
             let models = models.map(|(job, name)| {
                 (job.to_owned(), json!({ "name": name, "downloaded": hub.local(name).is_some() }))
             });
             terminal::json(&json!({
-                "docs": docs, "sample": options.is_sample(), "index": place.path.display().to_string(), "built": store.is_some(),
+                "docs": docs, "sample": options.is_sample(), "index": place.address.to_string(), "built": store.is_some(),
                 "format": FORMAT_VERSION, "documents": report.documents, "passages": report.passages, "stale": stale,
                 "problems": report.problems, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
-                "cache": { "folder": cache.display().to_string(), "index_bytes": indexes, "weight_bytes": weights },
+                "cache": { "folder": cache.folder.display().to_string(), "index_bytes": indexes, "weight_bytes": weights, "indexes": cached },
                 "downloads": { "folder": hub.folder.display().to_string(), "bytes": size(&hub.folder) },
             }))?;
             return Ok(Outcome::Done);
@@ -95,7 +92,7 @@ impl Status {
                     docs.join(", ")
                 },
             ),
-            ("index", place.path.display().to_string()),
+            ("index", place.address.to_string()),
             ("holds", holds),
         ];
         rows.extend(models.map(|(job, name)| {
@@ -117,12 +114,13 @@ impl Status {
                 "cache",
                 format!(
                     "{} (indexes {}, weights {})",
-                    cache.display(),
+                    cache.folder.display(),
                     DecimalBytes(indexes),
                     DecimalBytes(weights)
                 ),
             ),
         ]);
+        rows.extend(cached.iter().map(|index| ("", clean::describe(index))));
         for (label, value) in rows {
             terminal::line(&format!("{label:<10} {}", safe(&value)))?;
         }
@@ -131,13 +129,4 @@ impl Status {
         }
         Ok(Outcome::Done)
     }
-}
-
-pub fn size(folder: &Path) -> u64 {
-    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(|about| about.is_file())
-        .map(|about| about.len())
-        .sum()
 }

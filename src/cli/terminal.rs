@@ -87,7 +87,13 @@ pub fn note(text: &str) {
 
 pub fn error(error: &anyhow::Error) {
     meter::clear();
-    note(&format!("error: {}.", format!("{error:#}").trim_end_matches('.')));
+    note(&format!("error: {}.", without_passwords(&format!("{error:#}")).trim_end_matches('.')));
+}
+
+/// An error may repeat a database's URL that was given in the wrong place.
+pub fn without_passwords(text: &str) -> String {
+    let secret = regex::Regex::new(r"(://[^\s:@/]*:)\S+(@)|([?&]password=)[^\s']+");
+    secret.expect("a valid pattern").replace_all(text, "${1}${3}PASSWORD${2}").into_owned()
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -1,5 +1,6 @@
 //! A set of documents with its index and models: what every command and the library work through.
 
+mod cache;
 mod options;
 mod place;
 
@@ -10,34 +11,38 @@ use anyhow::{Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
-use crate::chunk::Chunking;
-use crate::document::Hit;
+use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
 use crate::ingest::{Indexer, Report};
 use crate::model::Models;
 use crate::progress::Progress;
 use crate::retrieve::{Retrieval, Retriever};
-use crate::store::{Snapshot, Store};
-pub use options::Options;
+use crate::store::{Recipe, Snapshot, Store};
+pub use cache::{Cache, CachedIndex, size};
+pub use options::{IndexOption, Options};
 pub use place::Place;
 
 /// Far more than anyone types, and few enough to leave the models room for the evidence.
 const LONGEST_QUESTION: usize = 2000;
+const REBUILT: &str =
+    "the index was rebuilt with other options while it was open. Start askbook again";
 
 /// Documents that can be searched and asked.
 ///
 /// Models are downloaded and loaded when they are first needed. Each call first brings the index
-/// up to date with the files.
+/// up to date with the files. Calls block, so async code should make them on a thread of their own.
 pub struct Collection {
     place: Place,
-    store: Store,
-    chunking: Chunking,
+    store: Box<dyn Store>,
+    recipe: Recipe,
     extractor: Extractor,
     pub(crate) models: Models,
     progress: Progress,
     retriever: Option<Retriever>,
     /// The state of the index at the last update.
     pub(crate) report: Report,
+    /// The generation that the report is of, when the index is only read.
+    reported: String,
     pub(crate) is_sample: bool,
 }
 
@@ -50,18 +55,19 @@ impl Collection {
     pub(crate) fn open_with(mut options: Options, progress: Progress) -> Result<Self> {
         let place = Place::new(&options)?;
         let (store, recipe) = place.open(&options, &progress)?;
-        options.models.embedder.get_or_insert(recipe.embedder);
+        options.models.embedder.get_or_insert(recipe.embedder.clone());
         let models =
-            Models::new(options.models.clone(), &options.cache_folder()?, progress.clone());
+            Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
         Ok(Self {
             place,
             store,
-            chunking: recipe.chunking,
+            recipe,
             extractor: options.extractor.clone(),
             models,
             progress,
             retriever: None,
             report: Report::default(),
+            reported: String::new(),
             is_sample: options.is_sample(),
         })
     }
@@ -90,21 +96,32 @@ impl Collection {
         self.ask_with(question, &Settings::checked()?)
     }
 
-    fn update_once(&self) -> Result<Report> {
+    fn update_once(&mut self) -> Result<Report> {
         let Some(docs) = &self.place.docs else {
-            return Ok(Report::default().including(&self.store.snapshot()?.files()?));
+            let snapshot = self.store.snapshot()?;
+            let generation = snapshot.generation()?;
+            if generation != self.reported {
+                self.report = Report::default().including(&snapshot.files()?);
+                self.reported = generation;
+            }
+            return Ok(self.report.clone());
         };
-        let embedder = &|| self.models.embedder();
-        let (store, place, progress) = (&self.store, &self.place.path, &self.progress);
-        Indexer {
-            store,
-            place,
-            chunking: self.chunking,
+        let indexer = Indexer {
+            store: &*self.store,
+            place: self.place.address.file(),
+            chunking: self.recipe.chunking,
             extractor: &self.extractor,
-            embedder,
-            progress,
-        }
-        .update(docs)
+            embedder: &|| self.models.embedder(),
+            progress: &self.progress,
+        };
+        let mut report = Report::default();
+        let waiting = || self.progress.note("Waiting for another askbook that is indexing.");
+        self.store.take_turn(&waiting, &mut || {
+            ensure!(self.store.snapshot()?.recipe()? == self.recipe, REBUILT);
+            report = indexer.update(docs)?;
+            Ok(())
+        })?;
+        Ok(report)
     }
 
     /// An error that says why, if the last update left nothing to search.
@@ -128,9 +145,9 @@ impl Collection {
     ) -> Result<Vec<Hit>> {
         let query = tidy(query)?;
         self.prepare(retrieval)?;
-        let snapshot = self.store.snapshot()?;
-        let retriever = Retriever::current(&mut self.retriever, &snapshot)?;
-        let results = retriever.search(&snapshot, &self.models, &query, retrieval, limit)?;
+        let snapshot = &*to_search(&*self.store, &self.recipe)?;
+        let retriever = Retriever::current(&mut self.retriever, snapshot)?;
+        let results = retriever.search(snapshot, &self.models, &query, retrieval, limit)?;
         Ok(results.found.iter().map(|found| found.passage.hit(found.score)).collect())
     }
 
@@ -155,7 +172,7 @@ impl Collection {
         }
         let (started, loading) = (Instant::now(), self.models.loading_time());
         let mut answer = if settings.retrieval.is_some() {
-            let snapshot = &self.store.snapshot()?;
+            let snapshot = &*to_search(&*self.store, &self.recipe)?;
             let retriever = Retriever::current(&mut self.retriever, snapshot)?;
             Answerer { snapshot, retriever, models: &self.models, settings }
                 .answer(&tidied, &history, listener)?
@@ -184,17 +201,36 @@ impl Collection {
         Ok(())
     }
 
-    pub(crate) fn snapshot(&self) -> Result<Snapshot<'_>> {
+    /// The passage that a hit is of and its neighbours, or none if it has changed since.
+    pub(crate) fn passages_around(&self, path: &str, id: &str) -> Result<Vec<Passage>> {
+        let snapshot = self.snapshot()?;
+        let mut keys = snapshot.passages_around(path, id)?;
+        // A single sentence's id is its passage's and then its place.
+        if let Some((passage, _)) = id.rsplit_once(':').filter(|_| keys.is_empty()) {
+            keys = snapshot.passages_around(path, passage)?;
+        }
+        keys.into_iter().map(|key| snapshot.passage(key)).collect()
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         self.store.snapshot()
     }
 
     fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
         if retrieval.bare_sentences {
-            let retriever = Retriever::current(&mut self.retriever, &self.store.snapshot()?)?;
-            retriever.prepare_sentences(&self.store, &self.models, &self.progress)?;
+            let retriever =
+                Retriever::current(&mut self.retriever, &*to_search(&*self.store, &self.recipe)?)?;
+            retriever.prepare_sentences(&*self.store, &self.models, &self.progress)?;
         }
         Ok(())
     }
+}
+
+/// A snapshot whose vectors are those of the embedder that is loaded.
+fn to_search<'a>(store: &'a dyn Store, recipe: &Recipe) -> Result<Box<dyn Snapshot + 'a>> {
+    let snapshot = store.snapshot()?;
+    ensure!(snapshot.recipe()?.embedder == recipe.embedder, REBUILT);
+    Ok(snapshot)
 }
 
 /// The question on one line, or why it is no question.

@@ -1,11 +1,11 @@
 //! What a collection is opened with.
 
+use std::fmt;
 use std::path::PathBuf;
-
-use anyhow::{Context, Result};
 
 use crate::extract::Extractor;
 use crate::model::{Choice, Precision};
+use crate::store::Address;
 
 /// Which documents to answer from, and with which models.
 ///
@@ -14,13 +14,23 @@ use crate::model::{Choice, Precision};
 pub struct Options {
     pub(crate) docs: Vec<PathBuf>,
     pub(crate) exclude: Vec<String>,
-    pub(crate) index: Option<PathBuf>,
+    pub(crate) index: Option<IndexOption>,
     pub(crate) cache: Option<PathBuf>,
     pub(crate) models: Choice,
     pub(crate) chunk_tokens: Option<usize>,
     pub(crate) overlap: Option<usize>,
     pub(crate) rebuild: bool,
     pub(crate) extractor: Extractor,
+}
+
+/// A path, or a URL whose password must stay out of logs.
+#[derive(Clone)]
+pub struct IndexOption(pub PathBuf);
+
+impl fmt::Debug for IndexOption {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        Address::parse(&self.0).map(|address| address.to_string()).ok().fmt(formatter)
+    }
 }
 
 impl Options {
@@ -36,9 +46,10 @@ impl Options {
         self
     }
 
-    /// Keeps the index here. With no documents, this index is read and never changed.
+    /// Keeps the index in this file, or at this `postgres://` URL. With no documents, this index
+    /// is read and never changed.
     pub fn index(mut self, place: impl Into<PathBuf>) -> Self {
-        self.index = Some(place.into());
+        self.index = Some(IndexOption(place.into()));
         self
     }
 
@@ -74,17 +85,5 @@ impl Options {
 
     pub(crate) fn is_sample(&self) -> bool {
         self.docs.is_empty() && self.index.is_none()
-    }
-
-    pub(crate) fn cache_folder(&self) -> Result<PathBuf> {
-        let from_environment = || {
-            std::env::var_os("ASKBOOK_CACHE").filter(|value| !value.is_empty()).map(PathBuf::from)
-        };
-        let usual = || Some(dirs::cache_dir()?.join("askbook"));
-        self.cache
-            .clone()
-            .or_else(from_environment)
-            .or_else(usual)
-            .context("there is no cache folder; set ASKBOOK_CACHE to one")
     }
 }

@@ -1,18 +1,17 @@
 //! Works out which index a run uses, and opens it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::Options;
-use crate::chunk::Chunking;
-use crate::document::fingerprint;
+use super::{Cache, Options};
+use crate::document::{Chunking, fingerprint};
 use crate::ingest::Docs;
 use crate::progress::Progress;
-use crate::store::{Recipe, Store, Unusable};
+use crate::store::{Address, Recipe, Store, Unusable};
 
 pub struct Place {
-    pub path: PathBuf,
+    pub address: Address,
     /// None when the index is only read.
     pub docs: Option<Docs>,
     /// What the options ask for, with defaults where they are silent.
@@ -27,32 +26,26 @@ impl Place {
             embedder: model_name(options.models.embedder()),
             chunking: Chunking::new(options.chunk_tokens, options.overlap)?,
         };
-        let path = match &options.index {
-            Some(path) => path.clone(),
+        let address = match &options.index {
+            Some(given) => Address::parse(&given.0)?,
             None => {
                 let key = fingerprint(&[&serde_json::to_vec(&(&wanted, &options.exclude))?]);
-                options.cache_folder()?.join("indexes").join(format!("{key}.db"))
+                Address::File(Cache::of(options)?.indexes().join(format!("{key}.db")))
             }
         };
         let only_read = options.index.is_some() && options.docs.is_empty();
         ensure!(!(only_read && options.rebuild), "--rebuild needs the documents; add --docs");
-        Ok(Self { path, docs: (!only_read).then_some(docs), wanted })
+        Ok(Self { address, docs: (!only_read).then_some(docs), wanted })
     }
 
     /// The index, and the recipe that it has. An index keeps its own embedder and passage size
     /// unless the options name others.
-    pub fn open(&self, options: &Options, progress: &Progress) -> Result<(Store, Recipe)> {
-        let (store, recipe) = match self.open_as_it_is() {
-            Err(error) if self.can_mend(&error) => return self.start_afresh(progress),
+    pub fn open(&self, options: &Options, progress: &Progress) -> Result<(Box<dyn Store>, Recipe)> {
+        let (store, recipe) = match self.open_as_it_is(options.rebuild) {
+            Err(error) if self.can_mend(&error) => self.start_afresh(progress)?,
             opened => opened?,
         };
-        if options.rebuild {
-            return match store.reset(&self.wanted) {
-                Err(error) if self.can_mend(&error) => self.start_afresh(progress),
-                reset => reset.map(|()| (store, self.wanted.clone())),
-            };
-        }
-        let (path, wanted) = (self.path.display(), &self.wanted);
+        let (path, wanted) = (&self.address, &self.wanted);
         let remedy = "or make it anew with `askbook index --rebuild` and these options";
         ensure!(
             self.docs.is_none() || recipe.docs == wanted.docs,
@@ -75,27 +68,39 @@ impl Place {
         Ok((store, recipe))
     }
 
-    /// Everything in a damaged index can be made again, if the documents are at hand.
+    /// Everything in a damaged file can be made again, if the documents are at hand.
     pub fn can_mend(&self, error: &anyhow::Error) -> bool {
-        self.docs.is_some() && matches!(error.downcast_ref(), Some(Unusable::Damaged(_)))
+        let is_damaged = matches!(error.downcast_ref(), Some(Unusable::Damaged(_)));
+        is_damaged && self.docs.is_some() && self.address.file().is_some()
     }
 
-    pub fn start_afresh(&self, progress: &Progress) -> Result<(Store, Recipe)> {
-        progress.note(format!(
-            "The index {} is damaged, so it is being made anew.",
-            self.path.display()
-        ));
-        std::fs::remove_file(&self.path)?;
-        self.open_as_it_is()
+    pub fn start_afresh(&self, progress: &Progress) -> Result<(Box<dyn Store>, Recipe)> {
+        progress.note(format!("The index {} is damaged, so it is being made anew.", self.address));
+        self.address.file().map(std::fs::remove_file).transpose()?;
+        self.open_as_it_is(false)
     }
 
-    fn open_as_it_is(&self) -> Result<(Store, Recipe)> {
+    /// The index, unchanged. It may be missing only if there are documents to build it from.
+    pub fn look(&self) -> Result<Option<Box<dyn Store>>> {
+        let store = self.address.open_to_read()?;
+        ensure!(store.is_some() || self.docs.is_some(), self.missing());
+        Ok(store)
+    }
+
+    fn open_as_it_is(&self, emptied: bool) -> Result<(Box<dyn Store>, Recipe)> {
         let store = match self.docs {
-            Some(_) => Store::open_to_write(&self.path, &self.wanted)?,
-            None => Store::open_to_read(&self.path)?,
+            Some(_) => self.address.open_to_write(&self.wanted)?,
+            None => self.address.open_to_read()?.with_context(|| self.missing())?,
         };
-        let recipe = store.recipe()?;
+        if emptied {
+            store.reset(&self.wanted)?;
+        }
+        let recipe = store.snapshot()?.recipe()?;
         Ok((store, recipe))
+    }
+
+    fn missing(&self) -> String {
+        format!("there is no index at {}. Add --docs to build it", self.address)
     }
 }
 

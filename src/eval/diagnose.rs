@@ -59,7 +59,7 @@ pub fn stage(
     question: &Question,
     answer: &Answer,
     verdict: Verdict,
-    snapshot: &Snapshot,
+    snapshot: &dyn Snapshot,
 ) -> Result<Option<Stage>> {
     let answers = question.answers.as_deref().unwrap_or_default();
     let any = |hits: &[Hit]| hits.iter().any(|hit| bears_out(question, hit));
@@ -74,7 +74,7 @@ pub fn stage(
     }))
 }
 
-fn is_indexed(question: &Question, snapshot: &Snapshot) -> Result<bool> {
+fn is_indexed(question: &Question, snapshot: &dyn Snapshot) -> Result<bool> {
     const LOOKED_AT: usize = 500;
     let phrases: Vec<String> =
         question.answers.iter().flatten().chain(&question.evidence).cloned().collect();

@@ -74,7 +74,7 @@ pub fn run(
         let retrieved = answer.trace.retrieved.clone();
         let mut stage = None;
         if settings.retrieval.is_some() {
-            stage = diagnose::stage(question, &answer, verdict, &collection.snapshot()?)?;
+            stage = diagnose::stage(question, &answer, verdict, &*collection.snapshot()?)?;
             if question.answers.as_ref().is_some_and(|answers| !answers.is_empty()) {
                 ranks.push(first_rank(question, &retrieved));
             }

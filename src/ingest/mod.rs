@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::chunk::{Chunker, Chunking};
-use crate::document::{Extraction, Passage, Problem, fingerprint};
+use crate::chunk::Chunker;
+use crate::document::{Chunking, Extraction, Passage, Problem, fingerprint};
 use crate::extract::isolate::NoHelper;
 use crate::extract::{Extractor, Format, READER_VERSION};
 use crate::model::{Embedder, Purpose};
@@ -61,8 +61,9 @@ impl Report {
 }
 
 pub struct Indexer<'a> {
-    pub store: &'a Store,
-    pub place: &'a Path,
+    pub store: &'a dyn Store,
+    /// The index's own file, which is no document.
+    pub place: Option<&'a Path>,
     pub chunking: Chunking,
     pub extractor: &'a Extractor,
     /// Called only if there is something to embed.
@@ -205,7 +206,7 @@ impl Indexer<'_> {
 /// How many files an update would add, change or remove, and what cannot be seen just now.
 pub fn out_of_step(
     docs: &Docs,
-    index: &Path,
+    index: Option<&Path>,
     files: &[FileRecord],
 ) -> Result<(usize, Vec<Problem>)> {
     let listing = docs.list(index)?;

@@ -73,7 +73,7 @@ impl Docs {
     }
 
     /// `index` is left out, in case the user keeps it among the documents.
-    pub fn list(&self, index: &Path) -> Result<Listing> {
+    pub fn list(&self, index: Option<&Path>) -> Result<Listing> {
         let mut listing = Listing::default();
         if self.roots.is_empty() {
             listing.entries.extend(sample::PAGES.map(|(path, text)| Entry {
@@ -83,7 +83,7 @@ impl Docs {
                 content: Content::Sample(text),
             }));
         }
-        let mut seen = HashSet::from([index.canonicalize().unwrap_or_default()]);
+        let mut seen = HashSet::from_iter(index.and_then(|index| index.canonicalize().ok()));
         for root in &self.roots {
             self.walk(root, &mut listing, &mut seen)?;
         }

@@ -30,6 +30,8 @@ pub use embedder::{Embedder, Purpose};
 pub use generator::Generator;
 pub use greedy::{Decoding, Ending};
 pub use kernels::{Kernel, threads};
+#[cfg(feature = "probe")]
+pub use kernels::{pack, product};
 pub use reader::Reader;
 pub use reranker::Reranker;
 pub use set::{Choice, Models};

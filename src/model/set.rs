@@ -43,11 +43,11 @@ pub struct Models {
 
 impl Models {
     /// Quantised weights are kept under `cache`.
-    pub fn new(choice: Choice, cache: &std::path::Path, progress: Progress) -> Self {
+    pub fn new(choice: Choice, cache: PathBuf, progress: Progress) -> Self {
         Self {
             choice,
             hub: Hub::from_environment(progress.clone()),
-            cache: cache.join("weights"),
+            cache,
             progress,
             embedder: OnceCell::new(),
             reranker: OnceCell::new(),

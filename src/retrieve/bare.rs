@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 
-use super::vectors::Vectors;
 use crate::document::Passage;
 use crate::model::{Embedder, Purpose};
 use crate::progress::{Event, Progress};
-use crate::store::Store;
+use crate::store::{Store, Vectors};
 
 pub struct BareSentences {
     /// Each is a passage of one sentence.
@@ -16,7 +15,7 @@ pub struct BareSentences {
 
 impl BareSentences {
     /// Embeds the sentences that have no vector yet, and stores those if the index may change.
-    pub fn load(store: &Store, embedder: &Embedder, progress: &Progress) -> Result<Self> {
+    pub fn load(store: &dyn Store, embedder: &Embedder, progress: &Progress) -> Result<Self> {
         const BATCH: usize = 512;
         let snapshot = store.snapshot()?;
         let (mut sentences, mut stored) = (Vec::new(), Vec::new());

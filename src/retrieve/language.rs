@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::document::words;
 use crate::store::FileRecord;
 
 /// ISO 639-3 code, ISO 639-1 code, stemmer.
@@ -93,8 +94,4 @@ impl Stems {
         };
         self.0.contains(stem) || !stem.contains(char::is_numeric) && self.0.iter().any(related)
     }
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }

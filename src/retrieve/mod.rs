@@ -3,7 +3,6 @@
 mod bare;
 pub mod language;
 mod query;
-mod vectors;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
@@ -18,8 +17,6 @@ use crate::store::{Key, Snapshot, Store};
 use bare::BareSentences;
 use language::{ENGLISH, Language};
 pub use query::{Query, Term};
-use vectors::Vectors;
-pub use vectors::dot;
 
 /// How many of each search's results are fused.
 const FUSED: usize = 50;
@@ -72,13 +69,12 @@ pub struct Retriever {
     passages: usize,
     /// Files in another language than the collection's.
     foreign: HashMap<String, String>,
-    vectors: OnceCell<(Vec<Key>, Vectors)>,
     bare: OnceCell<BareSentences>,
 }
 
 impl Retriever {
     /// Brings `kept` in step with the snapshot.
-    pub fn current<'a>(kept: &'a mut Option<Self>, snapshot: &Snapshot) -> Result<&'a Self> {
+    pub fn current<'a>(kept: &'a mut Option<Self>, snapshot: &dyn Snapshot) -> Result<&'a Self> {
         let generation = snapshot.generation()?;
         match kept.take().filter(|kept| kept.generation == generation) {
             Some(same) => Ok(kept.insert(same)),
@@ -89,8 +85,8 @@ impl Retriever {
                 let languages =
                     files.into_iter().filter_map(|file| Some((file.path, file.language?)));
                 let foreign = languages.filter(|(_, code)| *code != language.code).collect();
-                let (vectors, bare) = (OnceCell::new(), OnceCell::new());
-                Ok(kept.insert(Self { generation, language, passages, foreign, vectors, bare }))
+                let bare = OnceCell::new();
+                Ok(kept.insert(Self { generation, language, passages, foreign, bare }))
             }
         }
     }
@@ -98,7 +94,7 @@ impl Retriever {
     /// Readies the search of bare sentences. It may write, so no snapshot may be open.
     pub fn prepare_sentences(
         &self,
-        store: &Store,
+        store: &dyn Store,
         models: &Models,
         progress: &Progress,
     ) -> Result<()> {
@@ -111,7 +107,7 @@ impl Retriever {
 
     pub fn search(
         &self,
-        snapshot: &Snapshot,
+        snapshot: &dyn Snapshot,
         models: &Models,
         text: &str,
         retrieval: Retrieval,
@@ -126,13 +122,7 @@ impl Retriever {
         let (mut rankings, mut dense) = (Vec::new(), Vec::new());
         if let Some(embedder) = embedder {
             let vector = embedder.embed(&[&query.text], Purpose::Query)?.concat();
-            let (keys, vectors) = self.vectors(snapshot)?;
-            dense.extend(
-                vectors
-                    .nearest(&vector, depth)
-                    .into_iter()
-                    .map(|(row, cosine)| (keys[row], cosine)),
-            );
+            dense = snapshot.nearest(&vector, depth)?;
             rankings.push(dense.clone());
         }
         if retrieval.mode != Mode::Dense {
@@ -186,17 +176,6 @@ impl Retriever {
             found,
             reranked: false,
         })
-    }
-
-    fn vectors(&self, snapshot: &Snapshot) -> Result<&(Vec<Key>, Vectors)> {
-        let (mut keys, mut vectors) = (Vec::new(), Vectors::default());
-        if self.vectors.get().is_none() {
-            snapshot.for_each_vector(|key, vector| {
-                keys.push(key);
-                vectors.push(vector);
-            })?;
-        }
-        Ok(self.vectors.get_or_init(|| (keys, vectors)))
     }
 
     fn mostly_english(&self, found: &[Found]) -> bool {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::language::{Language, words};
+use super::language::Language;
+use crate::document::words;
 use crate::model::Embedder;
 use crate::store::Snapshot;
 
@@ -30,7 +31,7 @@ impl Query {
 
     pub fn new(
         text: &str,
-        snapshot: &Snapshot,
+        snapshot: &dyn Snapshot,
         (language, passages): (&Language, usize),
         embedder: Option<&Embedder>,
     ) -> Result<Self> {
@@ -100,7 +101,7 @@ fn code(word: &str) -> Option<String> {
 }
 
 /// The collection's commonest word among the nearest, if any is a slip of the fingers away.
-fn respell(word: &str, snapshot: &Snapshot) -> Result<Option<String>> {
+fn respell(word: &str, snapshot: &dyn Snapshot) -> Result<Option<String>> {
     let lower = word.to_lowercase();
     let length = lower.chars().count();
     let is_acronym = word.chars().all(char::is_uppercase);

@@ -66,10 +66,8 @@ pub async fn surroundings(
     body: Body<Surroundings>,
 ) -> Result<Json<Value>, Failure> {
     let Surroundings { path, id } = body?.0;
-    let passages = site
-        .engine
-        .run(move |collection, _, _| collection.snapshot()?.passages_around(&path, &id))
-        .await?;
+    let passages =
+        site.engine.run(move |collection, _, _| collection.passages_around(&path, &id)).await?;
     if passages.is_empty() {
         return Err(Failure::not_found(
             "that passage is not in the index; its document may have changed. Ask again",

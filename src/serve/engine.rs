@@ -141,7 +141,7 @@ impl Engine {
                 .err()
                 .unwrap_or_else(|| anyhow!("askbook failed on this request. Try again"))
         };
-        outcome.await.unwrap_or_else(|_| Err(stopped())).map_err(Failure::internal)
+        outcome.await.unwrap_or_else(|_| Err(stopped())).map_err(Failure::from)
     }
 }
 
@@ -185,7 +185,10 @@ fn keep_fresh(mut collection: Collection, state: &watch::Sender<State>, progress
 
 fn publish(collection: &Collection, state: &watch::Sender<State>) -> Result<()> {
     const TOPICS: usize = 500;
-    let topics = collection.snapshot()?.titles(TOPICS)?;
+    let mut topics = collection.snapshot()?.headings(TOPICS)?;
+    for (_, heading) in &mut topics {
+        heading.truncate(heading.find(" > ").unwrap_or(heading.len()));
+    }
     state.send_modify(|state| {
         let report = &collection.report;
         (state.documents, state.passages, state.sample) =

@@ -9,6 +9,8 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
+use crate::store::Unusable;
+
 pub struct Failure {
     pub status: StatusCode,
     pub message: String,
@@ -33,9 +35,14 @@ impl Failure {
             "too many questions are waiting. Try again in a moment",
         )
     }
+}
 
-    pub fn internal(message: impl Display) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        match error.downcast_ref() {
+            Some(Unusable::Unreachable(..)) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error),
+        }
     }
 }
 

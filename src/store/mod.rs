@@ -1,25 +1,30 @@
-//! The index: text, vectors and the keyword index in one SQLite file.
+//! The index: text, vectors and the keyword index, in a SQLite file or in PostgreSQL.
 //!
 //! A file's rows change in one transaction and a question reads from one snapshot, so a reader
-//! sees the old document or the new one. The rollback journal is used, not the write-ahead log,
-//! so that the index stays a single file that can be copied or kept on a read-only disk.
+//! sees the old document or the new one.
 
-mod read;
-mod schema;
-mod write;
+mod address;
+mod keywords;
+mod postgres;
+mod sqlite;
+#[cfg(test)]
+mod tests;
+mod vectors;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, anyhow};
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::Chunking;
-use crate::document::Passage;
-pub use read::Snapshot;
-pub use schema::{FORMAT_VERSION, Unusable};
-pub use write::Change;
+use crate::document::{Chunking, Passage, Sentence};
+pub use address::Address;
+pub use vectors::{Vectors, dot};
+
+/// Of both stores.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Up to this many passages, both searches are exact: each then takes a few milliseconds.
+const EXACT_UP_TO: usize = 20_000;
 
 /// A passage's row, never reused for another.
 pub type Key = i64;
@@ -55,103 +60,97 @@ pub struct Embedded {
     pub vector: Vec<f32>,
 }
 
-pub struct Store {
-    connection: Connection,
-    path: PathBuf,
+pub enum Change {
+    Put(FileRecord, Vec<Embedded>),
+    /// The file's metadata changed, and its bytes did not.
+    Restamp {
+        path: String,
+        stamp: String,
+    },
+    Remove(String),
 }
 
-impl Store {
-    /// Opens an index, and never changes it.
-    pub fn open_to_read(path: &Path) -> Result<Self> {
-        let missing = || anyhow!("there is no index at {}. Add --docs to build it", path.display());
-        if !path.exists() {
-            return Err(missing());
-        }
-        // Opened for writing where that is allowed, so that a killed writer can be rolled back.
-        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        store.connection.pragma_update(None, "query_only", true)?;
-        if store.explain(schema::exists(&store.connection))? { Ok(store) } else { Err(missing()) }
-    }
-
-    /// Opens an index, or makes an empty one with this recipe.
-    pub fn open_to_write(path: &Path, recipe: &Recipe) -> Result<Self> {
-        if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).with_context(|| {
-                format!(
-                    "cannot make {}; give --index or ASKBOOK_CACHE another place",
-                    folder.display()
-                )
-            })?;
-        }
-        let store =
-            Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-        if !store.explain(schema::exists(&store.connection))? {
-            store.write(|connection| {
-                if !schema::exists(connection)? {
-                    schema::create(connection)?;
-                    write::set_recipe(connection, recipe)?;
-                }
-                Ok(())
-            })?;
-        }
-        Ok(store)
-    }
-
-    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
-        let unopened = || {
-            format!(
-                "cannot open the index {}; give --index a file that can be written",
-                path.display()
-            )
-        };
-        if path.exists() {
-            schema::check_header(path).map_err(|error| {
-                if error.is::<Unusable>() { error } else { error.context(unopened()) }
-            })?;
-        }
-        let connection = Connection::open_with_flags(path, flags).with_context(unopened)?;
-        connection.busy_timeout(Duration::from_secs(120))?;
-        connection.set_prepared_statement_cache_capacity(32);
-        Ok(Self { connection, path: path.to_owned() })
-    }
-
-    pub fn is_writable(&self) -> bool {
-        self.connection.pragma_query_value(None, "query_only", |row| row.get(0)) == Ok(false)
-    }
-
-    pub fn recipe(&self) -> Result<Recipe> {
-        let recipe = self.explain(meta(&self.connection, "recipe"))?.unwrap_or_default();
-        serde_json::from_str(&recipe).map_err(|_| Unusable::Damaged(self.path.clone()).into())
-    }
-
-    /// Gives SQLite's failures their cause and remedy.
-    fn explain<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
-        let path = self.path.display();
-        result.map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
-                Unusable::Damaged(self.path.clone()).into()
-            }
-            Some(ErrorCode::DatabaseBusy) => {
-                anyhow!(
-                    "another program has locked the index {path}. Try again when it has finished"
-                )
-            }
-            _ => anyhow!(
-                "cannot use the index {path}: {error}. What it held is intact. Check that its \
-                 disk has room and can be written"
-            ),
-        })
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("{0} is not an askbook index, and was left as it is. Give --index another place")]
+    Foreign(String),
+    #[error(
+        "{0} has index format {1}, from a newer askbook, and was left as it is. Upgrade askbook, \
+         or give --index another place"
+    )]
+    Newer(String, u32),
+    #[error(
+        "the index {0} is damaged. Make it again with `askbook index --rebuild` and its --docs"
+    )]
+    Damaged(String),
+    #[error(
+        "cannot reach the database {0}: {1}. What it holds is intact. Check the address and that \
+         the server is running, and try again"
+    )]
+    Unreachable(String, String),
 }
 
-fn meta(connection: &Connection, key: &str) -> rusqlite::Result<Option<String>> {
-    connection.query_row("SELECT value FROM meta WHERE key = ?", [key], |row| row.get(0)).optional()
+pub trait Store: Send {
+    /// Only one may be held at a time, and nothing may be written meanwhile.
+    fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>>;
+
+    fn is_writable(&self) -> bool;
+
+    /// Makes all of the changes or none.
+    fn apply(&self, changes: &[Change]) -> Result<()>;
+
+    /// Empties the index and gives it a new recipe.
+    fn reset(&self, recipe: &Recipe) -> Result<()>;
+
+    /// Keeps the vectors of bare sentences, given as (path, sentence, vector).
+    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()>;
+
+    /// Runs a whole update, apart from those of other machines. `waiting` is called first if one
+    /// of theirs must finish.
+    fn take_turn(&self, waiting: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()>;
 }
 
-fn to_bytes(vector: &[f32]) -> Vec<u8> {
-    vector.iter().flat_map(|value| value.to_le_bytes()).collect()
+/// Every question put to the index, all within one unchanging view of it.
+pub trait Snapshot {
+    fn recipe(&self) -> Result<Recipe>;
+
+    /// Changes whenever the passages do.
+    fn generation(&self) -> Result<String>;
+
+    /// In the order of their paths.
+    fn files(&self) -> Result<Vec<FileRecord>>;
+
+    /// The first files' paths and first headings.
+    fn headings(&self, limit: usize) -> Result<Vec<(String, String)>>;
+
+    fn passage(&self, key: Key) -> Result<Passage>;
+
+    fn passages_of(&self, path: &str) -> Result<Vec<Key>>;
+
+    /// The passage with this id and two on each side in the same document, or none.
+    fn passages_around(&self, path: &str, id: &str) -> Result<Vec<Key>>;
+
+    fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>>;
+
+    /// The stored vector of any passage whose text has this fingerprint.
+    fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>>;
+
+    /// The vector of each of a file's bare sentences, in order, where it has been computed.
+    fn sentence_vectors(&self, path: &str) -> Result<Vec<Option<Vec<f32>>>>;
+
+    /// The passages nearest to the vector, best first, with their cosines.
+    fn nearest(&self, vector: &[f32], limit: usize) -> Result<Vec<(Key, f32)>>;
+
+    /// The passages with any of the terms, best first. Rare terms count for more.
+    fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>>;
+
+    /// How many passages hold the term, in any of its forms. A large number may be an estimate.
+    fn frequency(&self, term: &str) -> Result<u32>;
+
+    /// The collection's words that begin with this letter, and how many passages hold each.
+    fn words_from(&self, letter: char) -> Result<Vec<(String, u32)>>;
 }
 
-fn from_bytes(bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+fn alters_passages(changes: &[Change]) -> bool {
+    changes.iter().any(|change| !matches!(change, Change::Restamp { .. }))
 }

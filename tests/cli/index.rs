@@ -14,7 +14,7 @@ fn counts(report: &Value) -> Value {
 }
 
 /// Every passage, by id.
-fn passages(scratch: &Scratch, index: &str) -> Vec<String> {
+pub fn passages(scratch: &Scratch, index: &str) -> Vec<String> {
     let hits = scratch
         .run(&[
             "search",
@@ -34,7 +34,7 @@ fn passages(scratch: &Scratch, index: &str) -> Vec<String> {
     all
 }
 
-fn many_pages(scratch: &Scratch, version: &str) {
+pub fn many_pages(scratch: &Scratch, version: &str) {
     for page in 0..40 {
         let sections = (0..12).map(|at| {
             format!(
@@ -44,6 +44,14 @@ fn many_pages(scratch: &Scratch, version: &str) {
         });
         scratch.write(&format!("docs/{page}.md"), sections.collect::<String>());
     }
+}
+
+/// All passages of one of `many_pages` are there, and of one version.
+pub fn assert_whole(hits: &[String], page: usize) {
+    let count = |version: &str| {
+        hits.iter().filter(|hit| hit.contains(&format!("Desk {page} of {version}"))).count()
+    };
+    assert!(matches!((count("spring"), count("autumn")), (12, 0) | (0, 12)));
 }
 
 #[test]
@@ -157,12 +165,7 @@ fn a_reader_sees_each_document_old_or_new_while_another_process_indexes() {
     loop {
         let finished = writer.try_wait().unwrap();
         let seen = passages(&scratch, "index.db");
-        for page in 0..40 {
-            let count = |version: &str| {
-                seen.iter().filter(|hit| hit.contains(&format!("Desk {page} of {version}"))).count()
-            };
-            assert!(matches!((count("spring"), count("autumn")), (12, 0) | (0, 12)));
-        }
+        (0..40).for_each(|page| assert_whole(&seen, page));
         if let Some(status) = finished {
             return assert!(status.success() && !seen.concat().contains("spring"));
         }
@@ -254,6 +257,33 @@ fn an_index_from_an_older_reader_is_brought_up_to_date_by_itself() {
         .execute("UPDATE files SET stamp = '0 17 1 1', digest = 'as reader 0 saw it'", [])
         .unwrap();
     assert_eq!(counts(&scratch.json(&["index"])), json!([0, 1, 0, 0]));
+}
+
+#[test]
+fn clean_removes_orphaned_then_named_then_all_indexes_and_nothing_else() {
+    let scratch = Scratch::new(&[("a/x.md", "One."), ("b/x.md", "Two."), ("c/x.md", "Three.")]);
+    scratch.write("cache/indexes/notes.db", "mine");
+    let run = |arguments: &[&str]| {
+        finish(scratch.command(arguments).env("ASKBOOK_CACHE", scratch.path("cache")), "")
+    };
+    let cached = || run(&["status", "--json"]).json()["cache"]["indexes"].as_array().unwrap().len();
+    for docs in ["docs/a", "docs/b", "docs/c"] {
+        run(&["index", "--docs", docs, "--json"]).json();
+    }
+    fs::remove_dir_all(scratch.path("docs/a")).unwrap();
+    holds(&run(&["status"]).out, &["docs/a", "documents gone"]);
+    for (arguments, removed, left) in [
+        (&["clean"][..], "docs/a", 2),
+        (&["clean", "--docs", "docs/b"], "docs/b", 1),
+        (&["clean", "--all"], "docs/c", 0),
+    ] {
+        holds(&run(arguments).out, &["Removed", removed, "Freed"]);
+        assert_eq!(cached(), left);
+    }
+    assert_eq!(fs::read_dir(scratch.path("cache/weights")).unwrap().count(), 0);
+    assert!(
+        scratch.path("cache/indexes/notes.db").exists() && scratch.path("docs/c/x.md").exists()
+    );
 }
 
 #[test]

@@ -6,5 +6,8 @@ mod documents;
 #[path = "../common/files.rs"]
 mod files;
 mod index;
+mod postgres;
 mod scratch;
 mod serve;
+mod server;
+mod tiers;

@@ -1,92 +1,25 @@
 //! The HTTP server, on loopback. `tests/clients` drives it with a browser and the official clients.
 
-use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::Child;
 
 use serde_json::{Value, json};
 
 use crate::scratch::*;
+use crate::server::*;
 
 const LEAVE: &str = "How many days of leave do staff get?";
 
-struct Server {
-    child: Child,
-    address: String,
-    scratch: Scratch,
-}
-
-struct Reply {
-    status: u16,
-    head: String,
-    body: String,
-}
-
-impl Server {
-    fn start(extra: &[&str], token: &str) -> Self {
-        let scratch = Scratch::new(&[(
-            "leave.md",
-            "# Leave\nStaff get 21 days of leave.\n# Soup\nSoup is at noon.",
-        )]);
-        let mut command =
-            scratch.command(&[&["serve", "--port", "0"], &ON_DOCS[..], extra].concat());
-        let mut child = command.env("ASKBOOK_TOKEN", token).spawn().unwrap();
-        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, address: line.split('/').nth(2).unwrap().to_owned(), scratch }
-    }
-
-    fn open(&self, route: &str, headers: &[&str], body: &Value) -> TcpStream {
-        let (method, body) =
-            if body.is_null() { ("GET", String::new()) } else { ("POST", body.to_string()) };
-        let mut lines = Vec::from_iter(headers.iter().map(|line| format!("{line}\r\n")));
-        if !lines.concat().contains("Host:") {
-            lines.push(format!("Host: {}\r\n", self.address));
-        }
-        let head = format!(
-            "{}Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
-            lines.concat(),
-            body.len()
-        );
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream
-            .write_all(format!("{method} {route} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes())
-            .ok();
-        stream
-    }
-
-    fn send(&self, route: &str, headers: &[&str], body: Value) -> Reply {
-        read(self.open(route, headers, &body))
-    }
-
-    fn json(&self, route: &str, body: Value) -> Value {
-        let reply = self.send(route, &[], body);
-        assert_eq!(reply.status, 200, "{}", reply.body);
-        serde_json::from_str(&reply.body).unwrap()
-    }
-
-    fn ask(&self, question: &str) -> Value {
-        self.json("/api/ask", json!({ "question": question }))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-        self.child.wait().ok();
-    }
-}
-
-fn read(mut stream: TcpStream) -> Reply {
-    let mut text = String::new();
-    stream.read_to_string(&mut text).ok();
-    let (head, body) = text.split_once("\r\n\r\n").unwrap();
-    Reply { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+fn start(extra: &[&str], token: &str) -> (Scratch, Server) {
+    let page = "# Leave\nStaff get 21 days of leave.\n# Soup\nSoup is at noon.";
+    let scratch = Scratch::new(&[("leave.md", page)]);
+    let server = Server::start(&scratch, &[&ON_DOCS[..], extra].concat(), token);
+    (scratch, server)
 }
 
 #[test]
 fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
-    let server =
-        Server::start(&["--contact", "the front desk", "--log-unanswered", "log.jsonl"], "");
+    let (scratch, server) =
+        start(&["--contact", "the front desk", "--log-unanswered", "log.jsonl"], "");
     let answer = server.ask(LEAVE);
     says(&answer, &["21"]);
     assert_eq!(
@@ -106,9 +39,9 @@ fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
         holds(&server.ask("Who painted Guernica?")["notes"].to_string(), &["the front desk"]);
     }
     server.json("/api/wrong", json!({ "question": LEAVE }));
-    assert_eq!(server.scratch.json(&["eval", "log.jsonl"])["summary"]["questions"], 2);
+    assert_eq!(scratch.json(&["eval", "log.jsonl"])["summary"]["questions"], 2);
 
-    server.scratch.write("docs/leave.md", "Staff get 26 days of leave.");
+    scratch.write("docs/leave.md", "Staff get 26 days of leave.");
     while server.json("/api/status", Value::Null)["passages"] != 1 {
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
@@ -117,7 +50,7 @@ fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
 
 #[test]
 fn bad_requests_get_an_error_in_openais_shape() {
-    let server = Server::start(&[], "");
+    let (_scratch, server) = start(&[], "");
     for (route, body, status) in [
         ("/api/ask", json!({ "question": " " }), 400),
         ("/api/ask", json!({ "query": "x" }), 400),
@@ -135,7 +68,7 @@ fn bad_requests_get_an_error_in_openais_shape() {
 
 #[test]
 fn other_sites_and_callers_without_the_token_are_refused() {
-    let server = Server::start(&["--allow-host", "book.example.org"], "sesame");
+    let (scratch, server) = start(&["--allow-host", "book.example.org"], "sesame");
     let status = |headers: &[&str]| server.send("/api/status", headers, Value::Null).status;
     let token = "Authorization: Bearer sesame";
     assert_eq!(
@@ -155,13 +88,13 @@ fn other_sites_and_callers_without_the_token_are_refused() {
         &server.send("/", &[], Value::Null).head,
         &["200", "content-security-policy: default-src 'none'"],
     );
-    server.scratch.run(&["serve", "--host", "0.0.0.0"]).fails_with(&["ASKBOOK_TOKEN"]);
+    scratch.run(&["serve", "--host", "0.0.0.0"]).fails_with(&["ASKBOOK_TOKEN"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn a_crowd_gets_answers_or_429_and_sigterm_finishes_what_is_running() {
-    let mut server = Server::start(&[], "");
+    let (_scratch, mut server) = start(&[], "");
     let expected = server.ask(LEAVE)["answer"].take();
     let crowd: Vec<TcpStream> =
         (0..24).map(|_| server.open("/api/ask", &[], &json!({ "question": LEAVE }))).collect();

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::Format::{self, *};
 use super::{binary, files};
-use crate::chunk::{Chunker, Chunking};
+use crate::chunk::Chunker;
+use crate::document::Chunking;
 
 const SPLINTERS: [&str; 40] = [
     "\n",

@@ -1,37 +1,33 @@
-//! Every question put to the index, all within one unchanging view of it.
+//! Reads the index file, within one transaction.
 
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, Transaction, params};
 
-use super::{FileRecord, Key, Store, from_bytes, meta};
+use super::{Sqlite, from_bytes, meta};
 use crate::document::{Passage, Sentence};
+use crate::store::{FileRecord, Key, Recipe, Snapshot, Unusable};
 
 const SENTENCE: &str = "number, text, heading, line, page, block, list, depth, marker, lead, links";
 
-pub struct Snapshot<'a> {
-    store: &'a Store,
-    transaction: Transaction<'a>,
+pub struct View<'a> {
+    pub store: &'a Sqlite,
+    pub transaction: Transaction<'a>,
 }
 
-impl Store {
-    /// A writer waits while this is held.
-    pub fn snapshot(&self) -> Result<Snapshot<'_>> {
-        Ok(Snapshot {
-            store: self,
-            transaction: self.explain(self.connection.unchecked_transaction())?,
-        })
+impl Snapshot for View<'_> {
+    fn recipe(&self) -> Result<Recipe> {
+        let recipe: String =
+            self.store.explain(meta(&self.transaction, "recipe"))?.unwrap_or_default();
+        serde_json::from_str(&recipe).map_err(|_| Unusable::Damaged(self.store.name.clone()).into())
     }
-}
 
-impl Snapshot<'_> {
-    /// Changes whenever the passages do.
-    pub fn generation(&self) -> Result<String> {
+    fn generation(&self) -> Result<String> {
         Ok(self.store.explain(meta(&self.transaction, "generation"))?.unwrap_or_default())
     }
 
-    pub fn files(&self) -> Result<Vec<FileRecord>> {
+    fn files(&self) -> Result<Vec<FileRecord>> {
         let query = "SELECT path, stamp, digest, problems, language, documents, passages FROM files ORDER BY path";
         self.rows(query, [], |row| {
             Ok(FileRecord {
@@ -46,98 +42,63 @@ impl Snapshot<'_> {
         })
     }
 
-    pub fn passage(&self, key: Key) -> Result<Passage> {
+    fn passage(&self, key: Key) -> Result<Passage> {
         self.store.explain(passage(&self.transaction, key))
     }
 
-    pub fn passages_of(&self, path: &str) -> Result<Vec<Key>> {
+    fn passages_of(&self, path: &str) -> Result<Vec<Key>> {
         let query =
             "SELECT key FROM passages JOIN files ON files.id = file WHERE path = ? ORDER BY key";
         self.rows(query, [path], |row| row.get(0))
     }
 
-    /// The passage with this id and its neighbours in the same document, or none.
-    pub fn passages_around(&self, path: &str, id: &str) -> Result<Vec<Passage>> {
+    fn passages_around(&self, path: &str, id: &str) -> Result<Vec<Key>> {
         let query = "SELECT near.key FROM files JOIN passages own ON own.file = files.id
                      JOIN passages near ON near.key BETWEEN own.key - 2 AND own.key + 2 AND near.document = own.document
                      WHERE path = ? AND own.id = ? ORDER BY near.key";
-        // A single sentence's id is its passage's and then its place.
-        let ids = [Some(id), id.rsplit_once(':').map(|parts| parts.0)];
-        let mut keys = Vec::new();
-        for id in ids.into_iter().flatten() {
-            if keys.is_empty() {
-                keys = self.rows(query, [path, id], |row| row.get(0))?;
-            }
-        }
-        keys.into_iter().map(|key| self.passage(key)).collect()
+        self.rows(query, [path, id], |row| row.get(0))
     }
 
-    /// The first files' paths and titles.
-    pub fn titles(&self, limit: usize) -> Result<Vec<(String, String)>> {
+    fn headings(&self, limit: usize) -> Result<Vec<(String, String)>> {
         let query = "SELECT path, heading FROM files JOIN sentences ON file = files.id AND number = 0 ORDER BY path LIMIT ?";
-        self.rows(query, [limit as i64], |row| {
-            Ok((
-                row.get(0)?,
-                row.get_ref(1)?.as_str()?.split(" > ").next().unwrap_or_default().to_owned(),
-            ))
-        })
+        self.rows(query, [limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    pub fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>> {
+    fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>> {
         self.store.explain(sentences(&self.transaction, path, numbers))
     }
 
-    /// The stored vector of any passage whose text has this fingerprint.
-    pub fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>> {
+    fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>> {
         let query = "SELECT vector FROM passages JOIN vectors USING (key) WHERE digest = ? LIMIT 1";
-        Ok(self
-            .rows(query, [digest], |row| Ok(from_bytes(row.get_ref(0)?.as_blob()?).collect()))?
-            .pop())
+        Ok(self.rows(query, [digest], |row| Ok(from_bytes(row.get_ref(0)?.as_blob()?)))?.pop())
     }
 
-    pub fn for_each_vector(&self, mut visit: impl FnMut(Key, &[f32])) -> Result<()> {
-        let mut vector = Vec::new();
-        self.rows("SELECT key, vector FROM vectors ORDER BY key", [], |row| {
-            vector.clear();
-            vector.extend(from_bytes(row.get_ref(1)?.as_blob()?));
-            visit(row.get(0)?, &vector);
-            Ok(())
-        })?;
-        Ok(())
-    }
-
-    /// The vector of each of a file's bare sentences, in order, where it has been computed.
-    pub fn sentence_vectors(&self, path: &str) -> Result<Vec<Option<Vec<f32>>>> {
+    fn sentence_vectors(&self, path: &str) -> Result<Vec<Option<Vec<f32>>>> {
         let query = "SELECT vector FROM sentences JOIN files ON files.id = file WHERE path = ? ORDER BY number";
-        self.rows(query, [path], |row| {
-            Ok(row.get_ref(0)?.as_blob_or_null()?.map(|bytes| from_bytes(bytes).collect()))
-        })
+        self.rows(query, [path], |row| Ok(row.get_ref(0)?.as_blob_or_null()?.map(from_bytes)))
     }
 
-    /// The passages with any of the terms, best first, with their BM25 scores.
-    pub fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>> {
-        if terms.is_empty() {
-            return Ok(Vec::new());
-        }
-        let any = terms.iter().map(|term| phrase(term)).collect::<Vec<_>>().join(" OR ");
-        let query = "SELECT rowid, -rank FROM stems WHERE stems MATCH ? ORDER BY rank LIMIT ?";
-        self.rows(query, params![any, limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
+    fn nearest(&self, vector: &[f32], limit: usize) -> Result<Vec<(Key, f32)>> {
+        self.by_vector(vector, limit)
     }
 
-    /// How many passages hold the term, in any of its forms.
-    pub fn frequency(&self, term: &str) -> Result<u32> {
-        let query = "SELECT count(*) FROM stems WHERE stems MATCH ?";
-        Ok(self.rows(query, [phrase(term)], |row| row.get(0))?.pop().unwrap_or(0))
+    fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>> {
+        self.by_keyword(terms, limit)
     }
 
-    /// The collection's words that begin with this letter, and how many passages hold each.
-    pub fn words_from(&self, letter: char) -> Result<Vec<(String, u32)>> {
-        let query = "SELECT term, doc FROM words WHERE term >= ? AND term < ?";
+    fn frequency(&self, term: &str) -> Result<u32> {
+        self.occurrences(term)
+    }
+
+    fn words_from(&self, letter: char) -> Result<Vec<(String, u32)>> {
+        let query = "SELECT word, passages FROM words WHERE word >= ? AND word < ?";
         let bounds = [letter.to_string(), format!("{letter}{}", char::MAX)];
         self.rows(query, bounds, |row| Ok((row.get(0)?, row.get(1)?)))
     }
+}
 
-    fn rows<T>(
+impl View<'_> {
+    pub fn rows<T>(
         &self,
         query: &str,
         values: impl Params,
@@ -148,11 +109,6 @@ impl Snapshot<'_> {
             statement.and_then(|mut statement| statement.query_map(values, read)?.collect()),
         )
     }
-}
-
-/// In quotes, nothing in a term is query syntax.
-fn phrase(term: &str) -> String {
-    format!("\"{}\"", term.replace(['"', '\0'], " "))
 }
 
 pub fn passage(connection: &Connection, key: Key) -> rusqlite::Result<Passage> {

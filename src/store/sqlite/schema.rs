@@ -1,16 +1,17 @@
 //! The index file's format, and the checks made before a file is treated as one.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::Connection;
 
+use crate::store::{FORMAT_VERSION, Unusable};
+
 /// "askb", in the SQLite header.
 const APPLICATION_ID: u32 = 0x6173_6b62;
-pub const FORMAT_VERSION: u32 = 1;
 
 const TABLES: &str = "
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest TEXT NOT NULL,
     problems TEXT NOT NULL, language TEXT, documents INTEGER NOT NULL, passages INTEGER NOT NULL
@@ -30,24 +31,9 @@ CREATE INDEX passages_by_file ON passages (file);
 CREATE INDEX passages_by_digest ON passages (digest);
 CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 CREATE VIRTUAL TABLE stems USING fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
-CREATE VIRTUAL TABLE spellings USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 0');
-CREATE VIRTUAL TABLE words USING fts5vocab (spellings, row);
+CREATE TABLE words (word TEXT PRIMARY KEY, passages INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE codes (block INTEGER PRIMARY KEY, codes BLOB NOT NULL);
 ";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Unusable {
-    #[error("{0} is not an askbook index, and was left as it is. Give --index another place")]
-    Foreign(PathBuf),
-    #[error(
-        "{0} has index format {1}, from a newer askbook, and was left as it is. Upgrade askbook, \
-         or give --index another place"
-    )]
-    Newer(PathBuf, u32),
-    #[error(
-        "the index {0} is damaged. Make it again with `askbook index --rebuild` and its --docs"
-    )]
-    Damaged(PathBuf),
-}
 
 /// Looks at the header without SQLite, which would write to some files that aren't ours.
 pub fn check_header(path: &Path) -> anyhow::Result<()> {
@@ -57,10 +43,10 @@ pub fn check_header(path: &Path) -> anyhow::Result<()> {
     match (field(68), field(60)) {
         _ if header.is_empty() => Ok(()),
         (Some(APPLICATION_ID), Some(version)) if version > FORMAT_VERSION => {
-            Err(Unusable::Newer(path.into(), version).into())
+            Err(Unusable::Newer(path.display().to_string(), version).into())
         }
         (Some(APPLICATION_ID), _) => Ok(()),
-        _ => Err(Unusable::Foreign(path.into()).into()),
+        _ => Err(Unusable::Foreign(path.display().to_string()).into()),
     }
 }
 

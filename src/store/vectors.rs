@@ -16,16 +16,19 @@ impl Vectors {
     /// The rows nearest to the query, best first, with their cosines.
     pub fn nearest(&self, query: &[f32], limit: usize) -> Vec<(usize, f32)> {
         let rows = self.values.chunks_exact(self.width.max(1));
-        let mut scored: Vec<(usize, f32)> = rows.map(|row| dot(row, query)).enumerate().collect();
-        let best_first =
-            |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        if limit < scored.len() {
-            scored.select_nth_unstable_by(limit, best_first);
-            scored.truncate(limit);
-        }
-        scored.sort_by(best_first);
-        scored
+        best(rows.map(|row| dot(row, query)).enumerate().collect(), limit)
     }
+}
+
+/// The highest scores first, and among equals the lowest names.
+pub fn best<T: Ord>(mut scored: Vec<(T, f32)>, limit: usize) -> Vec<(T, f32)> {
+    let best_first = |a: &(T, f32), b: &(T, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if limit < scored.len() {
+        scored.select_nth_unstable_by(limit, best_first);
+        scored.truncate(limit);
+    }
+    scored.sort_by(best_first);
+    scored
 }
 
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {

@@ -1,0 +1,63 @@
+//! Where an index is kept.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::postgres::{Postgres, Url};
+use super::sqlite::Sqlite;
+use super::{EXACT_UP_TO, Recipe, Store};
+
+/// It is shown without any password.
+#[derive(Clone)]
+pub enum Address {
+    File(PathBuf),
+    Database(Box<Url>),
+}
+
+impl Address {
+    /// A mistyped URL is an error and not a file name, which would spell out its password.
+    pub fn parse(place: &Path) -> Result<Self> {
+        Ok(match place.to_string_lossy() {
+            url if url.contains("://") => Self::Database(Box::new(Url::parse(&url)?)),
+            _ => Self::File(place.to_owned()),
+        })
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Database(_) => None,
+        }
+    }
+
+    /// Opens the index if there is one, and never changes it.
+    pub fn open_to_read(&self) -> Result<Option<Box<dyn Store>>> {
+        Ok(match self {
+            Self::File(path) => Sqlite::open_to_read(path, EXACT_UP_TO)?.map(boxed),
+            Self::Database(url) => Postgres::open_to_read(url, EXACT_UP_TO)?.map(boxed),
+        })
+    }
+
+    /// Opens the index, or makes an empty one with this recipe.
+    pub fn open_to_write(&self, recipe: &Recipe) -> Result<Box<dyn Store>> {
+        match self {
+            Self::File(path) => Sqlite::open_to_write(path, recipe, EXACT_UP_TO).map(boxed),
+            Self::Database(url) => Postgres::open_to_write(url, recipe, EXACT_UP_TO).map(boxed),
+        }
+    }
+}
+
+fn boxed(store: impl Store + 'static) -> Box<dyn Store> {
+    Box::new(store)
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Database(url) => url.fmt(formatter),
+        }
+    }
+}

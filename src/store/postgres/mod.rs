@@ -1,0 +1,98 @@
+//! An index in PostgreSQL with pgvector, which several machines can share.
+
+mod read;
+mod schema;
+mod session;
+mod tls;
+mod url;
+mod write;
+
+use anyhow::Result;
+
+use super::{Change, Recipe, Snapshot, Store};
+use crate::document::Sentence;
+use session::Session;
+pub use url::Url;
+
+/// Names the advisory lock that a collection's writers take.
+const LOCK: &str = "hashtextextended('askbook.', 0)";
+
+pub struct Postgres {
+    session: Session,
+    writable: bool,
+    exact_up_to: usize,
+}
+
+impl Postgres {
+    pub fn open_to_read(url: &Url, exact_up_to: usize) -> Result<Option<Self>> {
+        let session = Session::open(url)?;
+        Ok(schema::exists(&session)?.then_some(Self { session, writable: false, exact_up_to }))
+    }
+
+    pub fn open_to_write(url: &Url, recipe: &Recipe, exact_up_to: usize) -> Result<Self> {
+        let store = Self { session: Session::open(url)?, writable: true, exact_up_to };
+        if !schema::exists(&store.session)? {
+            store.write(|session| {
+                if schema::exists(session)? {
+                    return session.configure();
+                }
+                schema::create(session)?;
+                write::reset(session, recipe)
+            })?;
+        }
+        Ok(store)
+    }
+
+    fn write(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
+        let transaction = self.session.begin("ISOLATION LEVEL READ COMMITTED")?;
+        self.session.run(&format!("SELECT pg_advisory_xact_lock({LOCK})"))?;
+        work(&self.session)?;
+        transaction.commit()
+    }
+}
+
+impl Store for Postgres {
+    fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
+        let _transaction = self.session.begin("ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
+        Ok(Box::new(read::View {
+            session: &self.session,
+            exact_up_to: self.exact_up_to,
+            _transaction,
+        }))
+    }
+
+    fn is_writable(&self) -> bool {
+        self.writable
+    }
+
+    fn apply(&self, changes: &[Change]) -> Result<()> {
+        self.write(|session| write::apply(session, changes))
+    }
+
+    fn reset(&self, recipe: &Recipe) -> Result<()> {
+        self.write(|session| write::reset(session, recipe))
+    }
+
+    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
+        self.write(|session| write::sentence_vectors(session, vectors))
+    }
+
+    /// The lock ends with the connection, so an indexer that dies holds nobody up.
+    fn take_turn(&self, waiting: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let session = &self.session;
+        session.start("SELECT")?;
+        if !session.value::<bool>(&format!("SELECT pg_try_advisory_lock({LOCK})"), &[])? {
+            waiting();
+            session.run(&format!("SELECT pg_advisory_lock({LOCK})"))?;
+        }
+        session.pinned.set(true);
+        let result = update();
+        session.pinned.set(false);
+        result.and(session.run(&format!("SELECT pg_advisory_unlock({LOCK})")))
+    }
+}
+
+/// PostgreSQL's text cannot hold a zero byte.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{FFFD}")
+}

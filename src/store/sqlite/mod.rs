@@ -1,0 +1,155 @@
+//! An index in one SQLite file.
+//!
+//! The rollback journal is used, not the write-ahead log, so that the index stays a single file
+//! that can be copied or kept on a read-only disk. So a writer waits while a snapshot is held.
+
+mod codes;
+mod read;
+mod schema;
+mod search;
+mod write;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use rusqlite::types::FromSql;
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
+};
+
+use super::{Change, Recipe, Snapshot, Store, Unusable};
+use crate::document::Sentence;
+
+pub struct Sqlite {
+    connection: Connection,
+    name: String,
+    exact_up_to: usize,
+    /// What the search by vector keeps in memory, and of which generation.
+    loaded: RefCell<Option<(String, search::Loaded)>>,
+}
+
+impl Sqlite {
+    pub fn open_to_read(path: &Path, exact_up_to: usize) -> Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        // Opened for writing where that is allowed, so that a killed writer can be rolled back.
+        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE, exact_up_to)?;
+        store.connection.pragma_update(None, "query_only", true)?;
+        Ok(store.explain(schema::exists(&store.connection))?.then_some(store))
+    }
+
+    pub fn open_to_write(path: &Path, recipe: &Recipe, exact_up_to: usize) -> Result<Self> {
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder).with_context(|| {
+                format!(
+                    "cannot make {}; give --index or ASKBOOK_CACHE another place",
+                    folder.display()
+                )
+            })?;
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+        let store = Self::connect(path, flags, exact_up_to)?;
+        if !store.explain(schema::exists(&store.connection))? {
+            store.write(|connection| {
+                if !schema::exists(connection)? {
+                    schema::create(connection)?;
+                    write::reset(connection, recipe)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(store)
+    }
+
+    fn connect(path: &Path, flags: OpenFlags, exact_up_to: usize) -> Result<Self> {
+        let name = path.display().to_string();
+        let unopened =
+            || format!("cannot open the index {name}; give --index a file that can be written");
+        if path.exists() {
+            schema::check_header(path).map_err(|error| {
+                if error.is::<Unusable>() { error } else { error.context(unopened()) }
+            })?;
+        }
+        let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags).with_context(unopened)?;
+        connection.busy_timeout(Duration::from_secs(120))?;
+        connection.set_prepared_statement_cache_capacity(32);
+        Ok(Self { connection, name, exact_up_to, loaded: RefCell::default() })
+    }
+
+    fn write(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
+        let transaction =
+            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
+        self.explain(transaction.and_then(|transaction| {
+            work(&transaction)?;
+            transaction.commit()
+        }))
+    }
+
+    /// Gives SQLite's failures their cause and remedy.
+    fn explain<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        let name = &self.name;
+        result.map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+                Unusable::Damaged(name.clone()).into()
+            }
+            Some(ErrorCode::DatabaseBusy) => {
+                anyhow!(
+                    "another program has locked the index {name}. Try again when it has finished"
+                )
+            }
+            _ => anyhow!(
+                "cannot use the index {name}: {error}. What it held is intact. Check that its \
+                 disk has room and can be written"
+            ),
+        })
+    }
+}
+
+impl Store for Sqlite {
+    fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
+        let transaction = self.explain(self.connection.unchecked_transaction())?;
+        Ok(Box::new(read::View { store: self, transaction }))
+    }
+
+    fn is_writable(&self) -> bool {
+        self.connection.pragma_query_value(None, "query_only", |row| row.get(0)) == Ok(false)
+    }
+
+    fn apply(&self, changes: &[Change]) -> Result<()> {
+        self.write(|connection| write::apply(connection, changes, self.exact_up_to))
+    }
+
+    fn reset(&self, recipe: &Recipe) -> Result<()> {
+        self.write(|connection| write::reset(connection, recipe))
+    }
+
+    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
+        self.write(|connection| write::sentence_vectors(connection, vectors))
+    }
+
+    /// A file's indexers all see the same documents, so they may work side by side.
+    fn take_turn(&self, _: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        update()
+    }
+}
+
+fn meta<T: FromSql>(connection: &Connection, key: &str) -> rusqlite::Result<Option<T>> {
+    let mut select = connection.prepare_cached("SELECT value FROM meta WHERE key = ?")?;
+    select.query_row([key], |row| row.get(0)).optional()
+}
+
+fn count(connection: &Connection, key: &str) -> rusqlite::Result<usize> {
+    Ok(meta::<u32>(connection, key)?.unwrap_or(0) as usize)
+}
+
+fn to_bytes(vector: &[f32]) -> Vec<u8> {
+    vector.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+fn from_bytes(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}

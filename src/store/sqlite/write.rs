@@ -1,0 +1,192 @@
+//! Every change to the index file, each within the caller's transaction.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, Result, ToSql, params};
+
+use super::{codes, count, from_bytes, meta, read, to_bytes};
+use crate::document::{Passage, Sentence};
+use crate::store::keywords::{Tally, spellings, text_of};
+use crate::store::{Change, Embedded, FileRecord, Key, Recipe, alters_passages};
+
+/// The codes of this many keys are one row, which is written anew when any of them changes.
+const BLOCK: Key = 1024;
+
+/// What the changes of one transaction add up to.
+struct Edit<'a> {
+    connection: &'a Connection,
+    passages: i64,
+    words: Tally,
+    blocks: BTreeSet<Key>,
+}
+
+pub fn apply(connection: &Connection, changes: &[Change], exact_up_to: usize) -> Result<()> {
+    let passages = count(connection, "passages")? as i64;
+    let mut edit = Edit { connection, passages, words: Tally::default(), blocks: BTreeSet::new() };
+    for change in changes {
+        match change {
+            Change::Put(file, passages) => {
+                edit.remove(&file.path)?;
+                edit.insert(file, passages)?;
+            }
+            Change::Restamp { path, stamp } => {
+                connection.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])?;
+            }
+            Change::Remove(path) => edit.remove(path)?,
+        }
+    }
+    if alters_passages(changes) { edit.finish(exact_up_to) } else { Ok(()) }
+}
+
+pub fn reset(connection: &Connection, recipe: &Recipe) -> Result<()> {
+    for table in ["meta", "files", "sentences", "passages", "vectors", "words", "codes"] {
+        connection.execute(&format!("DELETE FROM {table}"), [])?;
+    }
+    connection.execute("INSERT INTO stems (stems) VALUES ('delete-all')", [])?;
+    set_meta(connection, "recipe", json(recipe)?)?;
+    new_generation(connection)
+}
+
+pub fn sentence_vectors(
+    connection: &Connection,
+    vectors: &[(&str, &Sentence, &[f32])],
+) -> Result<()> {
+    let mut update = connection.prepare(
+        "UPDATE sentences SET vector = ?
+         WHERE file = (SELECT id FROM files WHERE path = ?) AND number = ? AND text = ?",
+    )?;
+    for (path, sentence, vector) in vectors {
+        update.execute(params![to_bytes(vector), path, sentence.number, sentence.text])?;
+    }
+    Ok(())
+}
+
+impl Edit<'_> {
+    fn insert(&mut self, file: &FileRecord, passages: &[Embedded]) -> Result<()> {
+        let FileRecord { path, stamp, digest, language, .. } = file;
+        let (problems, documents, size) =
+            (json(&file.problems)?, file.documents as i64, file.passages as i64);
+        let id = self.run(
+            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            params![path, stamp, digest, problems, language, documents, size],
+        )?;
+        for Embedded { passage: p, digest, vector } in passages {
+            for s in &p.sentences {
+                let links = json(&s.links)?;
+                self.run(
+                    "INSERT OR IGNORE INTO sentences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                    params![
+                        id, s.number, s.text, s.heading, s.line, s.page, s.block, s.list, s.depth,
+                        s.marker, s.lead, links
+                    ],
+                )?;
+            }
+            let (first, last) = p.numbers().into_inner();
+            let key = self.run(
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                params![id, p.id, p.document, p.keywords, p.lead, first, last, digest],
+            )?;
+            self.run("INSERT INTO vectors VALUES (?, ?)", params![key, to_bytes(vector)])?;
+            self.count(key, p, 1)?;
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, path: &str) -> Result<()> {
+        const FILE: &str = "(SELECT id FROM files WHERE path = ?1)";
+        let select = format!("SELECT key FROM passages WHERE file = {FILE}");
+        let mut select = self.connection.prepare_cached(&select)?;
+        for key in select.query_map([path], |row| row.get(0))?.collect::<Result<Vec<Key>>>()? {
+            self.count(key, &read::passage(self.connection, key)?, -1)?;
+            self.run("DELETE FROM vectors WHERE key = ?", params![key])?;
+        }
+        for table in ["passages WHERE file", "sentences WHERE file", "files WHERE id"] {
+            self.run(&format!("DELETE FROM {table} = {FILE}"), params![path])?;
+        }
+        Ok(())
+    }
+
+    /// Adds a passage to the keyword index and the totals, or by -1 takes it out of them.
+    fn count(&mut self, key: Key, passage: &Passage, by: i64) -> Result<()> {
+        let (text, command) = (text_of(passage), (by < 0).then_some("delete"));
+        self.run(
+            "INSERT INTO stems (stems, rowid, text) VALUES (?, ?, ?)",
+            params![command, key, text],
+        )?;
+        self.words.count(spellings(&text), by);
+        self.blocks.insert(key / BLOCK);
+        self.passages += by;
+        Ok(())
+    }
+
+    fn finish(mut self, exact_up_to: usize) -> Result<()> {
+        for (word, by) in std::mem::take(&mut self.words).changes() {
+            self.run(
+                "INSERT INTO words VALUES (?1, ?2) ON CONFLICT DO UPDATE SET passages = passages + ?2",
+                params![word, by],
+            )?;
+            if by < 0 {
+                self.run("DELETE FROM words WHERE word = ? AND passages <= 0", params![word])?;
+            }
+        }
+        // Making all codes anew at each fourfold growth keeps the centre true, at little cost.
+        let centred_on = count(self.connection, "centred_on")?;
+        if self.passages as usize > exact_up_to.max(4 * centred_on) {
+            self.recentre()?;
+        }
+        if let Some(centre) = meta::<Vec<u8>>(self.connection, "centre")? {
+            let centre = from_bytes(&centre);
+            self.blocks.iter().try_for_each(|&block| self.encode(block, &centre))?;
+        }
+        set_meta(self.connection, "passages", self.passages)?;
+        new_generation(self.connection)
+    }
+
+    fn recentre(&mut self) -> Result<()> {
+        let mut select = self.connection.prepare("SELECT key, vector FROM vectors")?;
+        let (mut rows, mut sums) = (select.query([])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let vector = from_bytes(row.get_ref(1)?.as_blob()?);
+            sums.resize(vector.len(), 0.0);
+            sums.iter_mut().zip(vector).for_each(|(sum, value)| *sum += f64::from(value));
+            self.blocks.insert(row.get::<_, Key>(0)? / BLOCK);
+        }
+        let centre: Vec<f32> = sums.iter().map(|sum| (sum / self.passages as f64) as f32).collect();
+        set_meta(self.connection, "centre", to_bytes(&centre))?;
+        set_meta(self.connection, "centred_on", self.passages)
+    }
+
+    fn encode(&self, block: Key, centre: &[f32]) -> Result<()> {
+        let select = "SELECT key, vector FROM vectors WHERE key >= ? AND key < ?";
+        let mut select = self.connection.prepare_cached(select)?;
+        let codes = select.query_map([block * BLOCK, (block + 1) * BLOCK], |row| {
+            Ok(codes::encode(row.get(0)?, &from_bytes(row.get_ref(1)?.as_blob()?), centre))
+        })?;
+        match codes.collect::<Result<Vec<_>>>()?.concat() {
+            codes if codes.is_empty() => {
+                self.run("DELETE FROM codes WHERE block = ?", params![block])
+            }
+            codes => self.run("REPLACE INTO codes VALUES (?, ?)", params![block, codes]),
+        }
+        .map(drop)
+    }
+
+    /// Returns the id of the last row that was inserted.
+    fn run(&self, statement: &str, values: &[&dyn ToSql]) -> Result<i64> {
+        self.connection.prepare_cached(statement)?.execute(values)?;
+        Ok(self.connection.last_insert_rowid())
+    }
+}
+
+fn set_meta(connection: &Connection, key: &str, value: impl ToSql) -> Result<()> {
+    connection.execute("REPLACE INTO meta VALUES (?, ?)", params![key, value]).map(drop)
+}
+
+fn new_generation(connection: &Connection) -> Result<()> {
+    connection.execute_batch("REPLACE INTO meta VALUES ('generation', hex(randomblob(8)))")
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value)
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
