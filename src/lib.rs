@@ -4,7 +4,7 @@
 //! ```no_run
 #![doc = include_str!("../docs/library.rs")]
 //! ```
-#![warn(missing_docs)]
+#![cfg_attr(not(feature = "probe"), warn(missing_docs))]
 
 mod answer;
 mod chunk;

@@ -81,6 +81,7 @@ impl Grounds<'_> {
 
         let faults = [
             (added.is_empty(), "it adds nothing to the question"),
+            (answer.ends_with(':'), "it only introduces an answer"),
             (opens_with_verdict, "its yes or no cannot be verified"),
             (
                 !self.asked.admits(answer) && self.asked.admits(self.statement),

@@ -13,8 +13,9 @@ use crate::retrieve::Results;
 
 /// A further sentence is evidence too if it has this share of the best one's chance.
 const RIVAL: f32 = 0.25;
-/// Under this confidence, not even the nearest sections are worth a look.
-const UNRELATED: f32 = 0.002;
+/// Under this confidence, not even the nearest sections are worth a look. Most off-topic
+/// questions fall under it, and hardly any that the documents answer.
+const UNRELATED: f32 = 0.025;
 
 impl Answerer<'_> {
     pub(super) fn checked(
@@ -42,12 +43,24 @@ impl Answerer<'_> {
         let settings = settings.collect::<Result<Vec<_>>>()?;
         let chosen = &settings
             [..settings.partition_point(|setting| setting.candidate.chance >= RIVAL * best.chance)];
+        let grounds = Grounds {
+            question: &results.query.text,
+            terms: &results.query.terms,
+            asked,
+            statement: &chosen[0].statement(),
+            passage: &best.passage.in_context(),
+            heading: &best.sentence.heading,
+            span: best.span_text(),
+            language,
+        };
+        let disputed =
+            settings.iter().find(|other| evidence.disputes_best(other.candidate, &grounds));
         // Asked for steps, the list may lie under any of the chosen sentences.
         let list = chosen
             .iter()
             .take(if asked.is_several() { chosen.len() } else { 1 })
-            .find_map(|setting| setting.whole_list(asked, chosen));
-        let quotations = list.map_or_else(|| quotations(chosen), |list| vec![list]);
+            .find_map(|setting| setting.whole_list(&grounds, chosen));
+        let quotations = list.map_or_else(|| quotations(chosen, disputed), |list| vec![list]);
         answer.trace.selected =
             quotations.iter().map(|quotation| quotation.citation.clone()).collect();
 
@@ -65,27 +78,13 @@ impl Answerer<'_> {
             return Ok(answer.declined(reason));
         }
 
-        let grounds = Grounds {
-            question: &results.query.text,
-            terms: &results.query.terms,
-            asked,
-            statement: &chosen[0].statement(),
-            passage: &best.passage.in_context(),
-            heading: &best.sentence.heading,
-            span: best.span_text(),
-            language,
-        };
-        let disputed = settings
-            .iter()
-            .find(|other| evidence.disputes_best(other.candidate, asked))
-            .map(Setting::citation);
         let is_one_sentence = disputed.is_none()
             && quotations.len() == 1
             && quotations[0].citation.text == best.sentence.text;
         if self.settings.generate
             && is_one_sentence
             && grounds.bear_restating()
-            && !best.is_hypothetical()
+            && !chosen[0].is_hypothetical()
         {
             // Given a single line, small models tend to say "I don't know" whatever it holds.
             let lines: Vec<String> = settings.iter().map(Setting::statement).collect();
@@ -119,18 +118,21 @@ impl Answerer<'_> {
             .join("\n");
         let mut citations: Vec<Hit> =
             quotations.into_iter().map(|quotation| quotation.citation).collect();
-        if let Some(other) = disputed {
-            answer.notes.push(format!("{} gives another figure; compare the sources.", other.path));
-            citations.extend((!citations.contains(&other)).then_some(other));
+        if let Some(other) = disputed.map(Setting::citation) {
+            answer.notes.push(format!("{} may say otherwise; compare the sources.", other.place()));
+            let is_cited = citations
+                .iter()
+                .any(|hit| hit.path == other.path && hit.text.contains(&other.text));
+            citations.extend((!is_cited).then_some(other));
         }
         Ok(answer.given(text, Origin::Quoted, citations))
     }
 }
 
 /// The best sentence, and its rivals while they fit, so that a disagreement is not hidden.
-fn quotations(chosen: &[Setting]) -> Vec<Quotation> {
+fn quotations(chosen: &[Setting], disputed: Option<&Setting>) -> Vec<Quotation> {
     let mut quotations = vec![chosen[0].quote(LONGEST_QUOTE)];
-    for rival in chosen[1..].iter().map(|rival| rival.quote(LONGEST_QUOTE)) {
+    for rival in chosen[1..].iter().chain(disputed).map(|rival| rival.quote(LONGEST_QUOTE)) {
         let words: usize =
             quotations.iter().chain([&rival]).map(|quotation| word_count(&quotation.text)).sum();
         if words <= LONGEST_QUOTE

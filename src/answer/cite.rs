@@ -5,8 +5,9 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
-use super::check::negations;
+use super::check::{Grounds, negations, numbers};
 use super::evidence::Candidate;
+use crate::chunk::points_ahead;
 use crate::document::{Hit, Sentence, lay_out, words};
 use crate::store::Snapshot;
 
@@ -15,6 +16,8 @@ pub const LONGEST_QUOTE: usize = 50;
 const LONGEST_LIST: usize = 240;
 /// How far from a sentence its paragraph or list is looked for.
 const REACH: u32 = 80;
+const HYPOTHETICAL: [&str; 7] =
+    ["for example", "for instance", "example", "suppose", "imagine", "let's say", "say you"];
 
 /// A sentence among its neighbours in the same section.
 pub struct Setting<'a> {
@@ -26,7 +29,7 @@ pub struct Setting<'a> {
 pub struct Quotation {
     pub text: String,
     pub citation: Hit,
-    /// Says so if only a part of a list is shown.
+    /// Says so if it is only a part of a list, or of an example.
     pub note: Option<String>,
 }
 
@@ -75,6 +78,17 @@ impl<'a> Setting<'a> {
         parts
     }
 
+    /// Whether it sets up an example, or goes on with one that its paragraph or the sentence that
+    /// it leans on began.
+    pub fn is_hypothetical(&self) -> bool {
+        let opening =
+            self.position(self.sentence().block).map_or("", |at| &self.sentences[at].text);
+        [opening, self.candidate.antecedent, &self.sentence().text].iter().any(|text| {
+            let text = text.to_lowercase().replace('’', "'");
+            HYPOTHETICAL.iter().any(|words| text.starts_with(words))
+        })
+    }
+
     /// The sentence with its preamble, on one line.
     pub fn statement(&self) -> String {
         let mut parts = self.preamble();
@@ -102,7 +116,9 @@ impl<'a> Setting<'a> {
         Quotation {
             text: format!("{preamble} {body}").trim().to_owned(),
             citation: self.citation(),
-            note: None,
+            note: self.is_hypothetical().then(|| {
+                format!("{} is part of an example; read it in its source.", self.citation().place())
+            }),
         }
     }
 
@@ -149,7 +165,7 @@ impl<'a> Setting<'a> {
                 && (sentence.list.is_none() || self.sentences[at].depth > sentence.depth)
         });
         let is_unfinished = |&at: &usize| {
-            self.sentences[at].lead == Some(sentence.number)
+            (self.sentences[at].lead == Some(sentence.number) || points_ahead(&sentence.text))
                 && (sentence.list.is_none() || sentence.text.ends_with(':'))
         };
         match opened.filter(|at| is_unfinished(at) || asked.is_several() && sentence.list.is_none())
@@ -166,8 +182,8 @@ impl<'a> Setting<'a> {
 
     /// The whole list or procedure, where one sentence of it would be half an answer.
     /// `rivals` are the other sentences that were chosen as evidence.
-    pub fn whole_list(&self, asked: Asked, rivals: &[Self]) -> Option<Quotation> {
-        let sentence = self.sentence();
+    pub fn whole_list(&self, grounds: &Grounds, rivals: &[Self]) -> Option<Quotation> {
+        let (sentence, asked) = (self.sentence(), grounds.asked);
         let (start, items) = self.list(asked)?;
         let is_within = |rival: &Self| {
             rival.candidate.passage.path == self.candidate.passage.path
@@ -177,8 +193,13 @@ impl<'a> Setting<'a> {
         };
         let is_brief = word_count(&lay_out(&self.sentences[start..items.end]).0) <= LONGEST_QUOTE;
         let only_introduces =
-            !items.contains(&self.at) && !(asked.is_quantity() && asked.admits(&sentence.text));
+            !(items.contains(&self.at) || asked.is_quantity() && asked.admits(&sentence.text));
+        // No model here can tell which of several tiers "7 years" falls in.
+        let stated = Vec::from_iter(numbers(&sentence.text));
+        let is_tier =
+            stated.len() > 1 && numbers(grounds.question).any(|own| !stated.contains(&own));
         if !(asked.is_several()
+            || is_brief && is_tier
             || only_introduces
             || is_brief && asked != Asked::YesOrNo && rivals.iter().any(is_within))
         {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
-use super::check::numbers;
+use super::check::{Grounds, numbers};
 use super::gate::Gate;
 use super::signals::Signals;
 use crate::document::{Passage, Sentence, context, words};
@@ -19,8 +19,6 @@ const PASSAGES: usize = 4;
 /// The reranker goes by shared words, so these many of the nearest by meaning are weighed too.
 const BY_MEANING: usize = 2;
 
-const HYPOTHETICAL: [&str; 7] =
-    ["for example", "for instance", "example", "suppose", "imagine", "let's say", "say you"];
 /// A sentence with one of these among its first words leans on the sentence before it.
 const BACK_REFERENCES: [&str; 9] =
     ["it", "its", "they", "them", "their", "this", "these", "that", "such"];
@@ -49,27 +47,43 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// Whether another file gives another figure than the best sentence, and would have been
-    /// the answer beyond much doubt if it had stood alone.
-    pub fn disputes_best(&self, other: &Candidate, asked: Asked) -> bool {
+    /// Whether another sentence says something else than the best one, and would have been the
+    /// answer beyond much doubt if it had stood alone.
+    pub fn disputes_best(&self, other: &Candidate, grounds: &Grounds) -> bool {
         const SURE: f32 = 0.8;
         let best = &self.candidates[0];
         let none = 1.0 - self.candidates.iter().map(|candidate| candidate.chance).sum::<f32>();
-        let figures = |candidate: &Candidate| {
-            Vec::from_iter(numbers(candidate.span_text().unwrap_or(&candidate.sentence.text)))
-        };
-        let (own, others) = (figures(best), figures(other));
-        let differ = !own.is_empty()
-            && !others.is_empty()
-            && own.iter().all(|figure| !others.contains(figure));
-        asked.is_quantity()
-            && other.passage.path != best.passage.path
-            && differ
-            && other.chance >= SURE * (other.chance + none)
+        let differs = grounds.asked.is_quantity() && best.has_other_figure_than(other)
+            || best.is_parallel_to(other, grounds);
+        differs && other.chance >= SURE * (other.chance + none)
     }
 }
 
 impl Candidate<'_> {
+    /// Within one file, other figures are mostly those of other cases.
+    fn has_other_figure_than(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|candidate| {
+            Vec::from_iter(numbers(candidate.span_text().unwrap_or(&candidate.sentence.text)))
+        });
+        other.passage.path != self.passage.path
+            && !own.is_empty()
+            && !others.is_empty()
+            && own.iter().all(|figure| !others.contains(figure))
+    }
+
+    /// Both open with the same words and end differently, and the question's words are all in
+    /// the opening, so that it cannot tell them apart: "PTO means this", and "PTO means that".
+    fn is_parallel_to(&self, other: &Self, Grounds { terms, language, .. }: &Grounds) -> bool {
+        let [own, others] = [self, other].map(|candidate| {
+            Vec::from_iter(words(&candidate.sentence.text).map(|word| language.stem(word)))
+        });
+        let shared = own.iter().zip(&others).take_while(|(a, b)| a == b).count();
+        let is_asked = |stem: &String| terms.iter().any(|term| term.stem == *stem);
+        shared < own.len().min(others.len())
+            && own[..shared].iter().any(is_asked)
+            && !own[shared..].iter().chain(&others[shared..]).any(is_asked)
+    }
+
     pub fn span_text(&self) -> Option<&str> {
         self.span.clone().and_then(|span| self.sentence.text.get(span))
     }
@@ -78,15 +92,6 @@ impl Candidate<'_> {
     pub fn in_context(&self) -> String {
         let before = [self.lead, self.antecedent].join(" ");
         context(&self.sentence.heading, before.trim()) + &self.sentence.text
-    }
-
-    /// Whether it, or the sentence that it leans on, only sets up an example.
-    pub fn is_hypothetical(&self) -> bool {
-        let supposes = |text: &str| {
-            let text = text.to_lowercase().replace('’', "'");
-            HYPOTHETICAL.iter().any(|opening| text.starts_with(opening))
-        };
-        supposes(&self.sentence.text) || supposes(self.antecedent)
     }
 }
 

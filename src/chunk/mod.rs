@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 
 use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerprint};
 use outline::Sized;
+pub use outline::points_ahead;
 pub use split::sentences;
 
 impl Chunking {

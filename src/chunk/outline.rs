@@ -41,6 +41,10 @@ pub fn sections(
     sections
 }
 
+pub fn points_ahead(sentence: &str) -> bool {
+    [" following", " below", " these steps"].iter().any(|words| sentence.contains(words))
+}
+
 struct Section {
     heading: String,
     budget: usize,
@@ -119,9 +123,7 @@ impl Section {
 
         // An item introduces the items under it. Prose does so only if it is unfinished or points ahead.
         let last = self.sentences.last().map_or("", |last| &last.0.text);
-        let points_ahead =
-            [" following", " below", " these steps"].iter().any(|words| last.contains(words));
-        let introduces = depth > 0 || points_ahead || !text.ends_with(['.', '!', '?', '。']);
+        let introduces = depth > 0 || points_ahead(last) || !text.ends_with(['.', '!', '?', '。']);
         self.leads.push((introduces && self.next_number > first).then(|| self.next_number - 1));
     }
 }

@@ -131,7 +131,7 @@ fn a_disagreement_is_cited_even_when_both_sentences_are_too_long_to_quote() {
     let answer = Scratch::new(&[("old.md", &page(200)), ("new.md", &page(350))])
         .ask("How much is the home office allowance?");
     assert!(shown(&answer).contains("200") && shown(&answer).contains("350"), "{answer}");
-    holds(&answer["notes"].to_string(), &["another figure"]);
+    holds(&answer["notes"].to_string(), &["may say otherwise"]);
 }
 
 #[test]
@@ -157,6 +157,10 @@ fn conditions_and_other_tiers_are_shown_with_the_answer() {
     holds(
         &shown(&scratch.ask("How many days of annual leave do I get?")),
         &["20 days", "25 days", "30 days"],
+    );
+    says(
+        &scratch.ask("How many days of annual leave do I get after 6 years?"),
+        &["20", "25", "30"],
     );
 }
 
@@ -184,6 +188,23 @@ fn an_example_is_declined_or_quoted_with_its_framing() {
             || answer["answer"] == "For example, say you have 182 hours left.",
         "{answer}"
     );
+}
+
+#[test]
+fn a_later_sentence_of_an_example_is_never_stated_as_a_fact() {
+    let page = "# Travel\nSuppose that Kim drives to a client. Kim claims 40 cents a mile.";
+    let scratch = Scratch::new(&[("travel.md", page)]);
+    let answer =
+        scratch.json(&["ask", "How many cents a mile does Kim claim?", "--min-score", "0"]);
+    assert_eq!(answer["origin"], "quoted");
+    holds(&answer["notes"].to_string(), &["part of an example"]);
+}
+
+#[test]
+fn a_list_is_quoted_though_a_remark_stands_between_it_and_its_lead_in() {
+    let page = "# Badges\nTo get a badge, bring the following paperwork. Copies will do.\n\n- a passport\n- a photo";
+    let answer = Scratch::new(&[("badges.md", page)]).ask("What paperwork do I bring for a badge?");
+    says(&answer, &["passport", "photo"]);
 }
 
 #[test]

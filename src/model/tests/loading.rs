@@ -69,7 +69,8 @@ fn a_damaged_or_unsupported_model_is_an_error_that_says_why() {
     let file =
         |copy: &Copy, name: &str, bytes: &[u8]| fs::write(copy.0.path().join(name), bytes).unwrap();
     let weights = fs::read(fixture("tiny-qwen2/model.safetensors")).unwrap();
-    let cases: [(&dyn Fn(&Copy), &str); 8] = [
+    type Damage<'a> = &'a dyn Fn(&Copy);
+    let cases: [(Damage, &str); 8] = [
         (
             &|copy| _ = copy.set("config.json", "model_type", json!("gpt2")),
             "must be Qwen2 or Llama",

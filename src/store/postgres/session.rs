@@ -142,7 +142,8 @@ fn explain(url: &Url, error: &postgres::Error) -> anyhow::Error {
         (None, None) => error.to_string(),
     };
     let remedy = match error.code().map(|code| code.code()) {
-        None if cause.contains("TLS") => "Check sslmode and sslrootcert",
+        None if cause.contains("TLS handshake") => "Check sslmode and sslrootcert",
+        Some("28000") if cause.contains("encryption") => "Check the user and sslmode",
         None if cause.contains("password") => LOGIN,
         Some(code) if code.starts_with("28") => LOGIN,
         Some("3D000") => "Create the database, or name another",
