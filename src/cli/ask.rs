@@ -15,7 +15,7 @@ use crate::document::Hit;
 
 const HELP: &str = "\
 Type a question, or:
-  /rag      switch between answering from the documents and from the model's memory
+  /rag      answer from the model's memory, or from the documents again
   /sources  show the passages that were found for the last question
   /new      forget the conversation so far
   /help     show this

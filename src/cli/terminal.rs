@@ -82,7 +82,10 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 pub fn note(text: &str) {
-    meter::suspend(|| writeln!(std::io::stderr(), "{}", safe(text)).ok());
+    let width = terminal_size::terminal_size_of(std::io::stderr()).map(|size| size.0.0.into());
+    let text =
+        width.map_or_else(|| safe(text), |width| textwrap::fill(&safe(text), wrapping(width)));
+    meter::suspend(|| writeln!(std::io::stderr(), "{text}").ok());
 }
 
 pub fn error(error: &anyhow::Error) {

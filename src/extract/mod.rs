@@ -10,6 +10,7 @@ mod html;
 pub mod isolate;
 mod limits;
 mod markdown;
+mod number_format;
 mod odt;
 mod pdf;
 mod plain;

@@ -5,6 +5,9 @@ use crate::document::{Block, BlockKind};
 /// A cell that claims to span more columns than this is cut to it.
 pub const WIDEST_SPAN: u32 = 64;
 
+/// Column names are looked for among this many rows.
+const TITLE_ROWS: usize = 8;
+
 pub struct TableRow {
     pub cells: Vec<Vec<Block>>,
     /// The file marks this row as the column names.
@@ -30,6 +33,15 @@ pub fn blocks(mut rows: Vec<TableRow>, header: Header) -> Vec<Block> {
         rows.iter().map(|row| row.cells.iter().map(|cell| cell_text(cell)).collect()).collect();
     // Rows above the first that has several cells are the table's title.
     let first = texts.iter().position(|cells| filled(cells) > 1).unwrap_or(0);
+    // So are sparser rows above one that plainly names the columns: groups of them, or an export's details.
+    let is_fuller_header = |&at: &usize| {
+        texts[first..at].iter().all(|above| filled(above) < filled(&texts[at]))
+            && (rows[at].marked
+                || !rows[first].marked
+                    && names_columns(&texts[at], &texts[at + 1..], Header::Unlikely))
+    };
+    let first =
+        (first + 1..texts.len().min(first + TITLE_ROWS)).find(is_fuller_header).unwrap_or(first);
     let has_names = texts.len() > first + 1
         && (rows[first].marked || names_columns(&texts[first], &texts[first + 1..], header));
     let names: &[String] = if has_names { &texts[first] } else { &[] };

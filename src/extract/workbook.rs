@@ -7,6 +7,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::archive::{Archive, DAMAGED};
 use super::builder::Builder;
+use super::number_format::shown;
 use super::table::Header;
 use crate::document::{BlockKind, Extraction};
 
@@ -32,8 +33,10 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
 fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<(u32, u32, String)>> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
     let mut cells = Vec::new();
-    while let Some(cell) = reader.next_cell()? {
-        let ((row, column), text) = (cell.get_position(), text(cell.get_value()));
+    while let Some((cell, style)) = reader.next_cell_with_style_id()? {
+        let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+        let code = format.map_or("", |format| &format.format_code);
+        let ((row, column), text) = (cell.get_position(), text(cell.get_value(), code));
         if !text.trim().is_empty() {
             cells.push((row, column, text));
         }
@@ -63,16 +66,15 @@ fn add_sheet(builder: &mut Builder, name: &str, cells: &[(u32, u32, String)]) {
     builder.close_table(Header::Likely);
 }
 
-fn text(value: &DataRef) -> String {
+fn text(value: &DataRef, format: &str) -> String {
     match value {
         DataRef::Empty => String::new(),
         DataRef::SharedString(text) => (*text).to_owned(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             text.clone()
         }
-        DataRef::Int(number) => number.to_string(),
-        // A spreadsheet shows 15 digits, which hides the error in 0.1 + 0.2.
-        DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        DataRef::Int(number) => shown(*number as f64, format),
+        DataRef::Float(number) => shown(*number, format),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::DateTime(moment) => date(moment),
         DataRef::Error(error) => error.to_string(),

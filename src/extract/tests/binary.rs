@@ -65,7 +65,7 @@ pub fn workbook() -> Vec<u8> {
         format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>")
     };
     let sheet = format!(
-        "<worksheet><sheetData><row r='1'>{}</row><row r='3'>{}{}{}</row><row r='4'>{}<c r='C4' s='1'><v>45292</v></c><c r='XFD4'><v>0.30000000000000004</v></c></row></sheetData></worksheet>",
+        "<worksheet><sheetData><row r='1'>{}</row><row r='3'>{}{}{}</row><row r='4'>{}<c r='C4' s='1'><v>45292</v></c><c r='XFD4' s='2'><v>0.30000000000000004</v></c></row></sheetData></worksheet>",
         text("B1", "Our vans"),
         text("B3", "Van"),
         text("C3", "Bought"),
@@ -94,7 +94,7 @@ pub fn workbook() -> Vec<u8> {
         ),
         (
             "xl/styles.xml",
-            "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs></styleSheet>",
+            "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/><xf numFmtId='9'/></cellXfs></styleSheet>",
         ),
         ("xl/worksheets/s.xml", &sheet),
     ])
@@ -159,7 +159,7 @@ fn a_workbook_has_dates_as_dates_and_a_title_above_its_header() {
         "# Fleet",
         "Our vans",
         "columns Van | Bought | Share",
-        "Van: Red | Bought: 2024-01-01 | Share: 0.3",
+        "Van: Red | Bought: 2024-01-01 | Share: 30%",
     ];
     assert_eq!(outline(Xlsx, workbook()), expected);
 }

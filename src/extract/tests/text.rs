@@ -109,6 +109,16 @@ fn a_sheet_is_read_whatever_its_separator_and_title() {
 }
 
 #[test]
+fn the_column_names_are_found_under_a_row_of_groups_and_an_empty_corner_is_no_group() {
+    let last = |sheet: &str| outline(Delimited, sheet).pop().unwrap();
+    assert_eq!(
+        last("Place,Size,\nsite,desks,rent\nElm,18,900"),
+        "site: Elm | desks: 18 | rent: 900"
+    );
+    assert_eq!(last(",desks,rent\nOak,7,500\nElm,18,900"), "Elm | desks: 18 | rent: 900");
+}
+
+#[test]
 fn a_bad_record_is_named_and_the_others_are_read() {
     let read = Extractor::default()
         .extract(Records, b"{\"id\": 1, \"text\": \"One.\"}\n{oops\n{\"text\": \"Two.\"}")
