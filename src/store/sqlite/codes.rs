@@ -1,14 +1,17 @@
 //! Compact codes of vectors, which pick the few passages that are worth scoring exactly.
 //!
 //! A code has one bit a dimension: the sign of the vector's difference from the collection's
-//! centre. With two numbers beside it, that gives an unbiased estimate of the cosine (the
+//! centre. With two numbers beside it, that gives an estimate of the cosine (the
 //! estimator of RaBitQ, without its rotation). At 384 dimensions a code is a 24th of its vector.
+
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::store::vectors::best;
 use crate::store::{Key, dot};
 
 /// The query is kept to this many bits a dimension, so that scoring a code is counting bits.
-const PLANES: usize = 4;
+/// Four would take twice the time, and find hardly more.
+const PLANES: usize = 2;
 
 type Word = [u8; 8];
 
@@ -34,39 +37,53 @@ impl Codes {
     /// The keys with the highest estimated cosines.
     pub fn likeliest(&self, query: &[f32], count: usize) -> Vec<Key> {
         let rest = difference(query, &self.centre);
-        let top = (1 << PLANES) - 1;
-        let largest = rest.iter().fold(f32::MIN_POSITIVE, |most, value| value.abs().max(most));
-        let unit = largest / top as f32;
-        // A value becomes an odd multiple of the unit: the sum of ±1, ±2, ±4 and ±8 of them.
-        let level = |value: &f32| ((value / unit + top as f32) / 2.0).round() as u32;
+        let top = ((1 << PLANES) - 1) as f32;
+        // A value becomes -3, -1, 1 or 3 units. Half of their spread is the best unit for values
+        // that are normally distributed.
+        let unit = ((dot(&rest, &rest) / rest.len() as f32).sqrt() / 2.0).max(f32::MIN_POSITIVE);
+        let level = |value: &f32| ((value / unit + top) / 2.0).round().clamp(0.0, top) as u32;
         let plane = |values: &[f32], at| bits(values.iter().map(|v| level(v) >> at & 1 == 1));
-        let planes: Vec<[u64; PLANES]> =
-            rest.chunks(64).map(|values| std::array::from_fn(|at| plane(values, at))).collect();
-        let agreeing = (top * rest.len()) as f32;
+        let planes = rest.chunks(64).map(|values| std::array::from_fn(|at| plane(values, at)));
+        let (planes, agreeing) = (planes.collect(), top * rest.len() as f32);
+        let found =
+            Arch::new().dispatch(Scan { blocks: &self.blocks, planes, unit, agreeing, count });
+        best(found, count).into_iter().map(|(key, _)| key).collect()
+    }
+}
 
+/// Compiled for each instruction set, since the baseline of x86-64 cannot count bits.
+struct Scan<'a> {
+    blocks: &'a [Vec<u8>],
+    /// `[word][plane]` of the query.
+    planes: Vec<[u64; PLANES]>,
+    unit: f32,
+    /// The product, in units, with a code in which no bit differs.
+    agreeing: f32,
+    count: usize,
+}
+
+impl WithSimd for Scan<'_> {
+    type Output = Vec<(Key, f32)>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
         let (mut kept, mut floor) = (Vec::new(), f32::MIN);
-        // The baseline of x86-64 has no instruction for counting bits.
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for block in &self.blocks {
-                    for code in block.as_chunks::<8>().0.chunks_exact(2 + planes.len()) {
-                        let [offset, scale] =
-                            bytemuck::cast::<Word, [[u8; 4]; 2]>(code[1]).map(f32::from_le_bytes);
-                        let product = agreeing - 2.0 * differing(&code[2..], &planes) as f32;
-                        let estimate = offset + scale * unit * product;
-                        if estimate > floor {
-                            kept.push((Key::from_le_bytes(code[0]), estimate));
-                        }
-                    }
-                    if kept.len() > 4 * count {
-                        kept = best(std::mem::take(&mut kept), count);
-                        floor = kept.last().map_or(floor, |last| last.1);
-                    }
+        for block in self.blocks {
+            for code in block.as_chunks::<8>().0.chunks_exact(2 + self.planes.len()) {
+                let [offset, scale]: [[u8; 4]; 2] = bytemuck::cast(code[1]);
+                let product = self.agreeing - 2.0 * differing(&code[2..], &self.planes) as f32;
+                let estimate =
+                    f32::from_le_bytes(offset) + f32::from_le_bytes(scale) * self.unit * product;
+                if estimate > floor {
+                    kept.push((Key::from_le_bytes(code[0]), estimate));
                 }
-            },
-        );
-        best(kept, count).into_iter().map(|(key, _)| key).collect()
+            }
+            if kept.len() > 4 * self.count {
+                kept = best(kept, self.count);
+                floor = kept.last().map_or(floor, |last| last.1);
+            }
+        }
+        kept
     }
 }
 

@@ -11,7 +11,7 @@ use crate::store::vectors::best;
 use crate::store::{Key, Snapshot, Vectors, dot};
 
 /// This many more passages than were asked for are scored exactly. Among a million, that finds
-/// 99% of the nearest ten.
+/// over 98% of the nearest ten.
 const RESCORED: usize = 600;
 /// In a large collection, BM25 proper scores at most this many occurrences of the terms, at about
 /// a microsecond each.
