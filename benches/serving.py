@@ -23,9 +23,8 @@ QUESTIONS = 16
 
 def overheads(options: list[str], questions: list[str], server: Server) -> None:
     command = [ASKBOOK, "ask", "--json", *options]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as talk:
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, text=True) as talk:
 
         def converse(question: str) -> Any:
             assert talk.stdin and talk.stdout

@@ -26,7 +26,7 @@ pub(super) fn group<const N: usize>(
     for (at, tile) in tiles.iter().enumerate() {
         let ahead = std::ptr::from_ref(tile).wrapping_add(AHEAD).cast::<i8>();
         for line in 0..size_of::<Tile>() / 64 {
-            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(line * 64));
+            _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(line * 64));
         }
         let quads: &[[__m256i; 4]; 8] = cast_ref(&tile.quads);
         let scales: &[__m128i; 4] = cast_ref(&tile.scales);

@@ -9,6 +9,7 @@ use bytemuck::cast;
 use super::packed::{Block, Tile, Totals};
 
 /// How many tiles ahead to fetch; the processor's own prefetcher stops at each page's end.
+/// They are fetched into the outer caches only, which streams a fifth faster than into the first.
 const AHEAD: usize = 4;
 
 /// One group of outputs for `N` tokens. Six tokens fill the 32 registers.
@@ -31,8 +32,8 @@ pub(super) fn group<const N: usize>(
             sums[token] = [_mm512_set1_epi32(tokens[token][at].offset); 2];
         }
         for quad in 0..8 {
-            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(quad * 128));
-            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(quad * 128 + 64));
+            _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(quad * 128));
+            _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(quad * 128 + 64));
             // SAFETY: any 128 bytes are two vectors.
             let weights: [__m512i; 2] = unsafe { transmute(tile.quads[quad]) };
             for token in 0..N {
@@ -42,7 +43,7 @@ pub(super) fn group<const N: usize>(
                 }
             }
         }
-        _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(1024));
+        _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(1024));
         let scales: [__m256i; 2] = cast(tile.scales);
         for half in 0..2 {
             let scales = _mm512_cvtph_ps(scales[half]);
