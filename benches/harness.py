@@ -28,6 +28,7 @@ class Run:
     json: Any
     seconds: float
     megabytes: float
+    processor_seconds: float
 
 
 def run(*command: Argument) -> Run:
@@ -37,12 +38,13 @@ def run(*command: Argument) -> Run:
     """
     with tempfile.NamedTemporaryFile("r") as peak:
         started = time.perf_counter()
-        timed = ["time", "--format", "%M", "--output", peak.name, *map(str, command)]
+        timed = ["time", "--format", "%M %U %S", "--output", peak.name, *map(str, command)]
         done = subprocess.run(timed, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - started
         if done.returncode:
             sys.exit(done.stderr)
-        return Run(json.loads(done.stdout), seconds, int(peak.read()) * 1024 / 1e6)
+        kibibytes, user, system = map(float, peak.read().split())
+        return Run(json.loads(done.stdout), seconds, kibibytes * 1024 / 1e6, user + system)
 
 
 def askbook(*arguments: Argument) -> Run:

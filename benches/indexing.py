@@ -26,14 +26,14 @@ def growth(docs: Path, folder: Path) -> None:
             target = folder / "copies" / str(copy) / page.relative_to(docs)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(re.sub(r"(?m)^(title: \"?|#+ )", rf"\g<1>{copy} ", page.read_text()))
-    one = askbook("index", "--docs", folder / "copies/0", "--index", folder / "one.db")
-    ten = askbook("index", "--docs", folder / "copies", "--index", folder / "ten.db")
+    # One thread's processor time is hardly moved by whatever else the machine does.
+    one, ten = (
+        askbook("index", "--docs", folder / docs, "--index", folder / index, "--threads", 1)
+        for docs, index in [("copies/0", "one.db"), ("copies", "ten.db")]
+    )
     for name, done in [("one copy", one), (f"{COPIES} copies", ten)]:
         embedded = f"{done.json['embedded']} of {done.json['passages']} passages embedded"
-        print(f"{name}: {embedded}, {done.seconds:.1f} s, {done.megabytes:.0f} MB")
-    print(
-        f"ratios: time {ten.seconds / one.seconds:.2f}, memory {ten.megabytes / one.megabytes:.2f}"
-    )
+        print(f"{name}: {embedded}, {done.processor_seconds:.1f} s, {done.megabytes:.0f} MB")
 
 
 def freshness(_: Path, folder: Path) -> None:
