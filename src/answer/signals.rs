@@ -107,7 +107,7 @@ impl<'a> Signals<'a, '_> {
 
     /// How near the sentence is to the question by the embedder, with its context and without.
     pub fn add_cosines(&mut self) -> Result<()> {
-        let (embedder, question) = (self.models.embedder()?, &self.query.text);
+        let (embedder, question) = (self.models.embedder()?, self.query.text.as_str());
         let likeness = likeness(embedder)?;
         let question = embedder.embed(&[question, asking_sentence(question)], Purpose::Query)?;
         let texts: Vec<String> = self
