@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::document::Passage;
 use crate::model::{Embedder, Purpose};
 use crate::progress::{Event, Progress};
-use crate::store::{Store, Vectors};
+use crate::store::{Snapshot, Store, Vectors};
 
 pub struct BareSentences {
     /// Each is a passage of one sentence.
@@ -13,11 +13,14 @@ pub struct BareSentences {
     pub vectors: Vectors,
 }
 
-impl BareSentences {
-    /// Embeds the sentences that have no vector yet, and stores those if the index may change.
-    pub fn load(store: &dyn Store, embedder: &Embedder, progress: &Progress) -> Result<Self> {
-        const BATCH: usize = 512;
-        let snapshot = store.snapshot()?;
+/// The sentences of an index, and the vectors that it has of them.
+pub struct Stored {
+    sentences: Vec<Passage>,
+    stored: Vec<Option<Vec<f32>>>,
+}
+
+impl Stored {
+    pub fn read(snapshot: &dyn Snapshot) -> Result<Self> {
         let (mut sentences, mut stored) = (Vec::new(), Vec::new());
         for file in snapshot.files()? {
             let start = sentences.len();
@@ -38,8 +41,18 @@ impl BareSentences {
             }
             stored.extend(snapshot.sentence_vectors(&file.path)?);
         }
-        drop(snapshot);
+        Ok(Self { sentences, stored })
+    }
 
+    /// Embeds the sentences that have no vector yet, and keeps those in `keeper` if there is one.
+    pub fn complete(
+        self,
+        embedder: &Embedder,
+        keeper: Option<&dyn Store>,
+        progress: &Progress,
+    ) -> Result<BareSentences> {
+        const BATCH: usize = 512;
+        let Self { sentences, mut stored } = self;
         let mut missing: Vec<_> =
             sentences.iter().zip(&mut stored).filter(|(_, vector)| vector.is_none()).collect();
         let total = missing.len() as u64;
@@ -48,7 +61,7 @@ impl BareSentences {
             let texts: Vec<&str> =
                 batch.iter().map(|(passage, _)| passage.sentences[0].text.as_str()).collect();
             let vectors = embedder.embed(&texts, Purpose::Document)?;
-            if store.is_writable() {
+            if let Some(store) = keeper {
                 let rows = batch
                     .iter()
                     .zip(&vectors)
@@ -60,6 +73,6 @@ impl BareSentences {
         progress.send(Event::Idle);
         let mut vectors = Vectors::default();
         stored.iter().flatten().for_each(|vector| vectors.push(vector));
-        Ok(Self { sentences, vectors })
+        Ok(BareSentences { sentences, vectors })
     }
 }

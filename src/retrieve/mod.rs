@@ -14,7 +14,7 @@ use crate::hub;
 use crate::model::{Models, Purpose};
 use crate::progress::Progress;
 use crate::store::{Key, Snapshot, Store};
-use bare::BareSentences;
+use bare::{BareSentences, Stored};
 use language::{ENGLISH, Language};
 pub use query::{Query, Term};
 
@@ -99,7 +99,9 @@ impl Retriever {
         progress: &Progress,
     ) -> Result<()> {
         if self.bare.get().is_none() {
-            let bare = BareSentences::load(store, models.embedder()?, progress)?;
+            let stored = Stored::read(&*store.snapshot()?)?;
+            let keeper = store.is_writable().then_some(store);
+            let bare = stored.complete(models.embedder()?, keeper, progress)?;
             self.bare.get_or_init(|| bare);
         }
         Ok(())
@@ -114,7 +116,7 @@ impl Retriever {
         limit: usize,
     ) -> Result<Results> {
         if retrieval.bare_sentences {
-            return self.search_sentences(models, text, limit);
+            return self.search_sentences(snapshot, models, text, limit);
         }
         let embedder = (retrieval.mode != Mode::Keyword).then(|| models.embedder()).transpose()?;
         let query = Query::new(text, snapshot, (&self.language, self.passages), embedder)?;
@@ -156,11 +158,22 @@ impl Retriever {
         Ok(Results { query, found, english, reranked })
     }
 
-    fn search_sentences(&self, models: &Models, text: &str, limit: usize) -> Result<Results> {
-        let bare = self
-            .bare
-            .get()
-            .ok_or_else(|| anyhow::anyhow!("the index changed while it was read; ask again"))?;
+    fn search_sentences(
+        &self,
+        snapshot: &dyn Snapshot,
+        models: &Models,
+        text: &str,
+        limit: usize,
+    ) -> Result<Results> {
+        let bare = match self.bare.get() {
+            Some(bare) => bare,
+            // Another process has changed the index since the sentences were prepared.
+            None => {
+                let stored = Stored::read(snapshot)?;
+                let bare = stored.complete(models.embedder()?, None, &Progress::silent())?;
+                self.bare.get_or_init(|| bare)
+            }
+        };
         let vector = models.embedder()?.embed(&[text], Purpose::Query)?.concat();
         let nearest = bare.vectors.nearest(&vector, limit).into_iter();
         let found: Vec<Found> = nearest
