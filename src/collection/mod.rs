@@ -249,3 +249,30 @@ pub fn tidy(question: &str) -> Result<String> {
     );
     Ok(tidied)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::cache;
+
+    #[test]
+    fn bare_sentences_follow_a_write_that_comes_between_preparing_and_searching() {
+        let folder = tempfile::tempdir().unwrap();
+        let page = folder.path().join("leave.md");
+        let options =
+            Options::default().docs(&page).index(folder.path().join("index.db")).cache(cache());
+        let write = |text: &str| {
+            std::fs::write(&page, text).unwrap();
+            Collection::open(options.clone()).unwrap().update().unwrap();
+        };
+        write("Leave is 21 days.");
+        let mut reader = Collection::open(options.clone()).unwrap();
+        reader.prepare(Retrieval::BASIC).unwrap();
+        write("Leave is now 30 days.");
+
+        let snapshot = &*reader.store.snapshot().unwrap();
+        let retriever = Retriever::current(&mut reader.retriever, snapshot).unwrap();
+        let results = retriever.search(snapshot, &reader.models, "leave", Retrieval::BASIC, 1);
+        assert_eq!(results.unwrap().found[0].passage.sentences[0].text, "Leave is now 30 days.");
+    }
+}

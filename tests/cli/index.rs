@@ -285,15 +285,3 @@ fn clean_removes_orphaned_then_named_then_all_indexes_and_nothing_else() {
         scratch.path("cache/indexes/notes.db").exists() && scratch.path("docs/c/x.md").exists()
     );
 }
-
-#[test]
-fn an_index_and_a_saved_run_of_format_1_still_open() {
-    let scratch = Scratch::new(&[]);
-    let saved = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
-    fs::copy(format!("{saved}/index.db"), scratch.path("index.db")).unwrap();
-    let (questions, run) = (format!("{saved}/questions.csv"), format!("{saved}/run.json"));
-    let report = scratch
-        .run(&["eval", &questions, "--index", "index.db", "--against", &run, "--json"])
-        .json();
-    assert_eq!((&report["summary"]["right"], &report["changes"]), (&json!(1.0), &json!([])));
-}

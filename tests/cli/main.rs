@@ -5,6 +5,7 @@ mod commands;
 mod documents;
 #[path = "../common/files.rs"]
 mod files;
+mod formats;
 mod index;
 mod postgres;
 mod scratch;

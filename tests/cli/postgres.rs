@@ -17,7 +17,7 @@ fn setting(name: &str) -> String {
     std::env::var(format!("ASKBOOK_TEST_{name}")).expect("run this through .ci/postgres")
 }
 
-fn collection(name: &str) -> String {
+pub fn collection(name: &str) -> String {
     format!("{}?collection={name}", setting("POSTGRES"))
 }
 
@@ -26,7 +26,7 @@ fn as_role(login: &str, url: &str) -> String {
     format!("postgres://{login}@{}", url.split_once('@').unwrap().1)
 }
 
-fn administrator() -> Client {
+pub fn administrator() -> Client {
     Client::connect(&setting("POSTGRES"), NoTls).unwrap()
 }
 
