@@ -72,8 +72,10 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
                     None => digest[..12].to_owned(),
                 };
                 passage.id = id.clone();
+                let mut suffix = ids.len();
                 while !ids.insert(passage.id.clone()) {
-                    passage.id = format!("{id}-{}", ids.len());
+                    passage.id = format!("{id}-{suffix}");
+                    suffix += 1;
                 }
             }
         }

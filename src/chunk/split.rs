@@ -81,7 +81,7 @@ pub fn to_fit(
         return vec![(range, tokens.min(budget))];
     }
     let near = piece.floor_char_boundary(middle / 2)..piece.ceil_char_boundary(middle + middle / 2);
-    let cut = [" | ", "; ", ", ", " "].into_iter().find_map(|gap| {
+    let cut = ["\n", " | ", "; ", ", ", " "].into_iter().find_map(|gap| {
         let cuts =
             piece[near.clone()].match_indices(gap).map(|(at, _)| near.start + at + gap.len());
         cuts.filter(|&cut| cut < piece.len()).min_by_key(|cut| cut.abs_diff(middle))

@@ -140,3 +140,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn records_with_one_id_get_different_ones_whatever_the_others_are_called() {
+    let record = |id| format!("{{\"id\": \"{id}\", \"text\": \"One.\"}}\n");
+    let passages = chunked(Format::Records, &["faq", "faq-2", "faq"].map(record).concat(), 128, 0);
+    assert_eq!(
+        Vec::from_iter(passages.iter().map(|passage| &passage.id)),
+        ["faq", "faq-2", "faq-3"]
+    );
+}

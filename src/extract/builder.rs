@@ -1,5 +1,7 @@
 //! Collects the text that a format's reader meets into blocks, so that all formats come out alike.
 
+use std::mem::take;
+
 use super::table::{self, Header, TableRow};
 use crate::document::{Block, BlockKind, Document, Link};
 
@@ -12,6 +14,10 @@ pub struct Builder {
     current: Block,
     /// Whether white space came after the last word.
     gap: bool,
+    /// If a line ended after the last word, how far the next is indented.
+    indent: Option<usize>,
+    /// Whether the next word is a superscript.
+    raised: bool,
     /// The open lists, each with its next number if it is ordered.
     lists: Vec<Option<u32>>,
     /// Where the open link's text began, and its target.
@@ -27,26 +33,48 @@ struct OpenTable {
 }
 
 impl Builder {
-    /// Adds text, with each run of white space as one space.
+    /// Adds text, with each run of white space as one space. Code keeps its lines and their indents.
     pub fn text(&mut self, text: &str, line: Option<u32>) {
         let is_gap = |c: char| c.is_whitespace() || c == '\0';
-        for (at, word) in text.split(is_gap).enumerate() {
-            self.gap |= at > 0;
-            let word = without_data(word);
-            if word.is_empty() {
-                continue;
-            }
-            let block = &mut self.current;
-            if std::mem::take(&mut self.gap) && !block.text.is_empty() {
-                block.text.push(' ');
-            }
-            if let Some(line) = line
-                && block.lines.last().is_none_or(|last| last.1 != line)
-            {
-                block.lines.push((block.text.len(), line));
-            }
-            push_readable(&mut block.text, word);
+        for piece in text.split_inclusive(is_gap) {
+            let word = piece.trim_end_matches(is_gap);
+            self.word(without_data(word), line);
+            self.gap |= word.len() < piece.len();
+            self.indent = match &piece[word.len()..] {
+                "\n" => Some(0),
+                "\t" => self.indent.map(|indent| indent + 4),
+                space => self.indent.map(|indent| indent + space.chars().count()),
+            };
         }
+    }
+
+    fn word(&mut self, word: &str, line: Option<u32>) {
+        if word.is_empty() {
+            return;
+        }
+        let (gap, indent, raised) =
+            (take(&mut self.gap), self.indent.take(), take(&mut self.raised));
+        let block = &mut self.current;
+        match indent {
+            _ if block.text.is_empty() => {}
+            Some(indent) if block.kind == BlockKind::Code => {
+                block.text += &format!("\n{}", " ".repeat(indent));
+            }
+            _ if gap => block.text.push(' '),
+            _ if raised => block.text += before_superscript(&block.text, word),
+            _ => {}
+        }
+        if let Some(line) = line
+            && block.lines.last().is_none_or(|last| last.1 != line)
+        {
+            block.lines.push((block.text.len(), line));
+        }
+        push_readable(&mut block.text, word);
+    }
+
+    /// Says that a superscript follows.
+    pub fn raise(&mut self) {
+        self.raised = true;
     }
 
     /// Adds text whose first line is `line`.
@@ -68,7 +96,7 @@ impl Builder {
 
     pub fn end(&mut self) {
         self.close_link();
-        let mut block = std::mem::take(&mut self.current);
+        let mut block = take(&mut self.current);
         if !block.text.is_empty() {
             block.depth = self.lists.len().min(usize::from(u8::MAX)) as u8;
             block.page = self.page;
@@ -79,7 +107,7 @@ impl Builder {
     /// A line break, which divides prose but not a heading.
     pub fn line_break(&mut self) {
         if matches!(self.current.kind, BlockKind::Heading(_) | BlockKind::Code) {
-            self.gap = true;
+            self.text("\n", None);
         } else {
             self.start(BlockKind::Paragraph);
         }
@@ -157,7 +185,7 @@ impl Builder {
     pub fn row(&mut self, marked: bool) {
         self.end();
         if let Some(table) = self.tables.last_mut() {
-            table.rows.push(TableRow { cells: Vec::new(), marked });
+            table.rows.push(TableRow { cells: Vec::new(), covered: Vec::new(), marked });
             // Whatever lies between rows, such as a caption, goes before the table.
             table.first_block = self.blocks.len();
         }
@@ -173,6 +201,14 @@ impl Builder {
         }
     }
 
+    /// Adds a cell that the one to its left spans into.
+    pub fn widen_cell(&mut self) {
+        if let Some(row) = self.tables.last_mut().and_then(|table| table.rows.last_mut()) {
+            row.covered.push(row.cells.len());
+            row.cells.push(Vec::new());
+        }
+    }
+
     /// Adds a cell that the one above it spans into.
     pub fn repeat_cell_above(&mut self) {
         if let Some(OpenTable { rows, .. }) = self.tables.last_mut()
@@ -180,6 +216,8 @@ impl Builder {
         {
             let mut cell = above.cells.get(row.cells.len()).cloned().unwrap_or_default();
             cell.iter_mut().for_each(|block| block.lines.clear());
+            row.covered
+                .extend(Some(row.cells.len()).filter(|at| above.covered.binary_search(at).is_ok()));
             row.cells.push(cell);
         }
     }
@@ -198,6 +236,14 @@ impl Builder {
         self.end();
         Document { blocks: self.blocks, ..Document::default() }
     }
+}
+
+/// A caret, where a footnote mark or a power would otherwise become more digits of a number.
+pub fn before_superscript(before: &str, raised: &str) -> &'static str {
+    let before = before.strip_suffix(['.', ',']).unwrap_or(before);
+    let rest = before.trim_end_matches(char::is_numeric);
+    let joins = rest.len() < before.len() && raised.starts_with(char::is_numeric);
+    if joins && !rest.ends_with('^') { "^" } else { "" }
 }
 
 fn without_data(word: &str) -> &str {

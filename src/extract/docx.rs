@@ -194,6 +194,7 @@ impl<'a> Reader<'a> {
                 "r" if ["vanish", "strike", "dstrike"]
                     .iter()
                     .any(|flag| is_on(node.child("rPr"), flag)) => {}
+                "rPr" if value(node, "vertAlign") == Some("superscript") => self.builder.raise(),
                 "del" | "moveFrom" | "Fallback" | "pPr" | "rPr" | "rt" => {}
                 _ => self.runs(node),
             }
@@ -216,7 +217,7 @@ impl<'a> Reader<'a> {
                 }
                 let span =
                     properties.and_then(|properties| value(properties, "gridSpan")?.parse().ok());
-                (1..span.unwrap_or(1).min(WIDEST_SPAN)).for_each(|_| self.builder.close_cell());
+                (1..span.unwrap_or(1).min(WIDEST_SPAN)).for_each(|_| self.builder.widen_cell());
             }
         }
         let look = table.child("tblPr").and_then(|properties| properties.child("tblLook"));

@@ -12,10 +12,11 @@ use super::limits::ensure_shallow;
 use super::table::{Header, WIDEST_SPAN};
 use crate::document::{BlockKind, Document};
 
-const UNREAD: [&str; 16] = [
-    "script", "style", "noscript", "template", "nav", "head", "svg", "iframe", "button", "select",
-    "textarea", "del", "s", "strike", "object", "rt",
+const UNREAD: [&str; 12] = [
+    "script", "style", "noscript", "template", "nav", "head", "svg", "iframe", "select",
+    "textarea", "object", "rt",
 ];
+const STRUCK_OUT: [&str; 3] = ["del", "s", "strike"];
 const UNREAD_ROLES: [&str; 4] = ["navigation", "banner", "contentinfo", "search"];
 const BLOCKS: [&str; 19] = [
     "p",
@@ -90,9 +91,8 @@ pub fn read_fragment(builder: &mut Builder, source: &str, lines: Lines) -> Resul
 
 /// Acts on one tag within a Markdown paragraph. Something like `<your name>` is kept as text.
 pub fn inline_tag(builder: &mut Builder, tag: &str, line: Option<u32>) {
-    let name =
-        tag.trim_start_matches(['<', '/']).split([' ', '\n', '/', '>']).next().unwrap_or_default();
-    match name.to_lowercase().as_str() {
+    match name_of(tag).as_str() {
+        "sup" if !tag.starts_with("</") => builder.raise(),
         "br" | "li" | "ul" | "ol" => builder.line_break(),
         "a" if tag.starts_with("</") => builder.close_link(),
         "a" => {
@@ -105,6 +105,21 @@ pub fn inline_tag(builder: &mut Builder, tag: &str, line: Option<u32>) {
         _ if tag.starts_with("</") || tag.ends_with("/>") || tag.contains('=') => {}
         _ => builder.text(tag, line),
     }
+}
+
+/// If the tag strikes out text that follows it in its Markdown paragraph, how many bytes.
+pub fn struck_out(tag: &str, rest: &str) -> Option<usize> {
+    let name = name_of(tag);
+    if tag.starts_with("</") || !STRUCK_OUT.contains(&name.as_str()) {
+        return None;
+    }
+    let mut closing = rest.match_indices("</").map(|(at, _)| at);
+    closing.find(|&at| name_of(&rest[at..]) == name)
+}
+
+fn name_of(tag: &str) -> String {
+    let mut parts = tag.trim_start_matches(['<', '/']).split([' ', '\n', '/', '>']);
+    parts.next().unwrap_or_default().to_lowercase()
 }
 
 /// The parser's time grows with the square of the nesting, so that is checked first.
@@ -150,6 +165,7 @@ impl Walker<'_> {
         let kind = match name.as_bytes() {
             [b'h', level @ b'1'..=b'6'] => Some(BlockKind::Heading(level - b'0')),
             b"summary" | b"dt" => Some(BlockKind::Heading(7)),
+            b"button" if !is_in_heading(element) => Some(BlockKind::Heading(7)),
             b"pre" => Some(BlockKind::Code),
             _ => BLOCKS.contains(&name).then_some(BlockKind::Paragraph),
         };
@@ -157,6 +173,7 @@ impl Walker<'_> {
             (_, Some(kind)) => self.builder.start(kind),
             ("table", _) => return self.table(element, depth),
             ("br", _) => self.builder.line_break(),
+            ("sup", _) => self.builder.raise(),
             ("ul", _) => self.builder.open_list(None),
             ("ol", _) => self.builder.open_list(Some(number(element, "start").unwrap_or(1))),
             ("li", _) => self.builder.item(),
@@ -185,8 +202,14 @@ impl Walker<'_> {
         let is_site_frame = matches!(name, "header" | "footer")
             && !self.in_content
             && !element.descendent_elements().any(|inner| inner.value().name() == "h1");
+        // A page of folding answers has each of its questions on a button.
+        let asks = || element.text().collect::<String>().trim_end().ends_with('?');
+        let unfolds =
+            || element.attr("aria-expanded").is_some() || element.attr("aria-controls").is_some();
         is_site_frame
+            || name == "button" && !(asks() || unfolds() && is_in_heading(element))
             || UNREAD.contains(&name)
+            || STRUCK_OUT.contains(&name)
             || element.attr("role").is_some_and(|role| UNREAD_ROLES.contains(&role))
             || element.attr("aria-hidden") == Some("true") && INLINE.contains(&name)
     }
@@ -243,8 +266,12 @@ impl Walker<'_> {
                     }
                     let Some(cell) = cell else { break };
                     self.element(cell, depth + 3)?;
-                    for _ in 0..number(cell, "colspan").unwrap_or(1).clamp(1, WIDEST_SPAN) {
-                        self.builder.close_cell();
+                    for at in 0..number(cell, "colspan").unwrap_or(1).clamp(1, WIDEST_SPAN) {
+                        if at == 0 {
+                            self.builder.close_cell()
+                        } else {
+                            self.builder.widen_cell()
+                        }
                         covered.resize(covered.len().max(column + 1), 0);
                         covered[column] = number(cell, "rowspan").unwrap_or(1).saturating_sub(1);
                         column += 1;
@@ -259,6 +286,11 @@ impl Walker<'_> {
 
 fn number(element: ElementRef, attribute: &str) -> Option<u32> {
     element.attr(attribute)?.trim().parse().ok()
+}
+
+fn is_in_heading(element: ElementRef) -> bool {
+    let mut outer = element.ancestors().filter_map(ElementRef::wrap);
+    outer.any(|outer| matches!(outer.value().name().as_bytes(), [b'h', b'1'..=b'6'] | b"dt"))
 }
 
 fn is_all_bold(element: ElementRef) -> bool {

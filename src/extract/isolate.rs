@@ -2,11 +2,11 @@
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Format, limits, parse};
 use crate::document::Extraction;
@@ -51,10 +51,27 @@ pub fn serve(format: &str) -> Result<String> {
     Ok(serde_json::to_string(&outcome)?)
 }
 
-/// The helper could not be started, which says nothing about the file.
+/// A failure that says nothing about the file.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot start askbook's own file reader. Start askbook again")]
-pub struct NoHelper;
+pub enum NotRead {
+    #[error("cannot start askbook's own file reader. Start askbook again")]
+    NoHelper,
+    #[error("reading the documents was interrupted. Try again")]
+    Interrupted,
+}
+
+/// Ctrl-C reaches the child too, as does a service manager's stop.
+#[cfg(unix)]
+fn was_interrupted(status: ExitStatus) -> bool {
+    const HANG_UP_INTERRUPT_AND_TERMINATE: [i32; 3] = [1, 2, 15];
+    std::os::unix::process::ExitStatusExt::signal(&status)
+        .is_some_and(|signal| HANG_UP_INTERRUPT_AND_TERMINATE.contains(&signal))
+}
+
+#[cfg(not(unix))]
+fn was_interrupted(_: ExitStatus) -> bool {
+    false
+}
 
 pub(super) fn in_child(
     command: &mut Command,
@@ -66,8 +83,9 @@ pub(super) fn in_child(
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()
-        .context(NoHelper)?;
-    let (mut input, mut output) = child.stdin.take().zip(child.stdout.take()).context(NoHelper)?;
+        .context(NotRead::NoHelper)?;
+    let (mut input, mut output) =
+        child.stdin.take().zip(child.stdout.take()).context(NotRead::NoHelper)?;
     let (sender, receiver) = mpsc::channel();
     let reply = std::thread::scope(|scope| {
         scope.spawn(move || input.write_all(bytes));
@@ -80,7 +98,7 @@ pub(super) fn in_child(
         child.kill().ok();
         reply
     });
-    child.wait()?;
+    ensure!(!was_interrupted(child.wait()?), NotRead::Interrupted);
     let reply = reply.map_err(|_| {
         anyhow!("reading it took over {} seconds. Save it again, or split it", patience.as_secs())
     })?;

@@ -19,20 +19,33 @@ pub fn read(source: &str) -> anyhow::Result<Document> {
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS;
-    let mut paragraph = 0..0;
+    let (mut paragraph, mut block_end) = (0..0, 0);
     // Events that lie before this byte have been dealt with.
     let mut skip_to = 0;
     for (event, range) in Parser::new_ext(&cleaned.text, options).into_offset_iter() {
         if range.start < skip_to && (range.end <= skip_to || !matches!(event, Event::End(_))) {
             continue;
         }
+        if let Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::Item | Tag::TableCell) =
+            event
+        {
+            block_end = range.end;
+        }
         let line = Some(cleaned.line_at(range.start));
         match event {
             Event::Text(text) => builder.lines(&text, line),
             Event::Code(text) => builder.text(&text, line),
+            // What is still to be done is no fact yet.
+            Event::TaskListMarker(false) => builder.text("[ ] ", line),
             Event::SoftBreak => builder.text(" ", line),
             Event::HardBreak => builder.line_break(),
-            Event::InlineHtml(tag) => html::inline_tag(&mut builder, &tag, line),
+            Event::InlineHtml(tag) => {
+                let rest = cleaned.text.get(range.end..block_end).unwrap_or_default();
+                match html::struck_out(&tag, rest).map(|length| range.end + length) {
+                    Some(end) => skip_to = end,
+                    None => html::inline_tag(&mut builder, &tag, line),
+                }
+            }
             Event::Start(Tag::HtmlBlock) => {
                 skip_to = html_end(&cleaned.text, &range);
                 let markup = &cleaned.text[range.start..skip_to];

@@ -29,7 +29,10 @@ pub fn read(bytes: &[u8]) -> Result<Document> {
     let list_styles =
         [&styles, &content].into_iter().flat_map(|part| part.root().all("list-style"));
     let list_styles = list_styles.filter_map(|style| Some((style.attr("name")?, style))).collect();
-    let mut reader = Reader { builder: Builder::default(), list_styles, asides: Vec::new() };
+    let looks = [&styles, &content].into_iter().flat_map(|part| part.root().all("text-properties"));
+    let looks = looks.filter_map(|look| Some((look.parent()?.attr("name")?, look))).collect();
+    let mut reader =
+        Reader { builder: Builder::default(), list_styles, looks, covered: 0, asides: Vec::new() };
     reader.blocks(content.root_element().child("body").context(DAMAGED)?);
     Ok(reader.builder.finish())
 }
@@ -37,6 +40,10 @@ pub fn read(bytes: &[u8]) -> Result<Document> {
 struct Reader<'a> {
     builder: Builder,
     list_styles: HashMap<&'a str, Node<'a, 'a>>,
+    /// Each style's text properties.
+    looks: HashMap<&'a str, Node<'a, 'a>>,
+    /// How many more columns the last cell spans.
+    covered: u32,
     /// Notes and frames met in the open paragraph, which are read after it.
     asides: Vec<Node<'a, 'a>>,
 }
@@ -71,17 +78,35 @@ impl<'a> Reader<'a> {
                     self.builder.row(parent.name() == "table-header-rows");
                     self.blocks(node);
                 }
-                "table-cell" | "covered-table-cell" => {
-                    self.blocks(node);
-                    let repeats =
-                        node.attr("number-columns-repeated").and_then(|count| count.parse().ok());
-                    (0..repeats.unwrap_or(1).clamp(1, WIDEST_SPAN))
-                        .for_each(|_| self.builder.close_cell());
-                }
+                "table-cell" | "covered-table-cell" => self.cell(node),
                 name if UNREAD.contains(&name) => {}
                 _ => self.blocks(node),
             }
         }
+    }
+
+    fn cell(&mut self, cell: Node<'a, 'a>) {
+        let count = |name| cell.attr(name).and_then(|count| count.parse().ok()).unwrap_or(1u32);
+        let repeats = 0..count("number-columns-repeated").clamp(1, WIDEST_SPAN);
+        if cell.name() == "table-cell" {
+            self.blocks(cell);
+            repeats.for_each(|_| self.builder.close_cell());
+            self.covered = count("number-columns-spanned").saturating_sub(1);
+            return;
+        }
+        for _ in repeats {
+            if self.covered > 0 {
+                self.builder.widen_cell()
+            } else {
+                self.builder.repeat_cell_above()
+            }
+            self.covered = self.covered.saturating_sub(1);
+        }
+    }
+
+    /// A text property of the node's style.
+    fn look(&self, node: Node<'a, 'a>, property: &str) -> Option<&'a str> {
+        self.looks.get(node.attr("style-name")?)?.attr(property)
     }
 
     fn is_ordered(&self, list: Node<'a, 'a>) -> bool {
@@ -115,7 +140,16 @@ impl<'a> Reader<'a> {
                 }
                 "note" | "frame" | "custom-shape" => self.asides.push(node),
                 "annotation" => {}
-                _ => self.spans(node),
+                _ if self
+                    .look(node, "text-line-through-style")
+                    .is_some_and(|line| line != "none") => {}
+                _ => {
+                    if self.look(node, "text-position").is_some_and(|shift| !shift.starts_with('0'))
+                    {
+                        self.builder.raise();
+                    }
+                    self.spans(node);
+                }
             }
         }
     }

@@ -3,12 +3,12 @@
 use std::io::Cursor;
 
 use anyhow::{Result, anyhow};
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::archive::{Archive, DAMAGED};
 use super::builder::Builder;
 use super::number_format::shown;
-use super::table::Header;
+use super::table::{Header, WIDEST_SPAN};
 use crate::document::{BlockKind, Extraction};
 
 pub fn read(bytes: &[u8]) -> Result<Extraction> {
@@ -29,8 +29,17 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
     Ok(Extraction { documents: vec![builder.finish()], problems })
 }
 
-/// (row, column, text) of the filled cells. A stray cell far away costs nothing this way.
-fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<(u32, u32, String)>> {
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    row: u32,
+    column: u32,
+    /// Further right than `column` if the cell is merged.
+    last_column: u32,
+    text: String,
+}
+
+/// The filled cells, in order. A stray cell far away costs nothing this way.
+fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<Cell>> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
     let mut cells = Vec::new();
     while let Some((cell, style)) = reader.next_cell_with_style_id()? {
@@ -38,29 +47,56 @@ fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<(u32, u3
         let code = format.map_or("", |format| &format.format_code);
         let ((row, column), text) = (cell.get_position(), text(cell.get_value(), code));
         if !text.trim().is_empty() {
-            cells.push((row, column, text));
+            cells.push(Cell { row, column, last_column: column, text });
         }
     }
+    drop(reader);
     cells.sort();
+    spread(&mut cells, &workbook.merge_cells_by_sheet_name(sheet)?);
     Ok(cells)
 }
 
-fn add_sheet(builder: &mut Builder, name: &str, cells: &[(u32, u32, String)]) {
-    let mut columns: Vec<u32> = cells.iter().map(|cell| cell.1).collect();
+/// Gives a merged cell its width, and repeats it in each filled row that it reaches down to.
+fn spread(cells: &mut Vec<Cell>, merged: &[Dimensions]) {
+    let mut rows = Vec::from_iter(cells.iter().map(|cell| cell.row));
+    rows.dedup();
+    let mut repeated = Vec::new();
+    for Dimensions { start, end } in merged {
+        let Ok(at) = cells.binary_search_by_key(start, |cell| (cell.row, cell.column)) else {
+            continue;
+        };
+        cells[at].last_column = end.1;
+        let below = rows[rows.partition_point(|&row| row <= start.0)..].iter();
+        // Only a damaged file, whose regions overlap, comes near this many.
+        let room = (WIDEST_SPAN as usize * rows.len()).saturating_sub(repeated.len());
+        let below = below.take_while(|&&row| row <= end.0).take(room);
+        repeated.extend(below.map(|&row| Cell { row, ..cells[at].clone() }));
+    }
+    cells.append(&mut repeated);
+    cells.sort();
+    cells.dedup_by_key(|cell| (cell.row, cell.column));
+}
+
+fn add_sheet(builder: &mut Builder, name: &str, cells: &[Cell]) {
+    let mut columns: Vec<u32> = cells.iter().map(|cell| cell.column).collect();
     columns.sort_unstable();
     columns.dedup();
     builder.start(BlockKind::Heading(2));
     builder.text(name, None);
     builder.open_table();
-    for row in cells.chunk_by(|a, b| a.0 == b.0) {
+    for row in cells.chunk_by(|a, b| a.row == b.row) {
         builder.row(false);
         let mut filled = 0;
-        for (row, column, text) in row {
+        for (at, Cell { row: number, column, last_column, text }) in row.iter().enumerate() {
             let place = columns.partition_point(|other| other < column);
             (filled..place).for_each(|_| builder.close_cell());
-            builder.text(text, Some(row.saturating_add(1)));
+            builder.text(text, Some(number.saturating_add(1)));
             builder.close_cell();
-            filled = place + 1;
+            let next = row.get(at + 1).map_or(u32::MAX, |next| next.column);
+            filled = columns
+                .partition_point(|&other| other <= *last_column && other < next)
+                .max(place + 1);
+            (place + 1..filled).for_each(|_| builder.widen_cell());
         }
     }
     builder.close_table(Header::Likely);

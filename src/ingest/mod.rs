@@ -12,11 +12,11 @@ use serde::Serialize;
 
 use crate::chunk::Chunker;
 use crate::document::{Chunking, Extraction, Passage, Problem, fingerprint};
-use crate::extract::isolate::NoHelper;
+use crate::extract::isolate::NotRead;
 use crate::extract::{Extractor, Format, READER_VERSION};
 use crate::model::{Embedder, Purpose};
 use crate::progress::{Event, Progress};
-use crate::store::{Change, Embedded, FileRecord, Store};
+use crate::store::{Change, Embedded, FileRecord, Snapshot, Store, dot};
 pub use scan::Docs;
 use scan::Entry;
 
@@ -100,10 +100,7 @@ impl Indexer<'_> {
         }
 
         // Removals come last, so that a renamed file has found its old vectors.
-        let is_unseen = |path: &str| {
-            report.problems.iter().any(|problem| Path::new(path).starts_with(&problem.path))
-        };
-        let gone: Vec<&str> = known.into_keys().filter(|path| !is_unseen(path)).collect();
+        let gone = gone(known, &report.problems);
         report.removed = gone.len();
         changes.extend(gone.into_iter().map(|path| Change::Remove(path.to_owned())));
         if !changes.is_empty() {
@@ -144,7 +141,7 @@ impl Indexer<'_> {
         let Extraction { documents, problems } =
             match format.and_then(|format| self.extractor.extract(format, &bytes)) {
                 Ok(extraction) => extraction,
-                Err(error) if error.is::<NoHelper>() => return Err(error),
+                Err(error) if error.is::<NotRead>() => return Err(error),
                 Err(cause) => {
                     Extraction { documents: Vec::new(), problems: vec![format!("{cause:#}")] }
                 }
@@ -222,7 +219,29 @@ pub fn out_of_step(
                 && bytes().is_ok_and(|bytes| digest(entry, &bytes) != old.digest)
         })
     };
-    Ok((listing.entries.iter().filter(differs).count() + known.len(), listing.unseen))
+    let stale = listing.entries.iter().filter(differs).count() + gone(known, &listing.unseen).len();
+    Ok((stale, listing.unseen))
+}
+
+/// Of the indexed files that were not listed, those that are not just out of sight.
+fn gone<'a>(unlisted: HashMap<&'a str, &FileRecord>, unseen: &[Problem]) -> Vec<&'a str> {
+    let is_unseen =
+        |path: &str| unseen.iter().any(|problem| Path::new(path).starts_with(&problem.path));
+    unlisted.into_keys().filter(|path| !is_unseen(path)).collect()
+}
+
+/// Whether the embedder still gives the index's first passage its stored vector.
+pub fn embeds_alike(snapshot: &dyn Snapshot, embedder: &Embedder) -> Result<bool> {
+    /// int8 and f32 agree far more closely than this.
+    const ALIKE: f32 = 0.98;
+    let Some(file) = snapshot.files()?.into_iter().find(|file| file.passages > 0) else {
+        return Ok(true);
+    };
+    let Some(&key) = snapshot.passages_of(&file.path)?.first() else { return Ok(true) };
+    let text = snapshot.passage(key)?.in_context();
+    let vector = embedder.embed(&[&text], Purpose::Document)?.concat();
+    let stored = snapshot.vector_of_text(&fingerprint(&[text.as_bytes()]))?;
+    Ok(stored.is_none_or(|stored| stored.len() == vector.len() && dot(&stored, &vector) >= ALIKE))
 }
 
 fn digest(entry: &Entry, bytes: &[u8]) -> String {

@@ -26,6 +26,8 @@ const ASSETS: [&str; 34] = [
 pub struct Docs {
     /// Absolute, sorted, and none inside another.
     roots: Vec<PathBuf>,
+    /// Named too, though inside a root. They are read even where that root's walk skips them.
+    inner: Vec<PathBuf>,
     exclude: Vec<String>,
 }
 
@@ -62,8 +64,10 @@ impl Docs {
         };
         let mut roots = paths.iter().map(absolute).collect::<Result<Vec<_>>>()?;
         roots.sort();
+        let mut inner = roots.clone();
         roots.dedup_by(|inner, outer| inner.starts_with(outer));
-        let docs = Self { roots, exclude: exclude.to_vec() };
+        inner.retain(|path| !roots.contains(path));
+        let docs = Self { roots, inner, exclude: exclude.to_vec() };
         docs.exclusions(Path::new("."))?;
         Ok(docs)
     }
@@ -85,12 +89,21 @@ impl Docs {
         }
         let mut seen = HashSet::from_iter(index.and_then(|index| index.canonicalize().ok()));
         for root in &self.roots {
-            self.walk(root, &mut listing, &mut seen)?;
+            let inner = self.inner.iter().filter(|inner| inner.starts_with(root));
+            for start in std::iter::once(root).chain(inner) {
+                self.walk(root, start, &mut listing, &mut seen)?;
+            }
         }
         Ok(listing)
     }
 
-    fn walk(&self, root: &Path, listing: &mut Listing, seen: &mut HashSet<PathBuf>) -> Result<()> {
+    fn walk(
+        &self,
+        root: &Path,
+        start: &Path,
+        listing: &mut Listing,
+        seen: &mut HashSet<PathBuf>,
+    ) -> Result<()> {
         let base = self.base(root);
         let name = |path: &Path| {
             let parts =
@@ -98,7 +111,7 @@ impl Docs {
             parts.collect::<Vec<_>>().join("/")
         };
         // Only ignore files inside the folder count: one above it may well ignore the whole folder.
-        let walk = WalkBuilder::new(root)
+        let walk = WalkBuilder::new(start)
             .follow_links(true)
             .parents(false)
             .git_global(false)
@@ -124,7 +137,7 @@ impl Docs {
                     if let Some(cause) = error.io_error() {
                         listing
                             .unseen
-                            .push(unseen(name(error_path(&error).unwrap_or(root)), cause));
+                            .push(unseen(name(error_path(&error).unwrap_or(start)), cause));
                     }
                 }
             }
@@ -135,7 +148,7 @@ impl Docs {
         for (path, about) in direct.into_iter().chain(linked) {
             let is_lock =
                 path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
-            if path != root && (is_lock || ASSETS.contains(&extension(&path).as_str())) {
+            if path != start && (is_lock || ASSETS.contains(&extension(&path).as_str())) {
                 listing.skipped += 1;
             } else {
                 let (stamp, size) = (stamp(&about), about.len());

@@ -12,6 +12,7 @@ use hayro_interpret::{
 
 use super::{Line, Page, Unread};
 use crate::document::Link;
+use crate::extract::builder::before_superscript;
 use crate::extract::plain::list_item;
 
 /// Glyph outlines have this many units to the font's size.
@@ -118,14 +119,13 @@ impl Collector {
                 if gap < -0.8 * advance && line.text.ends_with(text) {
                     return;
                 }
-                // A raised footnote mark must not run into a number.
                 let is_raised = size < 0.85 * line.size
                     && line.baseline - at.y > 0.15 * line.size
                     && text.starts_with(char::is_numeric);
-                if (gap > WORD_GAP * size || is_raised && line.text.ends_with(char::is_numeric))
-                    && !line.text.ends_with(' ')
-                {
+                if gap > WORD_GAP * size && !line.text.ends_with(' ') {
                     line.text.push(' ');
+                } else if is_raised {
+                    line.text += before_superscript(&line.text, text);
                 }
                 if !line.text.contains(char::is_alphabetic) && !is_raised {
                     (line.size, line.baseline, line.bold) = (size, at.y, bold);

@@ -1,4 +1,4 @@
-use super::Format::{Docx, Epub, Odt, Pdf, Xlsx};
+use super::Format::{Docx, Epub, Html, Odt, Pdf, Xlsx};
 use super::files::*;
 use super::{Extractor, document, outline, refusal};
 
@@ -60,10 +60,11 @@ pub fn book() -> Vec<u8> {
     ])
 }
 
+fn text(place: &str, text: &str) -> String {
+    format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>")
+}
+
 pub fn workbook() -> Vec<u8> {
-    let text = |place: &str, text: &str| {
-        format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>")
-    };
     let sheet = format!(
         "<worksheet><sheetData><row r='1'>{}</row><row r='3'>{}{}{}</row><row r='4'>{}<c r='C4' s='1'><v>45292</v></c><c r='XFD4' s='2'><v>0.30000000000000004</v></c></row></sheetData></worksheet>",
         text("B1", "Our vans"),
@@ -72,6 +73,10 @@ pub fn workbook() -> Vec<u8> {
         text("XFD3", "Share"),
         text("B4", "Red")
     );
+    workbook_of(&sheet)
+}
+
+fn workbook_of(sheet: &str) -> Vec<u8> {
     let schemas = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     zipped(&[
         (
@@ -96,7 +101,7 @@ pub fn workbook() -> Vec<u8> {
             "xl/styles.xml",
             "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/><xf numFmtId='9'/></cellXfs></styleSheet>",
         ),
-        ("xl/worksheets/s.xml", &sheet),
+        ("xl/worksheets/s.xml", sheet),
     ])
 }
 
@@ -162,6 +167,59 @@ fn a_workbook_has_dates_as_dates_and_a_title_above_its_header() {
         "Van: Red | Bought: 2024-01-01 | Share: 30%",
     ];
     assert_eq!(outline(Xlsx, workbook()), expected);
+}
+
+#[test]
+fn a_merged_cell_counts_for_each_of_its_rows_and_columns() {
+    let page = "<table><tr><td>Perk<td>UK<td>US<tr><td rowspan=2>Leave<td colspan=2>28<tr><td>3<td>4</table>";
+    let cell =
+        |look: &str, text: &str| format!("<tc><tcPr>{look}</tcPr><p><r><t>{text}</t></r></p></tc>");
+    let rows = [
+        ["Perk", "UK", "US"].map(|name| cell("", name)).concat(),
+        cell("<vMerge val='restart'/>", "Leave") + &cell("<gridSpan val='2'/>", "28"),
+        cell("<vMerge/>", "") + &cell("", "3") + &cell("", "4"),
+    ];
+    let word = docx(&format!("<tbl><tr>{}</tr></tbl>", rows.join("</tr><tr>")), &[]);
+    let cell = |span: u8, text: &str| {
+        format!("<table-cell number-columns-spanned='{span}'><p>{text}</p></table-cell>")
+    };
+    let rows = [
+        ["Perk", "UK", "US"].map(|name| cell(1, name)).concat(),
+        cell(1, "Leave") + &cell(2, "28") + "<covered-table-cell/>",
+        format!("<covered-table-cell/>{}{}", cell(1, "3"), cell(1, "4")),
+    ];
+    let rows = rows.join("</table-row><table-row>");
+    let open = zipped(&[(
+        "content.xml",
+        &format!("<d><body><table><table-row>{rows}</table-row></table></body></d>"),
+    )]);
+    let rows = [
+        text("A1", "Perk") + &text("B1", "UK") + &text("C1", "US"),
+        text("A2", "Leave") + &text("B2", "28"),
+        text("B3", "3") + &text("C3", "4"),
+    ];
+    let sheet = workbook_of(&format!(
+        "<worksheet><sheetData><row>{}</row></sheetData><mergeCells><mergeCell ref='A2:A3'/><mergeCell ref='B2:C2'/></mergeCells></worksheet>",
+        rows.join("</row><row>")
+    ));
+    for (format, bytes) in [(Html, page.into()), (Docx, word), (Odt, open), (Xlsx, sheet)] {
+        let read = outline(format, bytes);
+        assert_eq!(
+            read[read.len() - 2..],
+            ["Perk: Leave | UK, US: 28", "Perk: Leave | UK: 3 | US: 4"],
+            "{format:?}"
+        );
+    }
+}
+
+#[test]
+fn a_word_processors_superscript_or_struck_out_text_never_joins_a_number() {
+    let runs = "<r><rPr><strike/></rPr><t>25</t></r><r><t>28</t></r><r><rPr><vertAlign val='superscript'/></rPr><t>1</t></r>";
+    let content = "<d><style name='up'><text-properties text-position='super 58%'/></style>\
+        <style name='out'><text-properties text-line-through-style='solid'/></style>\
+        <body><p><span style-name='out'>25</span>28<span style-name='up'>1</span></p></body></d>";
+    assert_eq!(outline(Docx, docx(&format!("<p>{runs}</p>"), &[])), ["28^1"]);
+    assert_eq!(outline(Odt, zipped(&[("content.xml", content)])), ["28^1"]);
 }
 
 #[test]
@@ -231,5 +289,6 @@ fn a_parser_that_crashes_or_hangs_costs_only_its_file() {
             .to_string()
     };
     assert!(run("kill -KILL $$").contains("crashed"));
+    assert!(run("kill -TERM $$").contains("interrupted"));
     assert!(run("exec sleep 100").contains("took over 2 seconds"));
 }

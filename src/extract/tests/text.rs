@@ -126,3 +126,41 @@ fn a_bad_record_is_named_and_the_others_are_read() {
     assert_eq!(read.documents.len(), 2);
     assert!(matches!(&read.problems[..], [problem] if problem.starts_with("line 2 is not JSON")));
 }
+
+#[test]
+fn a_row_of_units_belongs_to_the_column_names() {
+    let last = |sheet: &str| outline(Delimited, sheet).pop().unwrap();
+    assert_eq!(
+        last("site,rent,area\n,euros,(m2)\nElm,900,40"),
+        "site: Elm | rent (euros): 900 | area (m2): 40"
+    );
+    assert_eq!(last("site,rent\nOak,none\nElm,900"), "site: Elm | rent: 900");
+}
+
+#[test]
+fn a_superscript_or_struck_out_text_never_joins_a_number() {
+    let text = "It is <del>25 <b>or so</b></del> <strike>26</strike> 28<sup>1</sup> days since 2019.<sup>2</sup> on 4 m<sup>2</sup>.";
+    for format in [Markdown, Html] {
+        assert_eq!(outline(format, text), ["It is 28^1 days since 2019.^2 on 4 m2."]);
+    }
+}
+
+#[test]
+fn code_keeps_its_lines_and_an_open_task_its_box() {
+    let code = ["cd app\nmake deploy \\\n  now"];
+    assert_eq!(outline(Markdown, "```sh\r\ncd app\r\n\r\nmake  deploy \\\r\n  now\r\n```"), code);
+    assert_eq!(outline(Html, "<pre>cd <b>app</b><br>make deploy \\\n  now</pre>"), code);
+    assert_eq!(outline(Markdown, "- [ ] Keys\n- [x] Desk"), ["- [ ] Keys", "- Desk"]);
+}
+
+#[test]
+fn a_question_on_a_button_is_the_heading_of_its_answer() {
+    let page = "<h2><button aria-expanded=false>Leave</button><button>Copy</button></h2><button>Can I save it?</button><div>Yes.</div><button>Send</button>";
+    assert_eq!(outline(Html, page), ["# Leave", "# Can I save it?", "Yes."]);
+}
+
+#[test]
+fn an_empty_cell_keeps_its_place() {
+    let rows = document(Markdown, "| Role | VPN | Admin |\n|-|-|-|\n| Auditor | | yes |").blocks;
+    assert_eq!(rows[1].text, "Auditor |  | yes");
+}
