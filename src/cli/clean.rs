@@ -8,7 +8,6 @@ use indicatif::DecimalBytes;
 use super::Outcome;
 use super::terminal::{self, safe};
 use crate::collection::{Cache, CachedIndex, Options, size};
-use crate::ingest::Docs;
 
 #[derive(clap::Args)]
 #[command(after_help = "With no option, it removes the indexes whose documents are gone.\n\
@@ -24,7 +23,13 @@ pub struct Clean {
 
 impl Clean {
     pub fn run(&self) -> Result<Outcome> {
-        let (cache, named) = (Cache::of(&Options::default())?, Docs::new(&self.docs, &[])?.names());
+        let cache = Cache::of(&Options::default())?;
+        // The documents may be gone already.
+        let name = |path: &PathBuf| {
+            let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            Ok(PathBuf::from_iter(whole.components()).display().to_string())
+        };
+        let named = self.docs.iter().map(name).collect::<Result<Vec<_>>>()?;
         let is_unwanted = |index: &CachedIndex| {
             let is_named = index.docs.iter().flatten().any(|root| named.contains(root));
             self.all || is_named || named.is_empty() && index.orphaned

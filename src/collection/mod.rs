@@ -5,6 +5,7 @@ mod options;
 mod place;
 
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
@@ -13,7 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
-use crate::ingest::{Indexer, Report};
+use crate::ingest::{Indexer, Report, embeds_alike};
 use crate::model::Models;
 use crate::progress::Progress;
 use crate::retrieve::{Retrieval, Retriever};
@@ -44,6 +45,8 @@ pub struct Collection {
     /// The generation that the report is of, when the index is only read.
     reported: String,
     pub(crate) is_sample: bool,
+    /// How often a damaged index file has been replaced. Other connections must then reopen it.
+    pub(crate) replaced: u32,
 }
 
 impl Collection {
@@ -52,12 +55,25 @@ impl Collection {
         Self::open_with(options, Progress::silent())
     }
 
-    pub(crate) fn open_with(mut options: Options, progress: Progress) -> Result<Self> {
+    pub(crate) fn open_with(options: Options, progress: Progress) -> Result<Self> {
         let place = Place::new(&options)?;
-        let (store, recipe) = place.open(&options, &progress)?;
-        options.models.embedder.get_or_insert(recipe.embedder.clone());
-        let models =
+        let mut models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
+        // An index is emptied only if it can be filled again.
+        if options.rebuild {
+            models.embedder()?;
+        }
+        let (store, recipe) = place.open(&options, &progress)?;
+        models.choice.embedder.get_or_insert(recipe.embedder.clone());
+        // A folder's model can be replaced, while its name stays.
+        ensure!(
+            !Path::new(&recipe.embedder).is_dir()
+                || embeds_alike(&*store.snapshot()?, models.embedder()?)?,
+            "the embedder in {} has changed since the index {} was built. Make the index anew with \
+             `askbook index --rebuild` and these options",
+            recipe.embedder,
+            place.address
+        );
         Ok(Self {
             place,
             store,
@@ -69,6 +85,7 @@ impl Collection {
             report: Report::default(),
             reported: String::new(),
             is_sample: options.is_sample(),
+            replaced: 0,
         })
     }
 
@@ -77,6 +94,7 @@ impl Collection {
         self.report = match self.update_once() {
             Err(error) if self.place.can_mend(&error) => {
                 self.store = self.place.start_afresh(&self.progress)?.0;
+                self.replaced += 1;
                 self.update_once()?
             }
             report => report?,
@@ -122,6 +140,14 @@ impl Collection {
             Ok(())
         })?;
         Ok(report)
+    }
+
+    /// Connects anew, if another collection has replaced the file more often than this one knows.
+    pub(crate) fn follow_replacement(&mut self, replaced: u32) -> Result<()> {
+        if replaced > self.replaced {
+            (self.store, self.replaced) = (self.place.open_as_it_is(false)?.0, replaced);
+        }
+        Ok(())
     }
 
     /// An error that says why, if the last update left nothing to search.

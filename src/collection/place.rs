@@ -87,7 +87,7 @@ impl Place {
         Ok(store)
     }
 
-    fn open_as_it_is(&self, emptied: bool) -> Result<(Box<dyn Store>, Recipe)> {
+    pub fn open_as_it_is(&self, emptied: bool) -> Result<(Box<dyn Store>, Recipe)> {
         let store = match self.docs {
             Some(_) => self.address.open_to_write(&self.wanted)?,
             None => self.address.open_to_read()?.with_context(|| self.missing())?,

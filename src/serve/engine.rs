@@ -38,11 +38,19 @@ pub struct State {
     pub model: Option<String>,
     pub documents: usize,
     pub passages: usize,
-    /// The first documents' paths and titles.
-    pub topics: Vec<(String, String)>,
+    /// The first files.
+    pub topics: Vec<Topic>,
     pub problems: Vec<Problem>,
     #[serde(skip)]
     fatal: Option<String>,
+    #[serde(skip)]
+    replaced: u32,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Topic {
+    path: String,
+    title: String,
 }
 
 impl Engine {
@@ -51,7 +59,7 @@ impl Engine {
         let (state, watched) = watch::channel(State::default());
         let (jobs, queue) = sync_channel(QUEUE);
         let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
-        let indexing = Collection::open_with(
+        let mut indexing = Collection::open_with(
             Options { rebuild: false, ..options },
             reporting(&state, progress),
         )?;
@@ -60,6 +68,7 @@ impl Engine {
             let ready = answering
                 .update()
                 .and_then(|_| answering.load_models(&settings))
+                .and_then(|()| indexing.follow_replacement(answering.replaced))
                 .and_then(|()| publish(&answering, &state));
             if let Err(error) = ready {
                 return state.send_modify(|state| state.fatal = Some(format!("{error:#}")));
@@ -153,6 +162,9 @@ fn work(
 ) {
     for job in queue {
         collection.report.problems.clone_from(&state.borrow().problems);
+        // If this fails, the job meets the damaged file and reports that.
+        let replaced = state.borrow().replaced;
+        collection.follow_replacement(replaced).ok();
         // One request's panic must not end the service.
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job(&mut collection, settings)))
             .ok();
@@ -185,11 +197,13 @@ fn keep_fresh(mut collection: Collection, state: &watch::Sender<State>, progress
 
 fn publish(collection: &Collection, state: &watch::Sender<State>) -> Result<()> {
     const TOPICS: usize = 500;
-    let mut topics = collection.snapshot()?.headings(TOPICS)?;
-    for (_, heading) in &mut topics {
-        heading.truncate(heading.find(" > ").unwrap_or(heading.len()));
-    }
+    let topic = |(path, mut title): (String, String)| {
+        title.truncate(title.find(" > ").unwrap_or(title.len()));
+        Topic { path, title }
+    };
+    let topics = collection.snapshot()?.headings(TOPICS)?.into_iter().map(topic).collect();
     state.send_modify(|state| {
+        state.replaced = collection.replaced;
         let report = &collection.report;
         (state.documents, state.passages, state.sample) =
             (report.documents, report.passages, collection.is_sample);

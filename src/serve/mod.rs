@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
@@ -52,6 +53,12 @@ pub fn run(listener: TcpListener, site: Site) -> Result<()> {
         .route("/v1/models", get(openai::models))
         .route("/v1/chat/completions", post(openai::complete))
         .fallback(async || Failure::not_found("there is no such route"))
+        .method_not_allowed_fallback(async || {
+            Failure::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "this route takes another method; see the Allow header",
+            )
+        })
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(site.clone(), guard::admit))
         .with_state(site.clone());

@@ -131,6 +131,7 @@ fn a_folder_that_is_away_just_now_is_reported_and_not_taken_for_deleted() {
     let report = scratch.json(&["index"]);
     assert_eq!((&report["removed"], &report["problems"][0]["path"]), (&json!(0), &json!("share")));
     says(&scratch.ask(LEAVE), &["21"]);
+    assert_eq!(scratch.json(&["status"])["stale"], 0);
 }
 
 #[test]
@@ -272,9 +273,10 @@ fn clean_removes_orphaned_then_named_then_all_indexes_and_nothing_else() {
     }
     fs::remove_dir_all(scratch.path("docs/a")).unwrap();
     holds(&run(&["status"]).out, &["docs/a", "documents gone"]);
+    fs::remove_dir_all(scratch.path("docs/b")).unwrap();
     for (arguments, removed, left) in [
-        (&["clean"][..], "docs/a", 2),
-        (&["clean", "--docs", "docs/b"], "docs/b", 1),
+        (&["clean", "--docs", "./docs/b/"][..], "docs/b", 2),
+        (&["clean"], "docs/a", 1),
         (&["clean", "--all"], "docs/c", 0),
     ] {
         holds(&run(arguments).out, &["Removed", removed, "Freed"]);
@@ -284,4 +286,41 @@ fn clean_removes_orphaned_then_named_then_all_indexes_and_nothing_else() {
     assert!(
         scratch.path("cache/indexes/notes.db").exists() && scratch.path("docs/c/x.md").exists()
     );
+}
+
+#[test]
+fn a_rebuild_that_cannot_start_leaves_the_index_whole() {
+    let scratch = Scratch::new(&[("leave.md", "Leave is 21 days.")]);
+    scratch.json(&["index"]);
+    scratch
+        .run(&[&["index", "--rebuild", "--embedder", "./none"], &ON_DOCS[..]].concat())
+        .fails_with(&["none"]);
+    holds(&scratch.run(&["search", LEAVE, "--index", "index.db"]).out, &["21 days"]);
+}
+
+#[test]
+fn an_embedder_that_is_replaced_in_its_folder_is_noticed() {
+    let scratch = Scratch::new(&[("leave.md", "Leave is 21 days.")]);
+    let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tiny-labse");
+    for file in ["config.json", "model.safetensors", "tokenizer.json"] {
+        scratch.write(&format!("model/{file}"), fs::read(format!("{tiny}/{file}")).unwrap());
+    }
+    let pool = |mode: &str| {
+        scratch.write("model/pooling/config.json", format!("{{\"pooling_mode_{mode}\": true}}"))
+    };
+    scratch.write("model/modules.json", r#"[{"path": "pooling", "type": "Pooling"}]"#);
+    pool("mean_tokens");
+    scratch.json(&["index", "--embedder", "./model"]);
+    scratch.json(&["search", "leave"]);
+    pool("cls_token");
+    scratch
+        .run(&["search", "leave", "--index", "index.db"])
+        .fails_with(&["has changed", "--rebuild"]);
+}
+
+#[test]
+fn a_named_folder_is_read_though_the_one_around_it_ignores_it() {
+    let scratch =
+        Scratch::new(&[("a.md", "One."), ("build/b.md", "Two."), (".gitignore", "build/")]);
+    assert_eq!(scratch.json(&["index", "--docs", "docs/build"])["documents"], 2);
 }

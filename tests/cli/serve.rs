@@ -124,3 +124,17 @@ fn a_server_with_nothing_to_serve_stops_with_the_reason() {
     assert_eq!(run.code, 2);
     holds(&run.err, &["no text to search"]);
 }
+
+#[test]
+fn answers_come_from_the_new_index_after_a_damaged_one_is_replaced() {
+    let (scratch, server) = start(&["--quote"], "");
+    says(&server.ask(LEAVE), &["21"]);
+    let index = std::fs::File::options().write(true).open(scratch.path("index.db")).unwrap();
+    index.set_len(8192).unwrap();
+    scratch.write("docs/leave.md", "Staff get 26 days of leave.");
+    while server.json("/api/status", Value::Null)["passages"] != 1 {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    says(&server.ask(LEAVE), &["26"]);
+    assert_eq!(server.send("/api/ask", &[], Value::Null).status, 405);
+}

@@ -7,7 +7,7 @@
  * @typedef {{question: string, answer: string, answered: boolean, origin: ?string, reason: ?string,
  *   understood_as?: string, citations: Hit[], nearest: Hit[], notes: string[]}} Answer
  * @typedef {{ready: boolean, activity: ?string, sample: boolean, documents: number,
- *   topics: [string, string][], problems: {path: string, reason: string}[],
+ *   topics: {path: string, title: string}[], problems: {path: string, reason: string}[],
  *   logs_unanswered: boolean}} Status
  */
 
@@ -170,7 +170,7 @@ function showStatus(now) {
   const unread = now.problems.length ? ` · ${now.problems.length} not read` : "";
   Object.assign(byId("show-index"), { hidden: !now.ready, textContent: counted(now.documents, "document") + unread });
 
-  const titles = [...new Set(now.topics.map(([path, title]) => title || path))];
+  const titles = [...new Set(now.topics.map(({ path, title }) => title || path))];
   const step = Math.ceil(titles.length / TOPICS);
   const shown = titles.filter((_, at) => at % step === 0);
   if (shown.length < titles.length) shown.push(`and ${titles.length - shown.length} more`);
@@ -183,7 +183,8 @@ function showStatus(now) {
     : [];
   byId("index-content").replaceChildren(
     ...list("Could not be read", now.problems.map(({ path, reason }) => [path, `${reason}.`])),
-    ...list(now.topics.length < now.documents ? `The first ${now.topics.length} files` : "Files", now.topics));
+    ...list(now.topics.length < now.documents ? `The first ${now.topics.length} files` : "Files",
+      now.topics.map(({ path, title }) => [path, title])));
 }
 
 byId("ask").addEventListener("submit", (/** @type {Event} */ event) => {

@@ -35,12 +35,12 @@ impl Url {
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
 
-        let (mut collection, mut mode, mut roots) = (None, "prefer", None);
+        let (mut collection, mut mode, mut roots) = (None, None, None);
         let mut others = Vec::new();
         for option in query.split('&').filter(|option| !option.is_empty()) {
             match option.split_once('=') {
                 Some(("collection", name)) => collection = Some(name),
-                Some(("sslmode", name)) => mode = name,
+                Some(("sslmode", name)) => mode = Some(name),
                 Some(("sslrootcert", path)) => roots = Some(decoded(path)),
                 _ => others.push(option),
             }
@@ -87,7 +87,10 @@ fn fill_in(config: &mut Config) {
 }
 
 /// The modes mean what they do in libpq.
-fn secure(config: &mut Config, mode: &str, roots: Option<String>) -> Result<Trust> {
+fn secure(config: &mut Config, mode: Option<&str>, roots: Option<String>) -> Result<Trust> {
+    let is_system = roots.as_deref() == Some("system");
+    let mode = mode.unwrap_or(if is_system { "verify-full" } else { "prefer" });
+    ensure!(!is_system || mode == "verify-full", "sslrootcert=system needs sslmode=verify-full");
     let (encryption, chain, name) = match mode {
         "disable" => (SslMode::Disable, false, false),
         "allow" | "prefer" => (SslMode::Prefer, false, false),
@@ -97,7 +100,7 @@ fn secure(config: &mut Config, mode: &str, roots: Option<String>) -> Result<Trus
         _ => bail!("sslmode must be disable, prefer, require, verify-ca or verify-full"),
     };
     config.ssl_mode(encryption);
-    let roots = roots.filter(|roots| roots != "system").map(PathBuf::from);
+    let roots = roots.filter(|_| !is_system).map(PathBuf::from);
     // Anyone can get a certificate from a public authority, for some name.
     Ok(Trust { chain, name: name || roots.is_none(), roots })
 }
@@ -123,6 +126,13 @@ mod tests {
             assert_eq!(url.to_string(), "postgres://ann@db.example:6000/wiki?collection=hr");
             assert_eq!(url.schema, "askbook_hr");
         }
+    }
+
+    #[test]
+    fn the_systems_roots_are_never_named_without_being_used() {
+        let url = Url::parse("postgres://db/wiki?sslrootcert=system").unwrap();
+        assert!(url.trust.chain && url.trust.name && url.config.get_ssl_mode() == SslMode::Require);
+        assert!(Url::parse("postgres://db/wiki?sslrootcert=system&sslmode=prefer").is_err());
     }
 
     #[test]

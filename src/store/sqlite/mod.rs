@@ -131,7 +131,7 @@ impl Store for Sqlite {
         self.write(|connection| write::sentence_vectors(connection, vectors))
     }
 
-    /// A file's indexers all see the same documents, so they may work side by side.
+    /// A file's indexers are on one machine and see the same files, so they may work side by side.
     fn take_turn(&self, _: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         update()
     }
