@@ -4,9 +4,11 @@ use anyhow::Result;
 
 use super::asked::Asked;
 use super::check::{Grounds, is_refusal};
-use super::cite::{LONGEST_QUOTE, Quotation, Setting, word_count};
+use super::cite::{LONGEST_QUOTE, Quotation, Setting};
 use super::evidence::{Candidate, weigh};
+use super::excerpt::word_count;
 use super::generate::generate;
+use super::signals::names;
 use super::{Answer, Answerer, Listener, MODEL_REFUSED, NOTHING_FOUND, Origin};
 use crate::document::Hit;
 use crate::retrieve::Results;
@@ -29,8 +31,10 @@ impl Answerer<'_> {
         let language = &self.retriever.language;
         let mut evidence = weigh(results, asked, language, self.models)?;
         evidence.candidates.retain(|candidate| {
-            required.is_empty()
-                || required.iter().any(|stem| language.stems(&candidate.in_context()).holds(stem))
+            let text = candidate.in_context();
+            !results.query.has_another_code(&text)
+                && (required.is_empty()
+                    || required.iter().any(|stem| language.stems(&text).holds(stem)))
         });
         let candidates = &evidence.candidates;
         answer.trace.weighed =
@@ -49,7 +53,7 @@ impl Answerer<'_> {
             asked,
             statement: &chosen[0].statement(),
             passage: &best.passage.in_context(),
-            heading: &best.sentence.heading,
+            frame: &format!("{} {}", best.sentence.heading, best.antecedent),
             span: best.span_text(),
             language,
         };
@@ -60,7 +64,8 @@ impl Answerer<'_> {
             .iter()
             .take(if asked.is_several() { chosen.len() } else { 1 })
             .find_map(|setting| setting.whole_list(&grounds, chosen));
-        let quotations = list.map_or_else(|| quotations(chosen, disputed), |list| vec![list]);
+        let quotations =
+            list.map_or_else(|| quotations(chosen, disputed, &grounds), |list| vec![list]);
         answer.trace.selected =
             quotations.iter().map(|quotation| quotation.citation.clone()).collect();
 
@@ -78,14 +83,13 @@ impl Answerer<'_> {
             return Ok(answer.declined(reason));
         }
 
+        // German writes every noun as English does a name.
+        answer.notes.extend(unmentioned(&grounds, chosen).filter(|_| results.english));
         let is_one_sentence = disputed.is_none()
-            && quotations.len() == 1
-            && quotations[0].citation.text == best.sentence.text;
-        if self.settings.generate
-            && is_one_sentence
-            && grounds.bear_restating()
-            && !chosen[0].is_hypothetical()
-        {
+            && chosen.len() == 1
+            && quotations[0].citation.text == best.sentence.text
+            && quotations[0].note.is_none();
+        if self.settings.generate && is_one_sentence && grounds.bear_restating() {
             // Given a single line, small models tend to say "I don't know" whatever it holds.
             let lines: Vec<String> = settings.iter().map(Setting::statement).collect();
             let generated = generate(
@@ -110,29 +114,50 @@ impl Answerer<'_> {
                 Some(fault) => answer.trace.rejected = Some((generated.text, fault)),
             }
         }
-        answer.notes.extend(quotations.iter().filter_map(|quotation| quotation.note.clone()));
-        let text = quotations
-            .iter()
-            .map(|quotation| quotation.text.as_str())
-            .collect::<Vec<_>>()
-            .join("\n");
-        let mut citations: Vec<Hit> =
-            quotations.into_iter().map(|quotation| quotation.citation).collect();
-        if let Some(other) = disputed.map(Setting::citation) {
-            answer.notes.push(format!("{} may say otherwise; compare the sources.", other.place()));
-            let is_cited = citations
-                .iter()
-                .any(|hit| hit.path == other.path && hit.text.contains(&other.text));
-            citations.extend((!is_cited).then_some(other));
-        }
-        Ok(answer.given(text, Origin::Quoted, citations))
+        Ok(quoted(answer, quotations, &chosen[1..], disputed))
     }
 }
 
+/// A rival that was too long to quote is still cited.
+fn quoted(
+    mut answer: Answer,
+    quotations: Vec<Quotation>,
+    rivals: &[Setting],
+    disputed: Option<&Setting>,
+) -> Answer {
+    answer.notes.extend(quotations.iter().filter_map(|quotation| quotation.note.clone()));
+    let text =
+        Vec::from_iter(quotations.iter().map(|quotation| quotation.text.as_str())).join("\n");
+    let mut citations = Vec::from_iter(quotations.into_iter().map(|quotation| quotation.citation));
+    let holds = |hit: &Hit, other: &Hit| hit.path == other.path && hit.text.contains(&other.text);
+    if let Some(other) =
+        disputed.map(Setting::citation).filter(|other| !holds(&citations[0], other))
+    {
+        answer.notes.push(format!("{} may say otherwise; compare the sources.", other.place()));
+    }
+    for other in rivals.iter().chain(disputed).map(Setting::citation) {
+        if !citations.iter().any(|hit| holds(hit, &other)) {
+            citations.push(other);
+        }
+    }
+    answer.given(text, Origin::Quoted, citations)
+}
+
+/// Says so if the question names something that none of the evidence does.
+fn unmentioned(grounds: &Grounds, chosen: &[Setting]) -> Option<String> {
+    let passages = chosen.iter().map(|setting| setting.candidate.passage.in_context());
+    let stems = grounds.language.stems(&Vec::from_iter(passages).join(" "));
+    let names = names(grounds.question, grounds.terms, grounds.language).into_iter();
+    let missing =
+        Vec::from_iter(names.filter(|name| !stems.holds(&name.stem)).map(|name| &*name.word));
+    (!missing.is_empty())
+        .then(|| format!("The passage found does not mention {}.", missing.join(" or ")))
+}
+
 /// The best sentence, and its rivals while they fit, so that a disagreement is not hidden.
-fn quotations(chosen: &[Setting], disputed: Option<&Setting>) -> Vec<Quotation> {
-    let mut quotations = vec![chosen[0].quote(LONGEST_QUOTE)];
-    for rival in chosen[1..].iter().chain(disputed).map(|rival| rival.quote(LONGEST_QUOTE)) {
+fn quotations(chosen: &[Setting], disputed: Option<&Setting>, grounds: &Grounds) -> Vec<Quotation> {
+    let mut quotations = vec![chosen[0].quote(grounds)];
+    for rival in chosen[1..].iter().chain(disputed).map(|rival| rival.quote(grounds)) {
         let words: usize =
             quotations.iter().chain([&rival]).map(|quotation| word_count(&quotation.text)).sum();
         if words <= LONGEST_QUOTE

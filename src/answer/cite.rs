@@ -5,8 +5,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
-use super::check::{Grounds, negations, numbers};
+use super::check::{Grounds, numbers};
 use super::evidence::Candidate;
+use super::excerpt::{excerpt, word_count};
+use super::qualifiers::{QUALIFIER, forbids, negates, revises};
 use crate::chunk::points_ahead;
 use crate::document::{Hit, Sentence, lay_out, words};
 use crate::store::Snapshot;
@@ -29,7 +31,7 @@ pub struct Setting<'a> {
 pub struct Quotation {
     pub text: String,
     pub citation: Hit,
-    /// Says so if it is only a part of a list, or of an example.
+    /// Says so if it is part of an example, or leaves out a condition or some of a list.
     pub note: Option<String>,
 }
 
@@ -54,33 +56,48 @@ impl<'a> Setting<'a> {
         self.sentences.iter().position(|sentence| sentence.number == number)
     }
 
-    /// What must be read first for the sentence to mean what it does: the lead-ins of its lists,
-    /// and a heading that it completes or answers.
-    fn preamble(&self) -> Vec<&str> {
-        let sentence = self.sentence();
+    /// What must be read first for the sentence there to mean what it does: the lead-ins of its
+    /// lists, and a heading that it completes or answers.
+    fn preamble(&self, at: usize, opens_list: bool) -> Vec<String> {
+        let sentence = &self.sentences[at];
         let leads = std::iter::successors(Some(sentence), |inner| {
             Some(&self.sentences[self.position(inner.lead?)?])
         });
-        let mut parts: Vec<&str> = leads
+        let mut parts: Vec<String> = leads
             .skip(1)
-            .map(|lead| lead.text.as_str())
-            .filter(|lead| !lead.ends_with(['.', '!']))
+            .map(|lead| lead.text.clone())
+            .filter(|lead| !lead.ends_with(['.', '!']) || points_ahead(lead) && forbids(lead))
             .collect();
         let heading = sentence.heading.rsplit(" > ").next().unwrap_or_default();
         let is_bare = word_count(&sentence.text) <= 6
             || matches!(words(&sentence.text).next(), Some("Yes" | "No"));
-        let governs_list =
-            sentence.list.is_some() && (heading.ends_with(':') || negations(heading) > 0);
+        let governs_list = sentence.list.is_some()
+            && (heading.ends_with(':')
+                || forbids(heading)
+                || opens_list && parts.is_empty() && !heading.is_empty());
         if governs_list || is_bare && heading.ends_with('?') {
-            parts.push(heading);
+            let colon = if heading.ends_with([':', '?', '.', '!']) { "" } else { ":" };
+            parts.push(format!("{heading}{colon}"));
         }
         parts.reverse();
         parts
     }
 
+    /// The paragraph's next sentence, if it takes this one back, or makes an exception of
+    /// something that the question names.
+    fn caveat(&self, grounds: &Grounds) -> Option<&str> {
+        let next =
+            self.sentences.get(self.at + 1).filter(|next| next.block == self.sentence().block)?;
+        let names_unmet = || {
+            let stems = grounds.language.stems(&next.text);
+            grounds.unmet().iter().any(|term| stems.holds(&term.stem))
+        };
+        (revises(&next.text) || negates(&next.text) && names_unmet()).then_some(&next.text)
+    }
+
     /// Whether it sets up an example, or goes on with one that its paragraph or the sentence that
     /// it leans on began.
-    pub fn is_hypothetical(&self) -> bool {
+    fn is_hypothetical(&self) -> bool {
         let opening =
             self.position(self.sentence().block).map_or("", |at| &self.sentences[at].text);
         [opening, self.candidate.antecedent, &self.sentence().text].iter().any(|text| {
@@ -91,21 +108,23 @@ impl<'a> Setting<'a> {
 
     /// The sentence with its preamble, on one line.
     pub fn statement(&self) -> String {
-        let mut parts = self.preamble();
-        parts.push(&self.sentence().text);
+        let mut parts = self.preamble(self.at, false);
+        parts.push(self.sentence().text.clone());
         parts.join(" ")
     }
 
     /// The statement, shortened around the answer if it is long.
-    pub fn quote(&self, budget: usize) -> Quotation {
-        let sentence = &self.sentence().text;
-        let mut preamble = self.preamble().join(" ");
+    pub fn quote(&self, grounds: &Grounds) -> Quotation {
+        let (sentence, budget) = (&self.sentence().text, LONGEST_QUOTE);
+        let mut preamble = self.preamble(self.at, false).join(" ");
         let antecedent = self.candidate.antecedent;
         if word_count(&format!("{preamble} {antecedent} {sentence}")) <= budget
             && !preamble.contains(antecedent)
         {
             preamble = format!("{preamble} {antecedent}").trim().to_owned();
         }
+        let qualifiers = |text: &str| QUALIFIER.find_iter(text).count();
+        let whole = qualifiers(&preamble) + qualifiers(sentence);
         let room = budget.saturating_sub(word_count(sentence)).max(budget / 3);
         let preamble = excerpt(&preamble, preamble.len()..preamble.len(), room);
         let body = excerpt(
@@ -113,13 +132,24 @@ impl<'a> Setting<'a> {
             self.candidate.span.clone().unwrap_or(0..0),
             budget - word_count(&preamble),
         );
-        Quotation {
-            text: format!("{preamble} {body}").trim().to_owned(),
-            citation: self.citation(),
-            note: self.is_hypothetical().then(|| {
-                format!("{} is part of an example; read it in its source.", self.citation().place())
-            }),
+        let mut text = format!("{preamble} {body}").trim().to_owned();
+        let mut is_partial = qualifiers(&text) < whole;
+        let mut citation = self.citation();
+        match self.caveat(grounds) {
+            Some(caveat) if word_count(&text) + word_count(caveat) <= budget => {
+                text = format!("{text} {caveat}");
+                citation = self.citation_of(self.at..self.at + 2);
+            }
+            caveat => is_partial |= caveat.is_some(),
         }
+        let warning = if self.is_hypothetical() {
+            Some("is part of an example")
+        } else {
+            is_partial.then_some("has a condition that is not quoted here")
+        };
+        let note = warning
+            .map(|warning| format!("{} {warning}; read it in its source.", citation.place()));
+        Quotation { text, citation, note }
     }
 
     pub fn citation(&self) -> Hit {
@@ -211,7 +241,9 @@ impl<'a> Setting<'a> {
             |&end: &usize| self.sentences.get(end).is_none_or(|next| next.block == next.number);
         let end = (items.start + 1..=items.end).filter(is_seam).take_while(fits).last()?;
         let goes_on = end < items.end || self.sentences[end - 1].number >= sentence.number + REACH;
-        let mut text = lay_out(&self.sentences[start..end]).0;
+        let mut lines = self.preamble(start, start == items.start);
+        lines.push(lay_out(&self.sentences[start..end]).0);
+        let mut text = lines.join("\n");
         if goes_on {
             text += "\n… (only part of the list is shown)";
         }
@@ -226,28 +258,4 @@ impl<'a> Setting<'a> {
         let before = self.sentences[..at].iter().rev().take_while(within).count();
         at - before..at + self.sentences[at..].iter().take_while(within).count()
     }
-}
-
-pub fn word_count(text: &str) -> usize {
-    text.split_whitespace().count()
-}
-
-/// At most `budget` words of the text around the `focus` bytes, with ellipses where it is cut.
-fn excerpt(text: &str, focus: Range<usize>, budget: usize) -> String {
-    let words: Vec<&str> = text.split(' ').collect();
-    if words.len() <= budget {
-        return text.to_owned();
-    }
-    let word_at =
-        |byte: usize| text.as_bytes()[..byte].iter().filter(|&&byte| byte == b' ').count();
-    let middle = word_at(focus.start).midpoint(word_at(focus.end));
-    // The start of a sentence holds its subject and conditions, so it is kept if it can be.
-    let start = if word_at(focus.end) + 5 < budget {
-        0
-    } else {
-        middle.saturating_sub(budget / 2).min(words.len() - budget)
-    };
-    let end = start + budget;
-    let mark = |cut: bool| if cut { "…" } else { "" };
-    format!("{}{}{}", mark(start > 0), words[start..end].join(" "), mark(end < words.len()))
 }

@@ -1,13 +1,13 @@
 //! Rewrites an English follow-up into a question that stands alone.
 //!
-//! Nothing else carries over between turns, so each is gated afresh, and a question with a
-//! subject of its own is never touched.
+//! Nothing else carries over between turns, so each is gated afresh.
 
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
 
+use super::qualifiers::QUALIFIER;
 use crate::document::words;
 use crate::model::{Models, Purpose};
 use crate::retrieve::language::Language;
@@ -28,7 +28,7 @@ static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 static ASKING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(wh(at|en|ere|ich|o|y)|how)\b|^(is|are|do|does|can|will|should)\b")
+    Regex::new(r"(?i)\b(wh(at|en|ere|ich|o|y)|how)\b|(^|, )(is|are|do|does|can|will|should)\b")
         .expect("a valid pattern")
 });
 static PRONOUN: LazyLock<Regex> = LazyLock::new(|| {
@@ -96,25 +96,37 @@ impl Topic {
             new.retain(|word| !earlier.holds(&language.stem(word)));
             if (1..=MOST_OWN_WORDS + 1).contains(&new.len()) {
                 let new_stems = new.iter().map(|word| language.stem(word)).collect();
-                let question = self.with_words(rest, &new.join(" "), language, models)?;
+                // As typed, so that "1,500" and "HR-204" stay whole.
+                let last = new[new.len() - 1];
+                let typed = &rest[offset(new[0], rest)..offset(last, rest) + last.len()];
+                let question = self.with_words(rest, typed, language, models)?;
                 return Ok(Some(FollowUp { question, new_stems, same_subject: false }));
             }
         }
         let own = telling(question).len();
-        let rewritten =
-            match PRONOUN.captures(question).and_then(|found| found.get(1).or(found.get(2))) {
-                _ if self.subject.is_empty() => return Ok(None),
-                Some(pronoun) if own <= MOST_OWN_WORDS && !EMPTY_IT.is_match(question) => {
-                    format!(
-                        "{}the {}{}",
-                        &question[..pronoun.start()],
-                        self.subject,
-                        &question[pronoun.end()..]
-                    )
-                }
-                None if own == 0 => format!("{} {}?", question.trim_end_matches('?'), self.subject),
-                _ => return Ok(None),
-            };
+        // In "do staff get their birthday off", the pronoun stands for the staff.
+        let has_owner = |pronoun: regex::Match| {
+            ["its", "their"].contains(&pronoun.as_str())
+                && !telling(&question[..pronoun.start()]).is_empty()
+        };
+        let rewritten = match PRONOUN
+            .captures(question)
+            .and_then(|found| found.get(1).or(found.get(2)))
+        {
+            _ if self.subject.is_empty() => return Ok(None),
+            Some(pronoun)
+                if own <= MOST_OWN_WORDS && !EMPTY_IT.is_match(question) && !has_owner(pronoun) =>
+            {
+                format!(
+                    "{}the {}{}",
+                    &question[..pronoun.start()],
+                    self.subject,
+                    &question[pronoun.end()..]
+                )
+            }
+            None if own == 0 => format!("{} {}?", question.trim_end_matches('?'), self.subject),
+            _ => return Ok(None),
+        };
         Ok(Some(FollowUp { question: rewritten, new_stems: Vec::new(), same_subject: true }))
     }
 
@@ -127,6 +139,7 @@ impl Topic {
         models: &Models,
     ) -> Result<String> {
         let kept = language.stems(phrase);
+        let telling_count = |text| words(text).filter(|word| !language.is_stop_word(word)).count();
         let mut texts: Vec<&str> = words(&self.question)
             .filter(|word| !language.is_stop_word(word) && !kept.holds(&language.stem(word)))
             .collect();
@@ -139,10 +152,51 @@ impl Topic {
             .map(|(word, vector)| (*word, dot(vector, &vectors[0])));
         Ok(match likeness.filter(|alike| alike.1 >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((word, _)) => {
-                let start = word.as_ptr().addr() - self.question.as_ptr().addr();
-                format!("{}{new}{}", &self.question[..start], &self.question[start + word.len()..])
+                let (before, after) = self.question.split_at(offset(word, &self.question));
+                // "And below 100?" replaces the "above" of "above 250" too.
+                let own = QUALIFIER.find(phrase).map(|found| found.as_str());
+                let old = QUALIFIER
+                    .find_iter(before)
+                    .last()
+                    .filter(|old| telling_count(&before[old.end()..]) == 0);
+                let before = match (own, old) {
+                    (Some(own), Some(old)) => {
+                        format!("{}{own}{}", &before[..old.start()], &before[old.end()..])
+                    }
+                    (Some(own), None) if !new.contains(own) => format!("{before}{own} "),
+                    _ => before.to_owned(),
+                };
+                format!("{before}{new}{}", &after[word.len()..])
             }
             None => format!("{} {phrase}?", self.question.trim_end_matches('?')),
         })
+    }
+}
+
+/// Where a slice of the text begins in it.
+fn offset(part: &str, text: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Choice;
+    use crate::progress::Progress;
+    use crate::testing::cache;
+
+    #[test]
+    fn a_follow_up_keeps_its_own_limits_and_a_whole_question_is_left_alone() {
+        let models = Models::new(Choice::default(), cache().join("weights"), Progress::silent());
+        let meant = |question| {
+            let history = ["Who approves orders above 250 euros?".to_owned()];
+            resolve(question, &history, &Language::new("eng"), &models)
+                .unwrap()
+                .map(|meant| meant.question)
+        };
+        assert_eq!(meant("and below 100 euros?").unwrap(), "Who approves orders below 100 euros?");
+        assert!(meant("and above 1,500 euros?").unwrap().contains("above 1,500 euros"));
+        assert_eq!(meant("Do employees get their birthday off?"), None);
+        assert_eq!(meant("In Porto, is parking free?"), None);
     }
 }

@@ -55,7 +55,13 @@ impl Evidence<'_> {
         let none = 1.0 - self.candidates.iter().map(|candidate| candidate.chance).sum::<f32>();
         let differs = grounds.asked.is_quantity() && best.has_other_figure_than(other)
             || best.is_parallel_to(other, grounds);
-        differs && other.chance >= SURE * (other.chance + none)
+        // Two entries of a glossary under one term are rivals, however little the gate likes one.
+        let label =
+            |entry: &Candidate| Some(entry.sentence.text.split_once(": ")?.0.to_lowercase());
+        let is_twin = label(best).is_some()
+            && label(best) == label(other)
+            && best.is_parallel_to(other, grounds);
+        is_twin || differs && other.chance >= SURE * (other.chance + none)
     }
 }
 

@@ -6,10 +6,12 @@ mod checked;
 mod cite;
 mod conversation;
 mod evidence;
+mod excerpt;
 mod gate;
 mod generate;
 mod outcome;
 mod prompt;
+mod qualifiers;
 mod settings;
 mod signals;
 
@@ -45,18 +47,21 @@ pub struct Answerer<'a> {
 
 impl Answerer<'_> {
     pub fn answer(&self, question: &str, history: &[String], listener: Listener) -> Result<Answer> {
-        let Some(meant) =
-            conversation::resolve(question, history, &self.retriever.language, self.models)?
-        else {
-            return self.answer_alone(question, &[], listener);
+        let meant =
+            conversation::resolve(question, history, &self.retriever.language, self.models)?;
+        let mut answer = match &meant {
+            Some(meant) => self.answer_alone(&meant.question, &meant.new_stems, listener)?,
+            None => self.answer_alone(question, &[], listener)?,
         };
-        let mut answer = self.answer_alone(&meant.question, &meant.new_stems, listener)?;
-        answer.notes.push(format!("Understood as: {}", meant.question));
-        answer.understood_as = Some(meant.question);
+        if answer.question != question {
+            answer.notes.push(format!("Understood as: {}", answer.question));
+            answer.understood_as = Some(answer.question.clone());
+        }
         Ok(answer)
     }
 
-    /// Evidence must hold one of the `required` stems, if there are any.
+    /// The answer has the question as it was respelt. Evidence must hold one of the `required`
+    /// stems, if there are any.
     fn answer_alone(
         &self,
         question: &str,
@@ -70,7 +75,7 @@ impl Answerer<'_> {
         let limit = RERANKED.max(settings.top_k);
         let results =
             self.retriever.search(self.snapshot, self.models, question, retrieval, limit)?;
-        let mut answer = Answer::pending(question);
+        let mut answer = Answer::pending(&results.query.text);
         answer.trace.retrieved =
             results.found.iter().map(|found| found.passage.hit(found.score)).collect();
         if settings.verify {

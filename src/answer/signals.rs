@@ -34,6 +34,19 @@ pub fn coverage<'a>(terms: impl Iterator<Item = &'a Term>, stems: &Stems) -> f32
     by_rarity(terms, |term| f32::from(stems.holds(&term.stem)))
 }
 
+/// The terms that the asking sentence writes as names.
+pub fn names<'a>(question: &str, terms: &'a [Term], language: &Language) -> Vec<&'a Term> {
+    let asking = asking_sentence(question);
+    let stems = language.stems(asking);
+    let is_name = |term: &&Term| {
+        term.word.starts_with(char::is_uppercase)
+            && stems.holds(&term.stem)
+            && !asking.starts_with(&term.word)
+            && question.contains(char::is_lowercase)
+    };
+    terms.iter().filter(is_name).collect()
+}
+
 /// The cosine, rescaled so that unrelated texts get zero with any embedder.
 fn likeness(embedder: &Embedder) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
     let unrelated = embedder.unrelated_cosine()?;
@@ -52,11 +65,7 @@ impl<'a> Signals<'a, '_> {
             pairs.map(|pair| [language.stem(pair[0]), language.stem(pair[1])]).collect();
         let unknown = terms.iter().filter(|term| !term.in_collection).count() as f32
             / terms.len().max(1) as f32;
-        let is_name = |term: &&&Term| {
-            term.word.starts_with(char::is_uppercase)
-                && !asking_sentence(&query.text).starts_with(&term.word)
-                && query.text.contains(char::is_lowercase)
-        };
+        let names = names(&query.text, terms, language);
 
         for candidate in self.candidates.iter_mut() {
             let (text, in_context) = (&candidate.sentence.text, candidate.in_context());
@@ -90,10 +99,7 @@ impl<'a> Signals<'a, '_> {
                 ("asking_coverage", coverage(asking.iter().copied(), &framed)),
                 ("all_in_frame", f32::from(terms.iter().all(|term| framed.holds(&term.stem)))),
                 ("unknown_words", unknown),
-                (
-                    "name_missing",
-                    f32::from(asking.iter().filter(is_name).any(|term| !passage.holds(&term.stem))),
-                ),
+                ("name_missing", f32::from(names.iter().any(|term| !passage.holds(&term.stem)))),
                 ("other_modifier", f32::from(other_modifier)),
                 ("phrases", phrases.min(2) as f32),
                 ("wrong_kind", f32::from(!asked.admits(text))),

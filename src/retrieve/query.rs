@@ -1,5 +1,7 @@
 //! A question as the searches see it: respelt, with its telling words and its literal codes.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::language::Language;
@@ -74,6 +76,15 @@ impl Query {
 
     pub fn keywords(&self) -> Vec<String> {
         self.terms.iter().map(|term| term.word.clone()).chain(self.codes.clone()).collect()
+    }
+
+    /// Whether the text has none of the codes, and just one that differs from them only in its
+    /// digits. Several might bound a range.
+    pub fn has_another_code(&self, text: &str) -> bool {
+        let shape = |code: &str| code.replace(char::is_numeric, "");
+        let is_alike = |other: &String| self.codes.iter().any(|own| shape(own) == shape(other));
+        let alike = BTreeSet::from_iter(text.split_whitespace().filter_map(code).filter(is_alike));
+        alike.len() == 1 && self.codes_in(text) == 0
     }
 
     /// How many of the codes the text holds, each as a whole.

@@ -87,7 +87,9 @@ fn a_typo_does_not_cost_the_answer() {
         "pay.md",
         "The relocation allowance is 4000 euros.\n\nSalaries are paid monthly.",
     )]);
-    says(&scratch.ask("How much is the reloaction alowance?"), &["4000"]);
+    let answer = scratch.ask("How much is the reloaction alowance?");
+    says(&answer, &["4000"]);
+    assert_eq!(answer["understood_as"], "How much is the relocation allowance?");
 }
 
 #[test]
@@ -119,6 +121,26 @@ fn sources_that_disagree_are_both_shown() {
         both.iter().for_each(|part| says(&answer, &[part]));
         assert_eq!(answer["citations"].as_array().unwrap().len(), 2);
     }
+}
+
+#[test]
+fn both_entries_of_a_glossary_under_one_term_are_quoted() {
+    let page = "# Glossary\n- PTO: paid time off\n- PTO: Patent and Trademark Office\n- VPN: a private network";
+    says(
+        &Scratch::new(&[("terms.md", page)]).ask("What does PTO mean?"),
+        &["paid time off", "Patent"],
+    );
+}
+
+#[test]
+fn a_name_that_the_evidence_lacks_is_pointed_out() {
+    let scratch = Scratch::new(&[("offices.md", "# Berlin\nThe wifi password is spree-42.")]);
+    let notes = |city: &str| {
+        let question = format!("What is the wifi password in {city}?");
+        scratch.json(&["ask", &question, "--quote", "--min-score", "0"])["notes"].to_string()
+    };
+    holds(&notes("London"), &["does not mention London"]);
+    assert_eq!(notes("Berlin"), "[]");
 }
 
 #[test]
@@ -176,6 +198,32 @@ fn a_no_never_becomes_a_yes() {
         &scratch.ask("Can I bring my dog to the office?"),
         &["Can I bring my dog to the office?", "No."],
     );
+}
+
+#[test]
+fn a_list_keeps_the_words_that_forbid_it() {
+    let page = "# Banned tools\n- Dropbox\n- TeamViewer\n\n# Claims\nThe following are never reimbursed.\n\n- Parking fines\n- Wine";
+    let scratch = Scratch::new(&[("rules.md", page)]);
+    let ask = |question| scratch.json(&["ask", question, "--min-score", "0"]);
+    says(&ask("Which tools are allowed?"), &["Banned tools:", "Dropbox"]);
+    says(&ask("Can I claim parking fines?"), &["never reimbursed", "Parking fines"]);
+}
+
+#[test]
+fn a_sentence_is_quoted_with_a_next_one_that_takes_it_back() {
+    let page = "# Bonus\nThe referral bonus is $2,000. This was discontinued in June.\n\n# Leave\nFull-time staff get 26 days of leave. Contractors do not get leave.";
+    let scratch = Scratch::new(&[("pay.md", page)]);
+    let ask = |question| scratch.json(&["ask", question, "--min-score", "0"]);
+    says(&ask("How much is the referral bonus?"), &["$2,000", "discontinued"]);
+    says(&ask("How many days of leave do contractors get?"), &["Contractors do not"]);
+}
+
+#[test]
+fn a_code_that_is_not_there_does_not_get_its_neighbours_row() {
+    let rows: String = (1..=12).map(|at| format!("S{at},{}\n", 100 + at)).collect();
+    let scratch = Scratch::new(&[("sites.csv", &format!("site,lockers\n{rows}"))]);
+    says(&scratch.ask("How many lockers does S9 have?"), &["109"]);
+    declines(&scratch.ask("How many lockers does S99 have?"));
 }
 
 #[test]
