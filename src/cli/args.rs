@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::{meter, terminal};
@@ -192,6 +192,20 @@ impl SearchArgs {
 }
 
 impl AnswerArgs {
+    /// The settings of the pipeline that the user chose.
+    pub fn chosen(&self) -> Result<Settings> {
+        ensure!(
+            !(self.quote && self.search.pipeline == Pipeline::Basic),
+            "--pipeline basic cannot quote. Leave out either it or --quote"
+        );
+        if self.search.pipeline == Pipeline::Checked && self.search.min_score > Some(1.0) {
+            terminal::note(
+                "--min-score is a confidence from 0 to 1, so every question will be declined.",
+            );
+        }
+        self.settings(self.search.pipeline)
+    }
+
     pub fn settings(&self, pipeline: Pipeline) -> Result<Settings> {
         let mut settings =
             if pipeline == Pipeline::Basic { Settings::basic()? } else { Settings::checked()? };

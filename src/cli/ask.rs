@@ -21,6 +21,8 @@ Type a question, or:
   /help     show this
   /quit     leave (or Ctrl-D); Ctrl-C cancels an answer";
 
+const FROM_MEMORY: &str = "Answering from the model's memory, unchecked.";
+
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub struct Ask {
     /// With none, questions are read from the terminal or a pipe, one a line
     question: Option<String>,
     /// Answer from the model's memory, without the documents
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["quote", "rebuild"])]
     no_rag: bool,
     /// Print the prompt that the model is given, on standard error
     #[arg(long)]
@@ -55,7 +57,7 @@ struct Session<'a> {
 impl Ask {
     pub fn run(&self) -> Result<Outcome> {
         self.question.as_deref().map(tidy).transpose()?;
-        let settings = self.answering.settings(self.answering.search.pipeline)?;
+        let settings = self.answering.chosen()?;
         let collection =
             if self.no_rag { self.collection.open()? } else { self.collection.open_to_search()? };
         let mut session = Session {
@@ -66,6 +68,9 @@ impl Ask {
             history: Vec::new(),
             found: Vec::new(),
         };
+        if self.no_rag {
+            terminal::note(FROM_MEMORY);
+        }
         match &self.question {
             Some(question) => session.answer(question)?,
             None if std::io::stdin().is_terminal() => session.converse()?,
@@ -92,6 +97,10 @@ impl Session<'_> {
                 line => line?,
             };
             INTERRUPTED.store(false, Ordering::Relaxed);
+            let line = match line.trim() {
+                word @ ("help" | "exit" | "quit") => format!("/{word}"),
+                _ => line,
+            };
             match self.turn(&line) {
                 Ok(ControlFlow::Break(())) => return Ok(()),
                 Ok(ControlFlow::Continue(())) => {}
@@ -128,7 +137,7 @@ impl Session<'_> {
                 terminal::note(if self.rag {
                     "Answering from the documents."
                 } else {
-                    "Answering from the model's memory, unchecked."
+                    FROM_MEMORY
                 });
             }
             "/sources" => match &self.found[..] {

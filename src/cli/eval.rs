@@ -8,6 +8,7 @@ use super::args::{AnswerArgs, CollectionArgs};
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
 use super::{Outcome, meter};
 use crate::answer::Settings;
+use crate::collection::Collection;
 use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, calibrate};
 use crate::eval::retrieval::run_retrieval;
@@ -18,7 +19,7 @@ pub struct Eval {
     /// Questions with known answers, as JSON Lines or CSV [default: the sample's]
     file: Option<PathBuf>,
     /// Answer from the model's memory, without the documents
-    #[arg(long, conflicts_with_all = ["retrieval_only", "qrels", "calibrate"])]
+    #[arg(long, conflicts_with_all = ["retrieval_only", "qrels", "calibrate", "quote", "rebuild"])]
     no_rag: bool,
     /// Only measure whether the right passages are found
     #[arg(long, conflicts_with_all = ["min_right", "against", "calibrate"])]
@@ -70,12 +71,12 @@ impl Eval {
             ensure!(question.answers.is_some(), eval::no_answers(question));
         }
         let saved = self.against.as_deref().map(Saved::read).transpose()?;
-        let mut settings = self.answering.settings(self.answering.search.pipeline)?;
+        let mut settings = self.answering.chosen()?;
         let mut collection = if self.no_rag {
             settings = settings.without_rag();
             self.collection.open()?
         } else {
-            self.collection.open_to_search()?
+            self.open_for(&questions)?
         };
         let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
@@ -100,16 +101,25 @@ impl Eval {
         Ok(self.judge(&report))
     }
 
+    /// The collection, with a note if the questions name sources that it lacks.
+    fn open_for(&self, questions: &[Question]) -> Result<Collection> {
+        let collection = self.collection.open_to_search()?;
+        let unknown = eval::unknown_sources(questions, &*collection.snapshot()?)?;
+        if let Some(first) = unknown.first() {
+            terminal::note(&format!(
+                "No indexed file matches {} of the questions, such as {first}. Give paths from within the --docs folder, or their answers count as not found.",
+                terminal::counted(unknown.len(), "source")
+            ));
+        }
+        Ok(collection)
+    }
+
     fn run_retrieval(&self, questions: &[Question]) -> Result<Outcome> {
         let judgements = self.qrels.as_deref().map(questions::read_judgements).transpose()?;
         let search = &self.answering.search;
         let how = (search.retrieval(search.pipeline), judgements.as_ref());
-        let report = run_retrieval(
-            &mut self.collection.open_to_search()?,
-            questions,
-            how,
-            meter::questions,
-        )?;
+        let report =
+            run_retrieval(&mut self.open_for(questions)?, questions, how, meter::questions)?;
         if self.json {
             terminal::json(&report)?;
             return Ok(Outcome::Done);

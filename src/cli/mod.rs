@@ -19,6 +19,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::extract::isolate;
@@ -85,6 +86,11 @@ pub fn run_command_line() -> ExitCode {
             terminal::note(terminal::without_passwords(&error.to_string()).trim_end());
             return ExitCode::from(2);
         }
+        Err(error) if is_stray_word(&error) => {
+            error.print().ok();
+            terminal::note("Put quotation marks around a question or a path of several words.");
+            return ExitCode::from(2);
+        }
         Err(error) => error.exit(),
     };
     threads::configure(arguments.threads);
@@ -102,6 +108,11 @@ pub fn run_command_line() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn is_stray_word(error: &clap::Error) -> bool {
+    error.kind() == ErrorKind::UnknownArgument
+        && error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'))
 }
 
 fn dispatch(command: Command) -> Result<Outcome> {

@@ -78,10 +78,6 @@ impl Mcp {
         if options.is_sample() {
             terminal::note(SAMPLE_NOTE);
         }
-        Engine::start(
-            options,
-            self.answering.settings(self.answering.search.pipeline)?,
-            &meter::progress(),
-        )
+        Engine::start(options, self.answering.chosen()?, &meter::progress())
     }
 }

@@ -1,18 +1,18 @@
 //! Compares a run with a saved one.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{FORMAT_VERSION, Graded, Verdict};
 use crate::extract::decode;
 
 #[derive(Deserialize)]
 pub struct Saved {
-    #[serde(default)]
-    format: u32,
     results: Vec<SavedResult>,
 }
 
@@ -34,19 +34,22 @@ pub struct Change {
 
 impl Saved {
     pub fn read(path: &Path) -> Result<Self> {
-        let read =
-            || -> Result<Self> { Ok(serde_json::from_str(&decode(&std::fs::read(path)?, None)?)?) };
+        let read = || -> Result<Value> {
+            Ok(serde_json::from_str(&decode(&std::fs::read(path)?, None)?)?)
+        };
         let path = path.display();
-        let saved = read().map_err(|error| {
+        let unread = |error: &dyn Display| {
             anyhow!(
                 "cannot read {path}: {error}. Give --against the output of `askbook eval --json`"
             )
-        })?;
+        };
+        let saved = read().map_err(|error| unread(&error))?;
+        // Before anything else is looked at, since a newer format may differ in all of it.
         ensure!(
-            saved.format <= FORMAT_VERSION,
+            saved["format"].as_u64().unwrap_or(0) <= u64::from(FORMAT_VERSION),
             "{path} is from a newer askbook. Upgrade to read it"
         );
-        Ok(saved)
+        serde_json::from_value(saved).map_err(|error| unread(&error))
     }
 
     /// Questions are matched by their text, since ids that aren't given shift with every insertion.

@@ -76,7 +76,7 @@ pub fn compare(
             retrieved: with_rag.answer.trace.selected.clone(),
             without_rag: cell(&basic.clone().without_rag())?,
             with_rag,
-            with_rule: cell(basic)?,
+            with_rule: cell(&Settings { rule: true, ..basic.clone() })?,
             checked: cell(checked)?,
         });
     }

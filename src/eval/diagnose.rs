@@ -1,12 +1,16 @@
 //! Finds the stage at which an answer was lost.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::{Question, Verdict, Words};
 use crate::answer::Answer;
 use crate::document::Hit;
-use crate::store::Snapshot;
+use crate::extract::Format;
+use crate::store::{FileRecord, Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,14 +49,27 @@ impl Stage {
 
 /// Whether the hit is the labelled evidence, as far as the question says what that is.
 pub fn bears_out(question: &Question, hit: &Hit) -> bool {
-    let is_source = |source: &String| {
-        hit.document == *source || std::path::Path::new(&hit.path).ends_with(source)
-    };
+    let is_source =
+        |source: &String| hit.document == *source || Path::new(&hit.path).ends_with(source);
     let words = Words::new(&format!("{} {}", hit.heading, hit.text));
     let answers = question.answers.as_deref().unwrap_or_default();
     let has_answer = words.holds_any(answers)
         || question.evidence.as_ref().is_some_and(|evidence| words.holds(evidence));
     has_answer && question.source.as_ref().is_none_or(is_source)
+}
+
+/// The questions' sources that name no indexed file. Any might be the id of a JSON Lines record.
+pub fn unknown_sources<'a>(
+    questions: &'a [Question],
+    snapshot: &dyn Snapshot,
+) -> Result<BTreeSet<&'a String>> {
+    let files = snapshot.files()?;
+    let may_hold = |file: &FileRecord, source| {
+        Path::new(&file.path).ends_with(source)
+            || matches!(Format::of(Path::new(&file.path), 0), Ok(Format::Records))
+    };
+    let sources = questions.iter().filter_map(|question| question.source.as_ref());
+    Ok(sources.filter(|&source| !files.iter().any(|file| may_hold(file, source))).collect())
 }
 
 pub fn stage(

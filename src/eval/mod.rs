@@ -17,7 +17,7 @@ use serde::Serialize;
 use crate::answer::{Answer, Settings};
 use crate::collection::Collection;
 use crate::document::Hit;
-pub use diagnose::Stage;
+pub use diagnose::{Stage, unknown_sources};
 pub use grade::Verdict;
 use grade::Words;
 pub use questions::Question;

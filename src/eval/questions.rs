@@ -147,11 +147,16 @@ fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
     let question = text("question")?
         .or(text("text")?)
         .context("it has no \"question\". Add one, or remove the line")?;
+    let (answers, all_of) = (list("answers")?, list("all_of")?.unwrap_or_default());
+    ensure!(
+        all_of.is_empty() || answers.as_ref().is_some_and(|answers| !answers.is_empty()),
+        "it has \"all_of\" and no \"answers\", which would mean that the documents don't say. Put one of the phrases in \"answers\" too"
+    );
     Ok(Question {
         id: text("id")?.unwrap_or_else(|| number.to_string()),
         question: tidy(&question)?,
-        answers: list("answers")?,
-        all_of: list("all_of")?.unwrap_or_default(),
+        answers,
+        all_of,
         must_not: list("must_not")?.unwrap_or_default(),
         source: text("source")?,
         evidence: text("evidence")?,
@@ -252,6 +257,10 @@ mod tests {
                 "line 1: \"answers\" must be a list",
             ),
             ("question,answers\nWhy, though?,28".into(), "line 2 has more cells"),
+            (
+                "question,answers,all_of\nWhat?,,pad|badge".into(),
+                "line 2: it has \"all_of\" and no",
+            ),
             ("a,b\n1,2".into(), "no row names a \"question\" column"),
         ] {
             let error = format!("{:#}", parse(&text).unwrap_err());

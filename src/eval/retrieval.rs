@@ -7,13 +7,14 @@ use serde::Serialize;
 
 use super::questions::Judgements;
 use super::summary::{Ranking, mean, ndcg};
-use super::{Question, first_rank};
+use super::{FORMAT_VERSION, Question, first_rank};
 use crate::collection::Collection;
 use crate::document::Hit;
 use crate::retrieve::{RERANKED, Retrieval};
 
 #[derive(Serialize)]
 pub struct RetrievalReport {
+    format: u32,
     pub summary: Ranking,
     /// Always null: no generator runs.
     model: (),
@@ -67,6 +68,7 @@ pub fn run_retrieval(
     }
     let ranks: Vec<Option<usize>> = results.iter().map(|result| result.rank).collect();
     Ok(RetrievalReport {
+        format: FORMAT_VERSION,
         summary: Ranking { ndcg_at_10: mean(gains.into_iter()), ..Ranking::new(&ranks) },
         model: (),
         results,

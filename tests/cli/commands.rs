@@ -184,8 +184,9 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
     scratch.write("q.jsonl", "{\"question\": \"A?\", \"answers\": []}\n{\"question\": }");
     scratch.write("bad.jinja", "{% if %}");
     scratch.write("model/config.json", "{\"model_type\": \"gpt2\"}");
+    scratch.write("newer.json", "{\"format\": 99, \"runs\": []}");
     let huge = "a ".repeat(5000);
-    let cases: [(&[&str], &[&str]); 10] = [
+    let cases: [(&[&str], &[&str]); 13] = [
         (
             &["ask", "Why?", "--docs", "missing"],
             &["cannot find the documents at missing", "--docs"],
@@ -198,6 +199,9 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
         (&["ask", "Why?", "--prompt", "bad.jinja"], &["bad.jinja", "Jinja template"]),
         (&["eval", "q.jsonl"], &["q.jsonl", "line 2"]),
         (&["eval", "--docs", "docs"], &["own questions"]),
+        (&["eval", "--against", "newer.json"], &["newer askbook", "Upgrade"]),
+        (&["ask", "Why?", "--pipeline", "basic", "--quote"], &["cannot quote"]),
+        (&["ask", "How", "many"], &["'many'", "quotation marks"]),
         (&["index", "--overlap", "500"], &["--overlap must be less"]),
     ];
     for (arguments, expected) in cases {
