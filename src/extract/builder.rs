@@ -2,7 +2,8 @@
 
 use std::mem::take;
 
-use super::table::{self, Header, TableRow};
+use super::table::{self, TableRow};
+use super::table_head::Header;
 use crate::document::{Block, BlockKind, Document, Link};
 
 /// An unbroken run of base64 characters longer than this is embedded data, and no word.
@@ -185,7 +186,7 @@ impl Builder {
     pub fn row(&mut self, marked: bool) {
         self.end();
         if let Some(table) = self.tables.last_mut() {
-            table.rows.push(TableRow { cells: Vec::new(), covered: Vec::new(), marked });
+            table.rows.push(TableRow { marked, ..TableRow::default() });
             // Whatever lies between rows, such as a caption, goes before the table.
             table.first_block = self.blocks.len();
         }
@@ -218,6 +219,7 @@ impl Builder {
             cell.iter_mut().for_each(|block| block.lines.clear());
             row.covered
                 .extend(Some(row.cells.len()).filter(|at| above.covered.binary_search(at).is_ok()));
+            row.repeated.push(row.cells.len());
             row.cells.push(cell);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 
 use super::builder::Builder;
-use super::table::Header;
+use super::table_head::Header;
 use crate::document::Document;
 
 pub fn read(text: &str) -> Result<Document> {

@@ -7,7 +7,8 @@ use roxmltree::Node;
 
 use super::archive::{Archive, DAMAGED, Element, parse};
 use super::builder::Builder;
-use super::table::{Header, WIDEST_SPAN};
+use super::table::WIDEST_SPAN;
+use super::table_head::Header;
 use crate::document::{BlockKind, Document};
 
 type ById<'a> = HashMap<&'a str, Node<'a, 'a>>;

@@ -9,7 +9,8 @@ use scraper::{ElementRef, Html, Node};
 
 use super::builder::Builder;
 use super::limits::ensure_shallow;
-use super::table::{Header, WIDEST_SPAN};
+use super::table::WIDEST_SPAN;
+use super::table_head::Header;
 use crate::document::{BlockKind, Document};
 
 const UNREAD: [&str; 12] = [
@@ -113,12 +114,18 @@ pub fn struck_out(tag: &str, rest: &str) -> Option<usize> {
     if tag.starts_with("</") || !STRUCK_OUT.contains(&name.as_str()) {
         return None;
     }
-    let mut closing = rest.match_indices("</").map(|(at, _)| at);
-    closing.find(|&at| name_of(&rest[at..]) == name)
+    // Stopping at the next opening tag too keeps many unclosed ones from taking quadratic time.
+    let mut tags = rest.match_indices('<').map(|(at, _)| at);
+    tags.find(|&at| name_of(&rest[at..]) == name).filter(|&at| rest[at..].starts_with("</"))
 }
 
+/// The name of the tag that the text begins with.
 fn name_of(tag: &str) -> String {
-    let mut parts = tag.trim_start_matches(['<', '/']).split([' ', '\n', '/', '>']);
+    let mut parts = tag
+        .strip_prefix('<')
+        .unwrap_or(tag)
+        .trim_start_matches('/')
+        .split([' ', '\n', '/', '<', '>']);
     parts.next().unwrap_or_default().to_lowercase()
 }
 
@@ -202,12 +209,8 @@ impl Walker<'_> {
         let is_site_frame = matches!(name, "header" | "footer")
             && !self.in_content
             && !element.descendent_elements().any(|inner| inner.value().name() == "h1");
-        // A page of folding answers has each of its questions on a button.
-        let asks = || element.text().collect::<String>().trim_end().ends_with('?');
-        let unfolds =
-            || element.attr("aria-expanded").is_some() || element.attr("aria-controls").is_some();
         is_site_frame
-            || name == "button" && !(asks() || unfolds() && is_in_heading(element))
+            || name == "button" && !is_title_button(element)
             || UNREAD.contains(&name)
             || STRUCK_OUT.contains(&name)
             || element.attr("role").is_some_and(|role| UNREAD_ROLES.contains(&role))
@@ -286,6 +289,19 @@ impl Walker<'_> {
 
 fn number(element: ElementRef, attribute: &str) -> Option<u32> {
     element.attr(attribute)?.trim().parse().ok()
+}
+
+/// A page of folding answers has each of its questions on a button.
+fn is_title_button(button: ElementRef) -> bool {
+    let asks = button.text().collect::<String>().trim_end().ends_with('?');
+    if is_in_heading(button) {
+        return asks || button.attr("aria-expanded").or(button.attr("aria-controls")).is_some();
+    }
+    let is_prose = |node: &Node| node.as_text().is_some_and(|text| !text.trim().is_empty());
+    let mut beside = button.prev_siblings().take(1).chain(button.next_siblings().take(1));
+    let mut outer = button.ancestors().filter_map(ElementRef::wrap);
+    asks && !beside.any(|node| is_prose(node.value()))
+        && !outer.any(|outer| outer.value().name() == "table")
 }
 
 fn is_in_heading(element: ElementRef) -> bool {

@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::builder::Builder;
 use super::html;
-use super::table::Header;
+use super::table_head::Header;
 use super::template_tags::Cleaned;
 use crate::document::{BlockKind, Document};
 

@@ -16,6 +16,7 @@ mod pdf;
 mod plain;
 mod records;
 mod table;
+mod table_head;
 mod template_tags;
 #[cfg(test)]
 mod tests;

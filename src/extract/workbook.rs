@@ -8,7 +8,8 @@ use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisib
 use super::archive::{Archive, DAMAGED};
 use super::builder::Builder;
 use super::number_format::shown;
-use super::table::{Header, WIDEST_SPAN};
+use super::table::WIDEST_SPAN;
+use super::table_head::Header;
 use crate::document::{BlockKind, Extraction};
 
 pub fn read(bytes: &[u8]) -> Result<Extraction> {
@@ -29,13 +30,19 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
     Ok(Extraction { documents: vec![builder.finish()], problems })
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Cell {
     row: u32,
     column: u32,
     /// Further right than `column` if the cell is merged.
     last_column: u32,
-    text: String,
+    /// None where the cell above reaches down.
+    text: Option<String>,
+}
+
+impl Cell {
+    fn place(&self) -> (u32, u32) {
+        (self.row, self.column)
+    }
 }
 
 /// The filled cells, in order. A stray cell far away costs nothing this way.
@@ -47,11 +54,11 @@ fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<Cell>> {
         let code = format.map_or("", |format| &format.format_code);
         let ((row, column), text) = (cell.get_position(), text(cell.get_value(), code));
         if !text.trim().is_empty() {
-            cells.push(Cell { row, column, last_column: column, text });
+            cells.push(Cell { row, column, last_column: column, text: Some(text) });
         }
     }
     drop(reader);
-    cells.sort();
+    cells.sort_by_key(Cell::place);
     spread(&mut cells, &workbook.merge_cells_by_sheet_name(sheet)?);
     Ok(cells)
 }
@@ -62,7 +69,7 @@ fn spread(cells: &mut Vec<Cell>, merged: &[Dimensions]) {
     rows.dedup();
     let mut repeated = Vec::new();
     for Dimensions { start, end } in merged {
-        let Ok(at) = cells.binary_search_by_key(start, |cell| (cell.row, cell.column)) else {
+        let Ok(at) = cells.binary_search_by_key(start, Cell::place) else {
             continue;
         };
         cells[at].last_column = end.1;
@@ -70,11 +77,11 @@ fn spread(cells: &mut Vec<Cell>, merged: &[Dimensions]) {
         // Only a damaged file, whose regions overlap, comes near this many.
         let room = (WIDEST_SPAN as usize * rows.len()).saturating_sub(repeated.len());
         let below = below.take_while(|&&row| row <= end.0).take(room);
-        repeated.extend(below.map(|&row| Cell { row, ..cells[at].clone() }));
+        repeated.extend(below.map(|&row| Cell { row, text: None, ..cells[at] }));
     }
     cells.append(&mut repeated);
-    cells.sort();
-    cells.dedup_by_key(|cell| (cell.row, cell.column));
+    cells.sort_by_key(Cell::place);
+    cells.dedup_by_key(|cell| cell.place());
 }
 
 fn add_sheet(builder: &mut Builder, name: &str, cells: &[Cell]) {
@@ -90,8 +97,13 @@ fn add_sheet(builder: &mut Builder, name: &str, cells: &[Cell]) {
         for (at, Cell { row: number, column, last_column, text }) in row.iter().enumerate() {
             let place = columns.partition_point(|other| other < column);
             (filled..place).for_each(|_| builder.close_cell());
-            builder.text(text, Some(number.saturating_add(1)));
-            builder.close_cell();
+            match text {
+                Some(text) => {
+                    builder.text(text, Some(number.saturating_add(1)));
+                    builder.close_cell();
+                }
+                None => builder.repeat_cell_above(),
+            }
             let next = row.get(at + 1).map_or(u32::MAX, |next| next.column);
             filled = columns
                 .partition_point(|&other| other <= *last_column && other < next)

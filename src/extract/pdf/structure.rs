@@ -7,7 +7,7 @@ use super::paragraphs::{Norms, Paragraph, Row, left, right, rows};
 use crate::document::{BlockKind, Document};
 use crate::extract::builder::Builder;
 use crate::extract::plain::list_item;
-use crate::extract::table::Header;
+use crate::extract::table_head::Header;
 
 /// A heading is at least this much larger than the ordinary text.
 const LARGER: f64 = 1.12;

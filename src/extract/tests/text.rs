@@ -134,7 +134,9 @@ fn a_row_of_units_belongs_to_the_column_names() {
         last("site,rent,area\n,euros,(m2)\nElm,900,40"),
         "site: Elm | rent (euros): 900 | area (m2): 40"
     );
-    assert_eq!(last("site,rent\nOak,none\nElm,900"), "site: Elm | rent: 900");
+    assert_eq!(last("site,rent\n,Free\nElm,900"), "site: Elm | rent: 900");
+    let tall = "<table><tr><th rowspan=2>Site<th colspan=2>Rent<tr><td>2024<td>2025<tr><td>Elm<td>8<td>9</table>";
+    assert_eq!(outline(Html, tall).pop().unwrap(), "Site: Elm | Rent (2024): 8 | Rent (2025): 9");
 }
 
 #[test]
@@ -157,6 +159,10 @@ fn code_keeps_its_lines_and_an_open_task_its_box() {
 fn a_question_on_a_button_is_the_heading_of_its_answer() {
     let page = "<h2><button aria-expanded=false>Leave</button><button>Copy</button></h2><button>Can I save it?</button><div>Yes.</div><button>Send</button>";
     assert_eq!(outline(Html, page), ["# Leave", "# Can I save it?", "Yes."]);
+    assert_eq!(
+        outline(Html, "<p>It is 120 <button>Why?</button> euros.</p>"),
+        ["It is 120 euros."]
+    );
 }
 
 #[test]
