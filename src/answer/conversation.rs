@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::qualifiers::QUALIFIER;
 use crate::document::words;
 use crate::model::{Models, Purpose};
 use crate::retrieve::language::Language;
@@ -33,6 +32,10 @@ static ASKING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PRONOUN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(it|its|they|them|their)\b|\b(that|this|those|these|one)(\s*\?|$| (cost|take|apply|need|mean|include)\b)").expect("a valid pattern")
+});
+static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(above|below|over|under|before|after|up to|at least|at most|(more|less|fewer) than) $")
+        .expect("a valid pattern")
 });
 /// In "is it possible to" and "how long does it take to", "it" stands for nothing.
 static EMPTY_IT: LazyLock<Regex> =
@@ -92,22 +95,32 @@ impl Topic {
         if let Some(rest) = ellipsis.map(|rest| rest.as_str()).filter(|rest| !ASKING.is_match(rest))
         {
             let earlier = language.stems(&self.question);
-            let mut new = telling(rest);
+            // "And below 100?" replaces the "above" of "above 250" too.
+            let figure = rest.find(char::is_numeric).unwrap_or(0);
+            let limit = LIMIT.find(&rest[..figure]);
+            let mut new = telling(&rest[limit.map_or(0, |limit| limit.end())..]);
             new.retain(|word| !earlier.holds(&language.stem(word)));
             if (1..=MOST_OWN_WORDS + 1).contains(&new.len()) {
                 let new_stems = new.iter().map(|word| language.stem(word)).collect();
                 // As typed, so that "1,500" and "HR-204" stay whole.
                 let last = new[new.len() - 1];
                 let typed = &rest[offset(new[0], rest)..offset(last, rest) + last.len()];
-                let question = self.with_words(rest, typed, language, models)?;
+                let question = self.with_words(
+                    rest,
+                    (limit.map(|limit| limit.as_str()), typed),
+                    language,
+                    models,
+                )?;
                 return Ok(Some(FollowUp { question, new_stems, same_subject: false }));
             }
         }
         let own = telling(question).len();
         // In "do staff get their birthday off", the pronoun stands for the staff.
         let has_owner = |pronoun: regex::Match| {
+            let before = &question[..pronoun.start()];
             ["its", "their"].contains(&pronoun.as_str())
-                && !telling(&question[..pronoun.start()]).is_empty()
+                && !telling(before).is_empty()
+                && !words(before).any(|word| ["i", "we", "you"].contains(&&*word.to_lowercase()))
         };
         let rewritten = match PRONOUN
             .captures(question)
@@ -134,12 +147,11 @@ impl Topic {
     fn with_words(
         &self,
         phrase: &str,
-        new: &str,
+        (limit, new): (Option<&str>, &str),
         language: &Language,
         models: &Models,
     ) -> Result<String> {
         let kept = language.stems(phrase);
-        let telling_count = |text| words(text).filter(|word| !language.is_stop_word(word)).count();
         let mut texts: Vec<&str> = words(&self.question)
             .filter(|word| !language.is_stop_word(word) && !kept.holds(&language.stem(word)))
             .collect();
@@ -153,19 +165,9 @@ impl Topic {
         Ok(match likeness.filter(|alike| alike.1 >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((word, _)) => {
                 let (before, after) = self.question.split_at(offset(word, &self.question));
-                // "And below 100?" replaces the "above" of "above 250" too.
-                let own = QUALIFIER.find(phrase).map(|found| found.as_str());
-                let old = QUALIFIER
-                    .find_iter(before)
-                    .last()
-                    .filter(|old| telling_count(&before[old.end()..]) == 0);
-                let before = match (own, old) {
-                    (Some(own), Some(old)) => {
-                        format!("{}{own}{}", &before[..old.start()], &before[old.end()..])
-                    }
-                    (Some(own), None) if !new.contains(own) => format!("{before}{own} "),
-                    _ => before.to_owned(),
-                };
+                let before = limit.map_or(before.to_owned(), |limit| {
+                    format!("{}{limit}", LIMIT.replace(before, ""))
+                });
                 format!("{before}{new}{}", &after[word.len()..])
             }
             None => format!("{} {phrase}?", self.question.trim_end_matches('?')),
@@ -196,6 +198,11 @@ mod tests {
         };
         assert_eq!(meant("and below 100 euros?").unwrap(), "Who approves orders below 100 euros?");
         assert!(meant("and above 1,500 euros?").unwrap().contains("above 1,500 euros"));
+        assert_eq!(
+            meant("and less than 100 euros?").unwrap(),
+            "Who approves orders less than 100 euros?"
+        );
+        assert!(meant("How do I see its status?").is_some());
         assert_eq!(meant("Do employees get their birthday off?"), None);
         assert_eq!(meant("In Porto, is parking free?"), None);
     }

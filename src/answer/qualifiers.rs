@@ -23,7 +23,7 @@ static FORBIDDING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static REVISING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"^(however|but|except|today|now)\b",
+        r"^(however|but|except)\b|^(today|now)\b.*\d",
         r"|^(it|this|that|they|these)\b.*\b(now|no longer|discontinued|withdrawn|abolished|replaced)\b",
     ))
 });

@@ -79,12 +79,19 @@ impl Query {
     }
 
     /// Whether the text has none of the codes, and just one that differs from them only in its
-    /// digits. Several might bound a range.
+    /// digits. Several might bound a range, and so might one with a word such as "onwards".
     pub fn has_another_code(&self, text: &str) -> bool {
+        const OPEN_ENDED: [&str; 12] = [
+            "above", "below", "higher", "lower", "later", "earlier", "onwards", "from", "since",
+            "until", "before", "after",
+        ];
         let shape = |code: &str| code.replace(char::is_numeric, "");
         let is_alike = |other: &String| self.codes.iter().any(|own| shape(own) == shape(other));
         let alike = BTreeSet::from_iter(text.split_whitespace().filter_map(code).filter(is_alike));
-        alike.len() == 1 && self.codes_in(text) == 0
+        alike.len() == 1
+            && self.codes_in(text) == 0
+            && !text.contains('+')
+            && !words(text).any(|word| OPEN_ENDED.contains(&&*word.to_lowercase()))
     }
 
     /// How many of the codes the text holds, each as a whole.

@@ -221,7 +221,10 @@ fn a_sentence_is_quoted_with_a_next_one_that_takes_it_back() {
 #[test]
 fn a_code_that_is_not_there_does_not_get_its_neighbours_row() {
     let rows: String = (1..=12).map(|at| format!("S{at},{}\n", 100 + at)).collect();
-    let scratch = Scratch::new(&[("sites.csv", &format!("site,lockers\n{rows}"))]);
+    let levels = "Engineers at level L4 and above get 30 days of sabbatical.";
+    let scratch =
+        Scratch::new(&[("sites.csv", &format!("site,lockers\n{rows}")), ("levels.md", levels)]);
+    says(&scratch.ask("How many days of sabbatical do L5 engineers get?"), &["L4 and above"]);
     says(&scratch.ask("How many lockers does S9 have?"), &["109"]);
     declines(&scratch.ask("How many lockers does S99 have?"));
 }
