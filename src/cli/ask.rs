@@ -8,6 +8,7 @@ use anyhow::Result;
 use rustyline::error::ReadlineError;
 
 use super::args::{AnswerArgs, CollectionArgs};
+use super::stream::Stream;
 use super::{Outcome, meter, show, terminal};
 use crate::answer::{Answer, Cancelled, Settings};
 use crate::collection::{Collection, tidy};
@@ -168,13 +169,12 @@ impl Session<'_> {
 
     fn answer(&mut self, question: &str) -> Result<()> {
         let settings = self.settings();
-        let mut streamed = false;
+        let mut stream = Stream::new(terminal::prose_width());
         meter::working("Looking");
         let answer = self.collection.follow_up(question, &self.history, &settings, &mut |text| {
             if !text.is_empty() && !self.command.json {
-                streamed = true;
                 // A closed pipe shows itself again when the answer is finished.
-                terminal::write(&terminal::safe(text)).ok();
+                terminal::write(&stream.push(text)).ok();
             }
             if INTERRUPTED.load(Ordering::Relaxed) {
                 ControlFlow::Break(())
@@ -184,8 +184,9 @@ impl Session<'_> {
         });
         meter::clear();
         let answer = answer?;
+        let streamed = !stream.is_empty();
         if streamed {
-            terminal::line("")?;
+            terminal::line(&stream.finish())?;
         }
         if self.command.show_prompt {
             note_prompt(&answer);

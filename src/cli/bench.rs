@@ -8,6 +8,7 @@ use crate::collection::{Cache, Options};
 use crate::model::{Kernel, Models, measure, threads};
 
 #[derive(clap::Args)]
+#[command(mut_arg("embedder", |arg| arg.hide(true)), mut_arg("reranker", |arg| arg.hide(true)))]
 pub struct Bench {
     /// Tokens in the prompt
     #[arg(short = 'p', long, default_value_t = 256, value_name = "N", value_parser = within(1..=1_000_000))]
@@ -27,11 +28,12 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(&self) -> Result<Outcome> {
-        let models = Models::new(
-            self.models.choice(),
-            Cache::of(&Options::default())?.weights(),
-            meter::progress(),
-        );
+        let choice = self.models.choice();
+        if choice.embedder.is_some() || choice.reranker.is_some() {
+            terminal::note("bench measures only --model; --embedder and --reranker are not used.");
+        }
+        let weights = Cache::of(&Options::default())?.weights();
+        let models = Models::new(choice, weights, meter::progress());
         let source = models.generator_source()?;
         // Even a spinner would take time from the cores being measured.
         meter::clear();

@@ -15,6 +15,7 @@ use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
 use crate::eval::{Question, questions};
 
 #[derive(clap::Args)]
+#[command(mut_arg("pipeline", |arg| arg.hide(true)))]
 pub struct Compare {
     /// The questions [default: a few on the sample handbook]
     question: Vec<String>,
@@ -46,6 +47,9 @@ enum Format {
 impl Compare {
     pub fn run(&self) -> Result<Outcome> {
         let questions = self.questions()?;
+        if self.answering.search.pipeline == Pipeline::Basic {
+            terminal::note("compare always shows both pipelines; --pipeline is not used.");
+        }
         let (basic, checked) = (
             self.answering.settings(Pipeline::Basic)?,
             self.answering.settings(Pipeline::Checked)?,

@@ -14,6 +14,7 @@ mod search;
 mod serve;
 mod show;
 mod status;
+mod stream;
 mod terminal;
 
 use std::process::ExitCode;
@@ -86,12 +87,12 @@ pub fn run_command_line() -> ExitCode {
             terminal::note(terminal::without_passwords(&error.to_string()).trim_end());
             return ExitCode::from(2);
         }
-        Err(error) if is_stray_word(&error) => {
+        Err(error) => {
+            let Some(remedy) = remedy(&error) else { error.exit() };
             error.print().ok();
-            terminal::note("Put quotation marks around a question or a path of several words.");
+            terminal::note(remedy);
             return ExitCode::from(2);
         }
-        Err(error) => error.exit(),
     };
     threads::configure(arguments.threads);
     let outcome = dispatch(arguments.command);
@@ -110,9 +111,20 @@ pub fn run_command_line() -> ExitCode {
     }
 }
 
-fn is_stray_word(error: &clap::Error) -> bool {
-    error.kind() == ErrorKind::UnknownArgument
-        && error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'))
+/// For the mistakes whose cause clap's own message doesn't show.
+fn remedy(error: &clap::Error) -> Option<&'static str> {
+    let argument = error.get(ContextKind::InvalidArg)?.to_string();
+    match error.kind() {
+        ErrorKind::UnknownArgument if !argument.starts_with('-') => {
+            Some("Put quotation marks around a question or a path of several words.")
+        }
+        ErrorKind::InvalidValue
+            if argument.starts_with("--docs") && std::env::var_os("ASKBOOK_DOCS")?.is_empty() =>
+        {
+            Some("ASKBOOK_DOCS is set but empty. Unset it, or set it to a file or folder.")
+        }
+        _ => None,
+    }
 }
 
 fn dispatch(command: Command) -> Result<Outcome> {

@@ -1,6 +1,6 @@
 //! `askbook status`: what is in use. It downloads nothing and changes nothing.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
@@ -15,6 +15,7 @@ use crate::progress::Progress;
 use crate::store::FORMAT_VERSION;
 
 #[derive(clap::Args)]
+#[command(mut_arg("rebuild", |arg| arg.hide(true)))]
 pub struct Status {
     /// Print JSON
     #[arg(long)]
@@ -26,6 +27,7 @@ pub struct Status {
 impl Status {
     pub fn run(&self) -> Result<Outcome> {
         let options = self.collection.options();
+        ensure!(!options.rebuild, "status changes nothing. Use `askbook index --rebuild`");
         let place = Place::new(&options)?;
         let store = place.look()?;
         let snapshot = store.as_ref().map(|store| store.snapshot()).transpose()?;

@@ -49,10 +49,15 @@ pub fn width() -> Option<usize> {
         .map(|(width, _)| usize::from(width.0).max(30))
 }
 
-/// Indents each line, and on a terminal wraps it. A pipe gets whole lines, for `grep`.
-pub fn wrapped(text: &str, indent: &str) -> String {
+/// The width that prose is wrapped to. A pipe has none: it gets whole lines, for `grep`.
+pub fn prose_width() -> Option<usize> {
     const WIDEST: usize = 100;
-    let width = width().map_or(usize::MAX / 4, |width| width.min(WIDEST));
+    width().map(|width| width.min(WIDEST))
+}
+
+/// Indents each line, and on a terminal wraps it.
+pub fn wrapped(text: &str, indent: &str) -> String {
+    let width = prose_width().unwrap_or(usize::MAX / 4);
     textwrap::fill(text, wrapping(width).initial_indent(indent).subsequent_indent(indent))
 }
 

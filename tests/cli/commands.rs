@@ -186,7 +186,7 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
     scratch.write("model/config.json", "{\"model_type\": \"gpt2\"}");
     scratch.write("newer.json", "{\"format\": 99, \"runs\": []}");
     let huge = "a ".repeat(5000);
-    let cases: [(&[&str], &[&str]); 13] = [
+    let cases: [(&[&str], &[&str]); 14] = [
         (
             &["ask", "Why?", "--docs", "missing"],
             &["cannot find the documents at missing", "--docs"],
@@ -202,11 +202,14 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
         (&["eval", "--against", "newer.json"], &["newer askbook", "Upgrade"]),
         (&["ask", "Why?", "--pipeline", "basic", "--quote"], &["cannot quote"]),
         (&["ask", "How", "many"], &["'many'", "quotation marks"]),
+        (&["status", "--rebuild"], &["changes nothing", "index --rebuild"]),
         (&["index", "--overlap", "500"], &["--overlap must be less"]),
     ];
     for (arguments, expected) in cases {
         scratch.run(arguments).fails_with(expected);
     }
+    finish(scratch.command(&["status"]).env("ASKBOOK_DOCS", ""), "")
+        .fails_with(&["ASKBOOK_DOCS is set but empty"]);
 }
 
 #[test]
