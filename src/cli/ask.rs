@@ -77,6 +77,8 @@ impl Ask {
             None if std::io::stdin().is_terminal() => session.converse()?,
             None => session.follow_pipe()?,
         }
+        // The process is about to end, and freeing vocabularies word by word only delays that.
+        std::mem::forget(session.collection.models);
         Ok(Outcome::Done)
     }
 }

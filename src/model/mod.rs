@@ -18,6 +18,7 @@ mod reranker;
 mod set;
 #[cfg(test)]
 mod tests;
+mod tokenizer;
 mod weights;
 
 use std::path::{Path, PathBuf};
@@ -68,8 +69,9 @@ impl Source {
 
     /// The tokenizer, without the padding and truncation that some files bake in.
     fn tokenizer(&self) -> Result<tokenizers::Tokenizer> {
-        let mut tokenizer = tokenizers::Tokenizer::from_file(self.folder.join("tokenizer.json"))
-            .map_err(|error| anyhow!("cannot read tokenizer.json: {error}"))?;
+        let read =
+            || anyhow::Ok(tokenizer::parse(&std::fs::read(self.folder.join("tokenizer.json"))?)?);
+        let mut tokenizer = read().context("cannot read tokenizer.json")?;
         tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
         Ok(tokenizer)
     }

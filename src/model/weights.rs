@@ -17,6 +17,7 @@ pub struct Weights {
 
 impl Weights {
     pub fn open(source: &Source) -> Result<Self> {
+        keep_freed_memory();
         let checkpoint = Checkpoint::open(&source.folder)?;
         let cache = PackCache::new(&source.cache, &source.folder, &checkpoint.stamp);
         Ok(Self { checkpoint, precision: source.precision, cache })
@@ -67,6 +68,13 @@ impl Weights {
         let name = format!("{name}.bias");
         self.checkpoint.has(&name).then(|| self.checkpoint.get(&name, &[width])?.read()).transpose()
     }
+}
+
+/// glibc hands large blocks back to the system, so each layer's activations would be faulted in
+/// anew. Once it has seen a block freed, it keeps those up to that size: see `M_MMAP_THRESHOLD`
+/// in mallopt(3). The block is never touched, and costs nothing elsewhere.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 /// Works through the matrices a slab at a time, to keep memory low.
