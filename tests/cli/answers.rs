@@ -301,6 +301,17 @@ fn a_citation_has_its_line_heading_paragraph_and_links() {
 }
 
 #[test]
+fn a_paragraph_that_is_cited_twice_is_shown_once() {
+    let page = "# Parking\nA parking permit costs 40 euros a month. Ask at the front desk.\nA parking permit costs 55 euros a month.";
+    let scratch = Scratch::new(&[("parking.md", page)]);
+    let run =
+        scratch.run(&[&["ask", "How much does a parking permit cost?"], &ON_DOCS[..]].concat());
+    let marked = "»A parking permit costs 40 euros a month.« Ask at the front desk. »A parking permit costs 55 euros a month.«";
+    holds(&run.out, &["Source: parking.md:2, parking.md:3  Parking", marked]);
+    assert_eq!(run.out.matches("front desk").count(), 1, "{}", run.out);
+}
+
+#[test]
 fn german_documents_are_not_judged_by_the_english_models() {
     let page = "# Urlaub\nAlle Beschäftigten erhalten dreißig Urlaubstage im Jahr. Der Urlaub muss zwei Wochen vorher bei der Teamleitung beantragt werden.\n\n# Parken\nDie Tiefgarage ist von sechs bis zwanzig Uhr geöffnet und steht allen kostenlos zur Verfügung.";
     let scratch = Scratch::new(&[("handbuch.md", page)]);
