@@ -1,19 +1,20 @@
-//! Turns the signals about each sentence into the chance that it holds the answer.
+//! Turns the signals about each sentence into the probability that it holds the answer.
 //!
 //! The model is a softmax over the sentences and one more choice, "none of them", whose score is
 //! zero. No signal comes from the generator, so the weights hold whichever one runs.
 //! `eval/fit_gate.py` fits them.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+
+use super::signals::Signals;
 
 #[derive(Deserialize)]
 pub struct Gate {
     /// The least confidence at which a question is answered.
     pub threshold: f32,
-    weights: HashMap<String, f32>,
+    weights: Signals,
 }
 
 #[derive(Deserialize)]
@@ -36,13 +37,10 @@ impl Gate {
         &GATES.plain
     }
 
-    pub fn chances(&self, sentences: &[&[(&'static str, f32)]]) -> Vec<f32> {
-        let weighted = |&(name, value): &(&str, f32)| {
-            self.weights.get(name).map_or(0.0, |weight| weight * value)
-        };
+    pub fn probabilities(&self, sentences: &[Signals]) -> Vec<f32> {
         let odds: Vec<f64> = sentences
             .iter()
-            .map(|signals| f64::from(signals.iter().map(weighted).sum::<f32>()).exp())
+            .map(|signals| f64::from(signals.weighted_by(&self.weights)).exp())
             .collect();
         let total = 1.0 + odds.iter().sum::<f64>();
         odds.iter().map(|odds| (odds / total) as f32).collect()

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::generate::Generated;
+use super::signals::Signals;
 use crate::document::Hit;
 
 /// An answer, or "I don't know."
@@ -27,7 +29,7 @@ pub struct Answer {
     pub model: Option<String>,
     /// The time that the answer took, without loading models.
     pub seconds: f64,
-    /// The estimated chance that the best sentence, or a close rival that is cited too, holds the answer.
+    /// The estimated probability that the best sentence, or a close rival that is cited too, holds the answer.
     pub confidence: Option<f32>,
     /// After a refusal, the nearest sections. They are places to look, and not an answer.
     pub nearest: Vec<Hit>,
@@ -55,7 +57,7 @@ pub struct Trace {
     /// The sentences chosen as evidence, even if the question was then declined.
     pub selected: Vec<Hit>,
     /// Every sentence that was weighed, with the gate's signals.
-    pub weighed: Vec<(String, Vec<(&'static str, f32)>)>,
+    pub weighed: Vec<(String, Signals)>,
     pub prompt: Option<String>,
     /// A generated answer that failed its check, and why.
     pub rejected: Option<(String, &'static str)>,
@@ -66,15 +68,14 @@ pub struct Trace {
 impl Answer {
     pub(crate) const REFUSAL: &str = "I don't know.";
 
-    /// A refusal, until it is given an answer or a reason.
-    pub(crate) fn pending(question: &str) -> Self {
+    pub(super) fn declined(question: &str, reason: &str) -> Self {
         Self {
             question: question.to_owned(),
             answer: Self::REFUSAL.to_owned(),
             understood_as: None,
             answered: false,
             origin: None,
-            reason: None,
+            reason: Some(reason.to_owned()),
             citations: Vec::new(),
             model: None,
             seconds: 0.0,
@@ -90,18 +91,19 @@ impl Answer {
         self.answered.then_some(&self.answer)
     }
 
-    pub(crate) fn given(self, answer: String, origin: Origin, citations: Vec<Hit>) -> Self {
-        Self {
-            answer,
-            answered: true,
-            origin: Some(origin),
-            citations,
-            nearest: Vec::new(),
-            ..self
-        }
+    pub(super) fn given(
+        question: &str,
+        answer: String,
+        origin: Origin,
+        citations: Vec<Hit>,
+    ) -> Self {
+        let blank = Self::declined(question, "");
+        Self { answer, answered: true, origin: Some(origin), reason: None, citations, ..blank }
     }
 
-    pub(crate) fn declined(self, reason: &str) -> Self {
-        Self { reason: Some(reason.to_owned()), ..self }
+    pub(super) fn record_generation(&mut self, generated: Generated) {
+        self.model = Some(generated.model);
+        self.trace.prompt = Some(generated.prompt);
+        self.trace.generation = Some((generated.tokens.saturating_sub(1), generated.seconds));
     }
 }

@@ -8,7 +8,7 @@ use super::args::CollectionArgs;
 use super::terminal::{self, counted, safe};
 use super::{Outcome, clean, index};
 use crate::collection::{Cache, Place, size};
-use crate::hub::{self, Hub};
+use crate::hub::{Hub, catalogue};
 use crate::ingest::{self, Report};
 use crate::model::Kernel;
 use crate::progress::Progress;
@@ -53,7 +53,7 @@ impl Status {
                 recipe.as_ref().map_or(options.models.embedder(), |recipe| &recipe.embedder),
             ),
             ("reranker", options.models.reranker()),
-            ("reader", hub::READER),
+            ("reader", catalogue::READER.repository),
         ];
         let cache = Cache::of(&options)?;
         let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));

@@ -197,10 +197,10 @@ impl Collection {
             self.prepare(retrieval)?;
         }
         let (started, loading) = (Instant::now(), self.models.loading_time());
-        let mut answer = if settings.retrieval.is_some() {
+        let mut answer = if let Some(retrieval) = settings.retrieval {
             let snapshot = &*to_search(&*self.store, &self.recipe)?;
             let retriever = Retriever::current(&mut self.retriever, snapshot)?;
-            Answerer { snapshot, retriever, models: &self.models, settings }
+            Answerer { snapshot, retriever, retrieval, models: &self.models, settings }
                 .answer(&tidied, &history, listener)?
         } else {
             answer::from_memory(&self.models, settings, &tidied, listener)?

@@ -9,8 +9,6 @@ pub mod questions;
 pub mod retrieval;
 mod summary;
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result};
 use serde::Serialize;
 
@@ -110,7 +108,6 @@ pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
     let phrases: Vec<String> =
         phrases.filter(|phrase| !["yes", "no"].contains(&phrase.as_str())).cloned().collect();
     let sentences = result.answer.trace.weighed.iter().map(|(text, signals)| {
-        let signals: BTreeMap<&str, f32> = signals.iter().copied().collect();
         serde_json::json!({ "text": text, "holds_answer": Words::new(text).holds_any(&phrases), "signals": signals })
     });
     serde_json::json!({ "id": question.id, "answerable": !phrases.is_empty(), "sentences": sentences.collect::<Vec<_>>() })

@@ -3,6 +3,7 @@
 //! A model's folder appears by a rename, after every file in it was verified. So a folder that
 //! exists is complete, and using it needs no request.
 
+pub mod catalogue;
 mod download;
 #[cfg(test)]
 mod tests;
@@ -14,11 +15,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::progress::Progress;
 
-pub const GENERATOR: &str = "Qwen/Qwen2.5-0.5B-Instruct";
-pub const STAND_IN_GENERATOR: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
-pub const EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
-pub const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
-pub const READER: &str = "deepset/tinyroberta-squad2";
+const GENERATOR: &str = catalogue::GENERATOR.repository;
+const STAND_IN_GENERATOR: &str = catalogue::STAND_IN_GENERATOR.repository;
+const EMBEDDER: &str = catalogue::EMBEDDER.repository;
 
 /// The hub answered, and does not serve this model to this user.
 #[derive(Debug, thiserror::Error)]
@@ -132,7 +131,7 @@ impl Hub {
             has(&["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"])
                 && (has(&["generation_config.json"])
                     || has(&["modules.json", "sentence_bert_config.json"])
-                    || [RERANKER, READER].contains(&name));
+                    || catalogue::find(name).is_some());
         complete.then_some(folder)
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::Source;
 use super::decoder::Decoder;
-use super::greedy::{Decoding, Habits, decode};
+use super::greedy::{Decoding, GenerationConfig, decode};
 
 /// Tokens a second.
 pub struct Speed {
@@ -23,7 +23,7 @@ pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize)
         prompt.max(generated) < window,
         "this model's window holds {window} tokens; give -p and -n below that"
     );
-    let habits = Habits { end_ids: Vec::new(), repetition_penalty: 1.0 };
+    let generation_config = GenerationConfig { end_ids: Vec::new(), repetition_penalty: 1.0 };
     let mut cache = decoder.new_cache();
     let mut seconds = |prompt: usize, max_tokens: usize| -> Result<f64> {
         let ids: Vec<u32> =
@@ -32,7 +32,7 @@ pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize)
         cache.truncate(0);
         let started = Instant::now();
         let go_on = |_| std::ops::ControlFlow::Continue(());
-        decode((&decoder, &mut cache), &ids, &habits, decoding, go_on)?;
+        decode((&decoder, &mut cache), &ids, &generation_config, decoding, go_on)?;
         Ok(started.elapsed().as_secs_f64())
     };
     seconds(prompt, 1)?;

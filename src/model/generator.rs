@@ -8,14 +8,14 @@ use serde_json::Value;
 
 use super::chat::{Chat, Message, Prompt};
 use super::decoder::{Cache, Decoder};
-use super::greedy::{Decoding, Ending, Habits, decode};
+use super::greedy::{Decoding, Ending, GenerationConfig, decode};
 use super::{Precision, Source};
 
 pub struct Generator {
     pub name: String,
     pub(super) chat: Chat,
     pub(super) decoder: Decoder,
-    pub(super) habits: Habits,
+    pub(super) generation_config: GenerationConfig,
     /// Kept between answers, so that the fixed start of the prompt is read only once.
     cache: Cache,
     precision: Precision,
@@ -23,6 +23,8 @@ pub struct Generator {
 
 #[derive(Debug)]
 pub struct Completion {
+    /// As the model's chat template made it.
+    pub prompt: String,
     pub text: String,
     pub ending: Ending,
     pub tokens: usize,
@@ -50,7 +52,7 @@ impl Generator {
         Ok(Self {
             name: source.name.clone(),
             cache: decoder.new_cache(),
-            habits: Habits { end_ids, repetition_penalty },
+            generation_config: GenerationConfig { end_ids, repetition_penalty },
             precision: source.precision,
             chat,
             decoder,
@@ -59,11 +61,6 @@ impl Generator {
 
     pub fn prompt(&self, messages: &[Message]) -> Result<Prompt> {
         self.chat.prompt(messages)
-    }
-
-    /// How many tokens the prompt and the answer may have together.
-    pub fn window(&self) -> usize {
-        self.decoder.window
     }
 
     /// `on_text` is called after each token with the text that it added, which may be none.
@@ -77,7 +74,7 @@ impl Generator {
         decoding.draft &= self.precision == Precision::Int8;
         let (mut ids, mut shown, mut started) = (Vec::new(), String::new(), None);
         let model = (&self.decoder, &mut self.cache);
-        let ending = decode(model, &prompt.ids, &self.habits, decoding, |id| {
+        let ending = decode(model, &prompt.ids, &self.generation_config, decoding, |id| {
             started.get_or_insert_with(Instant::now);
             ids.push(id);
             let text = self.chat.text(&ids).unwrap_or_default();
@@ -86,6 +83,12 @@ impl Generator {
             on_text(added)
         })?;
         let seconds = started.map_or(0.0, |started| started.elapsed().as_secs_f64());
-        Ok(Completion { text: self.chat.text(&ids)?, ending, tokens: ids.len(), seconds })
+        Ok(Completion {
+            prompt: prompt.text.clone(),
+            text: self.chat.text(&ids)?,
+            ending,
+            tokens: ids.len(),
+            seconds,
+        })
     }
 }

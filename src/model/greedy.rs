@@ -30,7 +30,7 @@ pub enum Ending {
 }
 
 /// What the model's own `generation_config.json` says.
-pub struct Habits {
+pub struct GenerationConfig {
     pub end_ids: Vec<u32>,
     pub repetition_penalty: f32,
 }
@@ -39,7 +39,7 @@ pub struct Habits {
 pub fn decode(
     (decoder, cache): (&Decoder, &mut Cache),
     prompt: &[u32],
-    habits: &Habits,
+    config: &GenerationConfig,
     decoding: Decoding,
     mut on_token: impl FnMut(u32) -> ControlFlow<()>,
 ) -> Result<Ending> {
@@ -56,11 +56,11 @@ pub fn decode(
             decoder.forward(&[&tokens[known..], &drafted].concat(), cache, drafted.len() + 1)?;
         for row in 0..=drafted.len() {
             let mut logits = logits.get(row)?;
-            if decoding.penalise_repeats && habits.repetition_penalty != 1.0 {
-                logits = apply_repeat_penalty(&logits, habits.repetition_penalty, &tokens)?;
+            if decoding.penalise_repeats && config.repetition_penalty != 1.0 {
+                logits = apply_repeat_penalty(&logits, config.repetition_penalty, &tokens)?;
             }
             let token = picker.sample(&logits)?;
-            if habits.end_ids.contains(&token) {
+            if config.end_ids.contains(&token) {
                 return Ok(Ending::Finished);
             }
             tokens.push(token);

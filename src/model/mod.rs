@@ -19,6 +19,7 @@ mod set;
 #[cfg(test)]
 mod tests;
 mod tokenizer;
+mod traits;
 mod weights;
 
 use std::path::{Path, PathBuf};
@@ -28,7 +29,7 @@ use anyhow::{Context, Result, anyhow};
 pub use bench::measure;
 pub use chat::Message;
 pub use embedder::{Embedder, Purpose};
-pub use generator::Generator;
+pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
 pub use kernels::{Kernel, threads};
 #[cfg(feature = "probe")]
@@ -36,6 +37,7 @@ pub use kernels::{pack, product};
 pub use reader::Reader;
 pub use reranker::Reranker;
 pub use set::{Choice, Models};
+pub use traits::{Embed, Generate};
 
 /// How the models do their arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Embedder, Generator, Precision, Reader, Reranker, Source};
-use crate::hub::{self, Hub};
+use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
 
 /// The models that the user named, each a hub name or a folder.
@@ -21,11 +21,11 @@ pub struct Choice {
 
 impl Choice {
     pub fn embedder(&self) -> &str {
-        self.embedder.as_deref().unwrap_or(hub::EMBEDDER)
+        self.embedder.as_deref().unwrap_or(catalogue::EMBEDDER.repository)
     }
 
     pub fn reranker(&self) -> &str {
-        self.reranker.as_deref().unwrap_or(hub::RERANKER)
+        self.reranker.as_deref().unwrap_or(catalogue::RERANKER.repository)
     }
 }
 
@@ -66,12 +66,18 @@ impl Models {
     }
 
     pub fn reader(&self) -> Result<&Reader> {
-        self.once(&self.reader, || Reader::load(&self.source(hub::READER)?))
+        self.once(&self.reader, || Reader::load(&self.source(catalogue::READER.repository)?))
     }
 
     pub fn generator(&self) -> Result<RefMut<'_, Generator>> {
         let load = || Generator::load(&self.generator_source()?).map(RefCell::new);
         Ok(self.once(&self.generator, load)?.borrow_mut())
+    }
+
+    /// Whether a hub name or a folder is this model of the catalogue.
+    pub fn is(&self, name: &str, entry: &catalogue::Entry) -> bool {
+        let by_weights = || catalogue::identify(&self.hub.local(name)?);
+        name == entry.repository || by_weights() == Some(entry)
     }
 
     /// The generator's name, if one was loaded.

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use crate::document::Passage;
-use crate::hub;
+use crate::hub::catalogue;
 use crate::model::{Models, Purpose};
 use crate::progress::Progress;
 use crate::store::{Key, Snapshot, Store};
@@ -140,7 +140,7 @@ impl Retriever {
 
         let english = self.mostly_english(&found);
         let reranked = retrieval.rerank
-            && (english || models.choice.reranker() != hub::RERANKER)
+            && (english || !models.is(models.choice.reranker(), &catalogue::RERANKER))
             && !found.is_empty();
         if reranked {
             let texts: Vec<String> = found.iter().map(|found| found.passage.in_context()).collect();

@@ -1,4 +1,4 @@
-//! A question as the searches see it: respelt, with its telling words and its literal codes.
+//! A question as the searches see it: respelt, with its content words and its literal codes.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +21,7 @@ pub struct Term {
     pub word: String,
     pub stem: String,
     /// From near 0 for a word in every passage to 1 for a word in none.
-    pub rarity: f32,
+    pub idf: f32,
     pub in_collection: bool,
 }
 
@@ -39,15 +39,15 @@ impl Query {
     ) -> Result<Self> {
         let mut query = Self::verbatim("");
         let shouting = !text.contains(char::is_lowercase);
-        let is_telling = |word: &str| {
+        let is_content_word = |word: &str| {
             !language.is_stop_word(&if shouting { word.to_lowercase() } else { word.to_owned() })
         };
-        let all_common = !words(text).any(is_telling);
+        let all_common = !words(text).any(is_content_word);
         for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
             let typed = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
             let mut word = typed.to_owned();
             let mut frequency = 0;
-            if !word.is_empty() && (all_common || is_telling(&word)) {
+            if !word.is_empty() && (all_common || is_content_word(&word)) {
                 frequency = snapshot.frequency(&word)?;
                 if frequency == 0
                     && embedder.is_none_or(|embedder| !embedder.knows_word(&word))
@@ -61,13 +61,13 @@ impl Query {
             query.text += &piece[typed.len()..];
             let stem = language.stem(&word);
             if !word.is_empty()
-                && (all_common || is_telling(&word))
+                && (all_common || is_content_word(&word))
                 && query.terms.iter().all(|term| term.stem != stem)
             {
-                // The prior keeps rarity meaningful in a collection of a few passages.
+                // The prior keeps idf meaningful in a collection of a few passages.
                 let total = passages as f32 + 10.0;
-                let rarity = (total / (frequency as f32 + 1.0)).ln() / total.ln();
-                query.terms.push(Term { word, stem, rarity, in_collection: frequency > 0 });
+                let idf = (total / (frequency as f32 + 1.0)).ln() / total.ln();
+                query.terms.push(Term { word, stem, idf, in_collection: frequency > 0 });
             }
         }
         query.codes = text.split_whitespace().filter_map(code).collect();

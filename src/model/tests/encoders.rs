@@ -1,5 +1,5 @@
 use super::{reference, typed};
-use crate::hub;
+use crate::hub::catalogue;
 use crate::model::Precision::{F32, Int8};
 use crate::model::{Embedder, Purpose, Reader, Reranker};
 use crate::testing::{fixture, source};
@@ -37,7 +37,7 @@ fn a_model_like_labse_follows_its_own_pooling_dense_layer_length_and_prompts() {
 
 #[test]
 fn a_text_embeds_the_same_alone_and_in_a_batch_and_is_read_to_its_end() {
-    let embedder = Embedder::load(&source(hub::EMBEDDER, Int8)).unwrap();
+    let embedder = Embedder::load(&source(catalogue::EMBEDDER.repository, Int8)).unwrap();
     let long = |last: &str| "The team meets in the small room. ".repeat(24) + last;
     let texts = [long("Parking is free."), "hello".to_owned(), long("Dogs are banned.")];
     assert!(embedder.count_tokens(&texts[0]) > 190);
@@ -50,7 +50,7 @@ fn a_text_embeds_the_same_alone_and_in_a_batch_and_is_read_to_its_end() {
 fn the_reranker_matches_transformers() {
     let expected = &reference("references.json")["reranker"];
     for (precision, allowed) in [(F32, 1e-3), (Int8, 0.2)] {
-        let reranker = Reranker::load(&source(hub::RERANKER, precision)).unwrap();
+        let reranker = Reranker::load(&source(catalogue::RERANKER.repository, precision)).unwrap();
         let found = reranker
             .score(expected["query"].as_str().unwrap(), &typed::<Vec<String>>(&expected["texts"]));
         for (found, expected) in
@@ -63,7 +63,7 @@ fn the_reranker_matches_transformers() {
 
 #[test]
 fn the_reader_points_at_the_answer() {
-    let reader = Reader::load(&source(hub::READER, Int8)).unwrap();
+    let reader = Reader::load(&source(catalogue::READER.repository, Int8)).unwrap();
     let texts = ["Zoë’s café opens at 7:30 and sells </s> crêpes.", "The van is red."];
     let readings = reader.read("When does the café open?", &texts).unwrap();
     let (span, logit) = readings[0].best_span(&(0..texts[0].len())).unwrap();

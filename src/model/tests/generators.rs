@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Copy, reference, typed};
 use crate::model::Precision::{F32, Int8};
-use crate::model::greedy::{Habits, decode};
+use crate::model::greedy::{GenerationConfig, decode};
 use crate::model::{Decoding, Ending, Generator, Message, Precision};
 use crate::testing::{SMALL_GENERATOR, fixture, source};
 
@@ -26,14 +26,20 @@ fn chat(system: &str, user: &str) -> [Message; 2] {
 
 /// The next tokens, with no end id.
 fn continuation(generator: &Generator, ids: &[u32], decoding: Decoding) -> Vec<u32> {
-    let habits = Habits { end_ids: Vec::new(), ..generator.habits };
+    let generation_config = GenerationConfig { end_ids: Vec::new(), ..generator.generation_config };
     let mut tokens = Vec::new();
     let keep = |token| {
         tokens.push(token);
         ControlFlow::Continue(())
     };
-    decode((&generator.decoder, &mut generator.decoder.new_cache()), ids, &habits, decoding, keep)
-        .unwrap();
+    decode(
+        (&generator.decoder, &mut generator.decoder.new_cache()),
+        ids,
+        &generation_config,
+        decoding,
+        keep,
+    )
+    .unwrap();
     tokens
 }
 
@@ -122,7 +128,10 @@ fn agreement(model: &str) -> f64 {
         assert_eq!(text(&mut fast, &messages, Decoding { draft: true, ..PLAIN }), answer);
         let mut ids = fast.prompt(&messages).unwrap().ids;
         let tokens = continuation(&fast, &ids, PLAIN);
-        let length = tokens.iter().take_while(|token| !fast.habits.end_ids.contains(token)).count();
+        let length = tokens
+            .iter()
+            .take_while(|token| !fast.generation_config.end_ids.contains(token))
+            .count();
         ids.extend(&tokens[..length]);
         let [exact, fast] = [&mut exact, &mut fast].map(|generator| {
             logits(generator, &ids, length + 1).argmax(1).unwrap().to_vec1::<u32>().unwrap()
@@ -145,13 +154,13 @@ fn int8_picks_f32s_tokens_and_drafting_changes_no_answer() {
 #[test]
 #[ignore = "needs a hub that serves Qwen2.5-0.5B-Instruct"]
 fn int8_picks_f32s_tokens_on_trained_qwen() {
-    assert!(agreement(crate::hub::GENERATOR) >= 0.97);
+    assert!(agreement(crate::hub::catalogue::GENERATOR.repository) >= 0.97);
 }
 
 #[test]
 #[ignore = "downloads SmolLM2-360M"]
 fn int8_picks_f32s_tokens_on_the_stand_in() {
-    assert!(agreement(crate::hub::STAND_IN_GENERATOR) >= 0.97);
+    assert!(agreement(crate::hub::catalogue::STAND_IN_GENERATOR.repository) >= 0.97);
 }
 
 #[test]

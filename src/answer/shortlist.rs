@@ -5,11 +5,11 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
-use super::check::{Grounds, numbers};
 use super::gate::Gate;
-use super::signals::Signals;
-use crate::document::{Passage, Sentence, context, words};
-use crate::hub;
+use super::signals::{Measurer, Signals};
+use super::verify::{Evidence, numbers};
+use crate::document::{Hit, Passage, Sentence, context, words};
+use crate::hub::catalogue;
 use crate::model::Models;
 use crate::retrieve::language::Language;
 use crate::retrieve::{Found, Results};
@@ -35,33 +35,37 @@ pub struct Candidate<'a> {
     pub antecedent: &'a str,
     /// The bytes of the sentence that the reader takes for the answer.
     pub span: Option<Range<usize>>,
-    pub signals: Vec<(&'static str, f32)>,
-    /// The estimated chance that this sentence holds the answer.
-    pub chance: f32,
+    pub signals: Signals,
+    /// The estimated probability that this sentence holds the answer.
+    pub probability: f32,
 }
 
-pub struct Evidence<'a> {
+pub struct Shortlist<'a> {
     /// Best first.
     pub candidates: Vec<Candidate<'a>>,
     pub gate: &'static Gate,
 }
 
-impl Evidence<'_> {
+impl Shortlist<'_> {
+    pub fn signals(&self) -> Vec<(String, Signals)> {
+        self.candidates.iter().map(|c| (c.sentence.text.clone(), c.signals)).collect()
+    }
+
     /// Whether another sentence says something else than the best one, and would have been the
     /// answer beyond much doubt if it had stood alone.
-    pub fn disputes_best(&self, other: &Candidate, grounds: &Grounds) -> bool {
+    pub fn disputes_best(&self, other: &Candidate, evidence: &Evidence) -> bool {
         const SURE: f32 = 0.8;
         let best = &self.candidates[0];
-        let none = 1.0 - self.candidates.iter().map(|candidate| candidate.chance).sum::<f32>();
-        let differs = grounds.asked.is_quantity() && best.has_other_figure_than(other)
-            || best.is_parallel_to(other, grounds);
+        let none = 1.0 - self.candidates.iter().map(|candidate| candidate.probability).sum::<f32>();
+        let differs = evidence.asked.is_quantity() && best.has_other_figure_than(other)
+            || best.is_parallel_to(other, evidence);
         // Two entries of a glossary under one term are rivals, however little the gate likes one.
         let label =
             |entry: &Candidate| Some(entry.sentence.text.split_once(": ")?.0.to_lowercase());
         let is_twin = label(best).is_some()
             && label(best) == label(other)
-            && best.is_parallel_to(other, grounds);
-        is_twin || differs && other.chance >= SURE * (other.chance + none)
+            && best.is_parallel_to(other, evidence);
+        is_twin || differs && other.probability >= SURE * (other.probability + none)
     }
 }
 
@@ -79,7 +83,7 @@ impl Candidate<'_> {
 
     /// Both open with the same words and end differently, and the question's words are all in
     /// the opening, so that it cannot tell them apart: "PTO means this", and "PTO means that".
-    fn is_parallel_to(&self, other: &Self, Grounds { terms, language, .. }: &Grounds) -> bool {
+    fn is_parallel_to(&self, other: &Self, Evidence { terms, language, .. }: &Evidence) -> bool {
         let [own, others] = [self, other].map(|candidate| {
             Vec::from_iter(words(&candidate.sentence.text).map(|word| language.stem(word)))
         });
@@ -88,6 +92,11 @@ impl Candidate<'_> {
         shared < own.len().min(others.len())
             && own[..shared].iter().any(is_asked)
             && !own[shared..].iter().chain(&others[shared..]).any(is_asked)
+    }
+
+    pub fn hit(&self) -> Hit {
+        let sentence = std::slice::from_ref(self.sentence);
+        self.passage.hit_on(self.passage.id.clone(), sentence, self.probability)
     }
 
     pub fn span_text(&self) -> Option<&str> {
@@ -101,31 +110,45 @@ impl Candidate<'_> {
     }
 }
 
-pub fn weigh<'a>(
+/// Only sentences with one of the `required` stems are kept, if there are any.
+pub fn shortlist<'a>(
     results: &'a Results,
     asked: Asked,
+    required: &[String],
     language: &Language,
     models: &Models,
-) -> Result<Evidence<'a>> {
+) -> Result<Shortlist<'a>> {
     let mut candidates = candidates(results);
-    let mut signals =
-        Signals { candidates: &mut candidates, query: &results.query, asked, language, models };
-    signals.add_words();
-    signals.add_cosines()?;
+    let mut measurer =
+        Measurer { candidates: &mut candidates, query: &results.query, asked, language, models };
+    measurer.add_words();
+    measurer.add_cosines()?;
     // The fitted weights hold only for the scores of the models that they were fitted to.
-    let gate = if results.english && results.reranked && models.choice.reranker() == hub::RERANKER {
-        signals.add_synonyms()?;
-        signals.add_reranker()?;
-        signals.add_reader()?;
+    let is_fitted = results.english
+        && results.reranked
+        && models.is(models.choice.reranker(), &catalogue::RERANKER);
+    let gate = if is_fitted {
+        measurer.add_synonyms()?;
+        measurer.add_reranker()?;
+        measurer.add_reader()?;
         Gate::full()
     } else {
         Gate::plain()
     };
-    let chances =
-        gate.chances(&Vec::from_iter(candidates.iter().map(|candidate| &candidate.signals[..])));
-    candidates.iter_mut().zip(chances).for_each(|(candidate, chance)| candidate.chance = chance);
-    candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
-    Ok(Evidence { candidates, gate })
+    let probabilities =
+        gate.probabilities(&Vec::from_iter(candidates.iter().map(|candidate| candidate.signals)));
+    candidates
+        .iter_mut()
+        .zip(probabilities)
+        .for_each(|(candidate, probability)| candidate.probability = probability);
+    candidates.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    candidates.retain(|candidate| {
+        let text = candidate.in_context();
+        let stems = language.stems(&text);
+        let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
+        has_required && !results.query.has_another_code(&text)
+    });
+    Ok(Shortlist { candidates, gate })
 }
 
 fn candidates(results: &Results) -> Vec<Candidate<'_>> {
@@ -157,8 +180,8 @@ fn candidates(results: &Results) -> Vec<Candidate<'_>> {
                     lead,
                     antecedent,
                     span: None,
-                    signals: Vec::new(),
-                    chance: 0.0,
+                    signals: Signals::default(),
+                    probability: 0.0,
                 });
             }
         }

@@ -8,14 +8,14 @@ use anyhow::Result;
 use regex::Regex;
 
 use crate::document::words;
-use crate::model::{Models, Purpose};
+use crate::model::{Embed, Models, Purpose};
 use crate::retrieve::language::Language;
 use crate::store::dot;
 
 /// Words this alike are taken for alternatives, as "rail" and "bike" are. Between unrelated words
 /// MiniLM's cosine is about 0.3.
 const ALIKE: f32 = 0.38;
-/// With more telling words than this, a question's "it" refers to something within it.
+/// With more content words than this, a question's "it" refers to something within it.
 const MOST_OWN_WORDS: usize = 2;
 
 static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
@@ -56,15 +56,15 @@ pub fn resolve(
     models: &Models,
 ) -> Result<Option<FollowUp>> {
     let Some((first, later)) = history.split_first() else { return Ok(None) };
-    let mut topic = Topic::of(first, language);
+    let (mut topic, embedder) = (Topic::of(first, language), models.embedder()?);
     for earlier in later {
-        topic = match topic.follow_up(earlier, language, models)? {
+        topic = match topic.follow_up(earlier, language, embedder)? {
             Some(meant) if meant.same_subject => Topic { question: meant.question, ..topic },
             Some(meant) => Topic::of(&meant.question, language),
             None => Topic::of(earlier, language),
         };
     }
-    topic.follow_up(question, language, models)
+    topic.follow_up(question, language, embedder)
 }
 
 /// What the last question was about.
@@ -74,7 +74,7 @@ struct Topic {
 }
 
 impl Topic {
-    /// The subject is the first of the question's longest runs of telling words.
+    /// The subject is the first of the question's longest runs of content words.
     fn of(question: &str, language: &Language) -> Self {
         let all: Vec<&str> = words(question).collect();
         let longest = all.rsplit(|word| language.is_stop_word(word)).max_by_key(|run| run.len());
@@ -85,9 +85,9 @@ impl Topic {
         &self,
         question: &str,
         language: &Language,
-        models: &Models,
+        embedder: &dyn Embed,
     ) -> Result<Option<FollowUp>> {
-        let telling = |text| -> Vec<&str> {
+        let content_words = |text| -> Vec<&str> {
             words(text).filter(|word| !language.is_stop_word(word)).collect()
         };
         let ellipsis =
@@ -98,7 +98,7 @@ impl Topic {
             // "And below 100?" replaces the "above" of "above 250" too.
             let figure = rest.find(char::is_numeric).unwrap_or(0);
             let limit = LIMIT.find(&rest[..figure]);
-            let mut new = telling(&rest[limit.map_or(0, |limit| limit.end())..]);
+            let mut new = content_words(&rest[limit.map_or(0, |limit| limit.end())..]);
             new.retain(|word| !earlier.holds(&language.stem(word)));
             if (1..=MOST_OWN_WORDS + 1).contains(&new.len()) {
                 let new_stems = new.iter().map(|word| language.stem(word)).collect();
@@ -109,17 +109,17 @@ impl Topic {
                     rest,
                     (limit.map(|limit| limit.as_str()), typed),
                     language,
-                    models,
+                    embedder,
                 )?;
                 return Ok(Some(FollowUp { question, new_stems, same_subject: false }));
             }
         }
-        let own = telling(question).len();
+        let own = content_words(question).len();
         // In "do staff get their birthday off", the pronoun stands for the staff.
         let has_owner = |pronoun: regex::Match| {
             let before = &question[..pronoun.start()];
             ["its", "their"].contains(&pronoun.as_str())
-                && !telling(before).is_empty()
+                && !content_words(before).is_empty()
                 && !words(before).any(|word| ["i", "we", "you"].contains(&&*word.to_lowercase()))
         };
         let rewritten = match PRONOUN
@@ -149,20 +149,20 @@ impl Topic {
         phrase: &str,
         (limit, new): (Option<&str>, &str),
         language: &Language,
-        models: &Models,
+        embedder: &dyn Embed,
     ) -> Result<String> {
         let kept = language.stems(phrase);
         let mut texts: Vec<&str> = words(&self.question)
             .filter(|word| !language.is_stop_word(word) && !kept.holds(&language.stem(word)))
             .collect();
         texts.insert(0, new);
-        let vectors = models.embedder()?.embed(&texts, Purpose::Query)?;
-        let likeness = texts
+        let vectors = embedder.vectors(&texts, Purpose::Query)?;
+        let similarity = texts
             .iter()
             .zip(&vectors)
             .skip(1)
             .map(|(word, vector)| (*word, dot(vector, &vectors[0])));
-        Ok(match likeness.filter(|alike| alike.1 >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1)) {
+        Ok(match similarity.filter(|alike| alike.1 >= ALIKE).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((word, _)) => {
                 let (before, after) = self.question.split_at(offset(word, &self.question));
                 let before = limit.map_or(before.to_owned(), |limit| {

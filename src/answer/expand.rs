@@ -5,10 +5,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::asked::Asked;
-use super::check::{Grounds, numbers};
-use super::evidence::Candidate;
 use super::excerpt::{excerpt, word_count};
 use super::qualifiers::{QUALIFIER, forbids, negates, revises};
+use super::shortlist::Candidate;
+use super::verify::{Evidence, numbers};
 use crate::chunk::points_ahead;
 use crate::document::{Hit, Sentence, lay_out, words};
 use crate::store::Snapshot;
@@ -22,7 +22,7 @@ const HYPOTHETICAL: [&str; 7] =
     ["for example", "for instance", "example", "suppose", "imagine", "let's say", "say you"];
 
 /// A sentence among its neighbours in the same section.
-pub struct Setting<'a> {
+pub struct Section<'a> {
     pub candidate: &'a Candidate<'a>,
     sentences: Vec<Sentence>,
     at: usize,
@@ -35,7 +35,7 @@ pub struct Quotation {
     pub note: Option<String>,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Section<'a> {
     pub fn load(snapshot: &dyn Snapshot, candidate: &'a Candidate<'a>) -> Result<Self> {
         let Sentence { number, list, lead, heading, .. } = candidate.sentence;
         let first = number.saturating_sub(REACH).max(list.unwrap_or(0).saturating_sub(REACH));
@@ -85,12 +85,12 @@ impl<'a> Setting<'a> {
 
     /// The paragraph's next sentence, if it takes this one back, or makes an exception of
     /// something that the question names.
-    fn caveat(&self, grounds: &Grounds) -> Option<&str> {
+    fn caveat(&self, evidence: &Evidence) -> Option<&str> {
         let next =
             self.sentences.get(self.at + 1).filter(|next| next.block == self.sentence().block)?;
         let names_unmet = || {
-            let stems = grounds.language.stems(&next.text);
-            grounds.unmet().iter().any(|term| stems.holds(&term.stem))
+            let stems = evidence.language.stems(&next.text);
+            evidence.unmet().iter().any(|term| stems.holds(&term.stem))
         };
         (revises(&next.text) || negates(&next.text) && names_unmet()).then_some(&next.text)
     }
@@ -114,7 +114,7 @@ impl<'a> Setting<'a> {
     }
 
     /// The statement, shortened around the answer if it is long.
-    pub fn quote(&self, grounds: &Grounds) -> Quotation {
+    pub fn quote(&self, evidence: &Evidence) -> Quotation {
         let (sentence, budget) = (&self.sentence().text, LONGEST_QUOTE);
         let mut preamble = self.preamble(self.at, false).join(" ");
         let antecedent = self.candidate.antecedent;
@@ -135,7 +135,7 @@ impl<'a> Setting<'a> {
         let mut text = format!("{preamble} {body}").trim().to_owned();
         let mut is_partial = qualifiers(&text) < whole;
         let mut citation = self.citation();
-        match self.caveat(grounds) {
+        match self.caveat(evidence) {
             Some(caveat) if word_count(&text) + word_count(caveat) <= budget => {
                 text = format!("{text} {caveat}");
                 citation = self.citation_of(self.at..self.at + 2);
@@ -175,7 +175,7 @@ impl<'a> Setting<'a> {
         let marked = spans[cited.start - start].start..spans[cited.end - 1 - start].end;
         let passage = self.candidate.passage;
         let mut hit =
-            passage.hit_on(passage.id.clone(), &self.sentences[cited], self.candidate.chance);
+            passage.hit_on(passage.id.clone(), &self.sentences[cited], self.candidate.probability);
         hit.text = text[marked.clone()].to_owned();
         hit.after = text[marked.end..].to_owned();
         let lead = self.candidate.lead;
@@ -212,8 +212,8 @@ impl<'a> Setting<'a> {
 
     /// The whole list or procedure, where one sentence of it would be half an answer.
     /// `rivals` are the other sentences that were chosen as evidence.
-    pub fn whole_list(&self, grounds: &Grounds, rivals: &[Self]) -> Option<Quotation> {
-        let (sentence, asked) = (self.sentence(), grounds.asked);
+    pub fn whole_list(&self, evidence: &Evidence, rivals: &[Self]) -> Option<Quotation> {
+        let (sentence, asked) = (self.sentence(), evidence.asked);
         let (start, items) = self.list(asked)?;
         let is_within = |rival: &Self| {
             rival.candidate.passage.path == self.candidate.passage.path
@@ -227,7 +227,7 @@ impl<'a> Setting<'a> {
         // No model here can tell which of several tiers "7 years" falls in.
         let stated = Vec::from_iter(numbers(&sentence.text));
         let is_tier =
-            stated.len() > 1 && numbers(grounds.question).any(|own| !stated.contains(&own));
+            stated.len() > 1 && numbers(evidence.question).any(|own| !stated.contains(&own));
         if !(asked.is_several()
             || is_brief && is_tier
             || only_introduces
@@ -258,4 +258,35 @@ impl<'a> Setting<'a> {
         let before = self.sentences[..at].iter().rev().take_while(within).count();
         at - before..at + self.sentences[at..].iter().take_while(within).count()
     }
+}
+
+/// What is quoted of the chosen sentences: a whole list, or else the sentences themselves.
+pub fn expand(
+    chosen: &[Section],
+    disputed: Option<&Section>,
+    evidence: &Evidence,
+) -> Vec<Quotation> {
+    // Asked for steps, the list may lie under any of the chosen sentences.
+    let considered = if evidence.asked.is_several() { chosen } else { &chosen[..1] };
+    let list = considered.iter().find_map(|section| section.whole_list(evidence, chosen));
+    list.map_or_else(|| quotations(chosen, disputed, evidence), |list| vec![list])
+}
+
+/// The best sentence, and its rivals while they fit, so that a disagreement is not hidden.
+fn quotations(
+    chosen: &[Section],
+    disputed: Option<&Section>,
+    evidence: &Evidence,
+) -> Vec<Quotation> {
+    let mut quotations = vec![chosen[0].quote(evidence)];
+    for rival in chosen[1..].iter().chain(disputed).map(|rival| rival.quote(evidence)) {
+        let words: usize =
+            quotations.iter().chain([&rival]).map(|quotation| word_count(&quotation.text)).sum();
+        if words <= LONGEST_QUOTE
+            && quotations.iter().all(|quotation| !quotation.text.contains(&rival.text))
+        {
+            quotations.push(rival);
+        }
+    }
+    quotations
 }

@@ -39,7 +39,7 @@ enum Token {
     Word(String),
 }
 
-pub struct Grounds<'a> {
+pub struct Evidence<'a> {
     pub question: &'a str,
     pub terms: &'a [Term],
     pub asked: Asked,
@@ -54,9 +54,9 @@ pub struct Grounds<'a> {
     pub language: &'a Language,
 }
 
-impl Grounds<'_> {
+impl Evidence<'_> {
     /// Whether it is any use generating an answer.
-    pub fn bear_restating(&self) -> bool {
+    pub fn can_be_restated(&self) -> bool {
         let asking = self.language.stems(asking_sentence(self.question));
         let terms = self.terms.iter().filter(|term| asking.holds(&term.stem));
         self.asked != Asked::YesOrNo
@@ -166,12 +166,12 @@ mod tests {
         let term = |word: &str| Term {
             word: word.into(),
             stem: language.stem(word),
-            rarity: 1.0,
+            idf: 1.0,
             in_collection: true,
         };
         let terms =
             Vec::from_iter(words(question).filter(|word| !language.is_stop_word(word)).map(term));
-        let grounds = Grounds {
+        let evidence = Evidence {
             question,
             terms: &terms,
             asked: Asked::of(question),
@@ -181,7 +181,7 @@ mod tests {
             span: Some(span),
             language,
         };
-        grounds.fault(answer).is_none()
+        evidence.fault(answer).is_none()
     }
 
     #[test]
