@@ -61,7 +61,7 @@ pub struct Link {
 /// The unit of evidence: a sentence of prose or of a list item, or a table row.
 ///
 /// PostgreSQL indexes keep it as JSON, so its fields' names are part of their format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sentence {
     /// Its place in the file, from 0.
     pub number: u32,
@@ -76,11 +76,33 @@ pub struct Sentence {
     pub list: Option<u32>,
     /// How many lists it is inside; 0 in a table.
     pub depth: u8,
-    /// "-" or "3." on the first sentence of a list item, and otherwise empty.
+    /// "-" or "3." on the first sentence of a list item, [`Self::CODE`] on code, or else empty.
     pub marker: String,
     /// The number of the sentence that introduces its list.
     pub lead: Option<u32>,
     pub links: Vec<Link>,
+}
+
+impl Sentence {
+    pub const CODE: &str = "```";
+
+    /// The innermost of its headings.
+    pub fn own_heading(&self) -> &str {
+        self.heading.rsplit(" > ").next().unwrap_or_default()
+    }
+
+    pub fn is_code(&self) -> bool {
+        self.marker == Self::CODE
+    }
+
+    pub fn is_row(&self) -> bool {
+        self.list.is_some() && self.depth == 0
+    }
+
+    /// "-" or "3." if it opens a list item, and otherwise nothing.
+    pub fn bullet(&self) -> &str {
+        if self.is_code() { "" } else { &self.marker }
+    }
 }
 
 /// Passage sizes, in the embedder's tokens.
@@ -168,9 +190,9 @@ pub fn lay_out(sentences: &[Sentence]) -> (String, Vec<std::ops::Range<usize>>) 
         if at > 0 {
             text.push(if sentences[at - 1].block == sentence.block { ' ' } else { '\n' });
         }
-        if !sentence.marker.is_empty() {
+        if !sentence.bullet().is_empty() {
             text += &"  ".repeat(usize::from(sentence.depth.saturating_sub(outermost)));
-            text += &sentence.marker;
+            text += sentence.bullet();
             text.push(' ');
         }
         spans.push(text.len()..text.len() + sentence.text.len());
@@ -211,6 +233,18 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// Whether a citation has more around its text than a list's bullet.
+    pub(crate) fn has_surroundings(&self) -> bool {
+        self.before.contains(char::is_alphabetic) || !self.after.is_empty()
+    }
+
+    /// Its first words.
+    pub(crate) fn opening(&self) -> String {
+        const WORDS: usize = 40;
+        let words: Vec<&str> = self.text.split_whitespace().collect();
+        words[..words.len().min(WORDS)].join(" ") + if words.len() > WORDS { " …" } else { "" }
+    }
+
     /// `path:line`, `path, page N`, or just the path.
     pub fn place(&self) -> String {
         match (self.page, self.line) {

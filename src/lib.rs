@@ -1,5 +1,5 @@
-//! Answers questions from your own documents, on your own machine, with the sentence that proves
-//! the answer, or says "I don't know."
+//! Answers questions from your own documents, on your own machine, with the words that the
+//! answer rests on, or says "I don't know."
 //!
 //! ```no_run
 #![doc = include_str!("../docs/library.rs")]
@@ -11,6 +11,7 @@ mod chunk;
 mod cli;
 mod collection;
 mod document;
+mod english;
 mod eval;
 mod extract;
 mod hub;
@@ -23,7 +24,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 
-pub use answer::{Answer, Origin};
+pub use answer::{Answer, Origin, Part};
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use collection::{Collection, Options};

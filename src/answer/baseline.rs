@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::decide::Refusal;
 use super::generate::{Listener, generate};
 use super::outcome::{Answer, Origin};
+use super::parts::Part;
 use super::settings::Settings;
-use super::verify::is_refusal;
 use crate::document::Hit;
+use crate::english::qualifiers::is_refusal;
 use crate::model::Models;
 
 /// The generator's answer with no documents.
@@ -51,10 +52,10 @@ fn unchecked(
     let lines: Vec<String> = hits.iter().map(|hit| hit.text.clone()).collect();
     let generated = generate(&mut *models.generator()?, settings, question, &lines, listener)?;
     let mut answer = if generated.text.is_empty() || is_refusal(&generated.text) {
-        Answer::declined(question, Refusal::ByGenerator.reason())
+        Answer::declined(question, "The model found no answer in what it was given.")
     } else {
         let citations = hits[..generated.evidence_used].to_vec();
-        Answer::given(question, generated.text.clone(), Origin::Generated, citations)
+        Answer::given(question, vec![Part::text(&generated.text)], Origin::Generated, citations)
     };
     if answer.answered && generated.cut {
         answer.notes.push("The answer was cut short; --max-tokens allows a longer one.".to_owned());

@@ -1,10 +1,15 @@
-//! From the weighed sentences to a selection, or a refusal. No other step refuses.
+//! From the ranked candidates to a selection, or a refusal. No other step refuses.
 
-use super::shortlist::Candidate;
-use crate::document::Hit;
+use super::candidate::Candidate;
+use super::question::Question;
+use super::unit::Shape;
+use super::verify::numbers;
+use crate::document::words;
 
-/// A further sentence is evidence too if it has this share of the best one's probability.
-const RIVAL: f32 = 0.25;
+/// A further candidate supports the best one if it has this share of its probability.
+const SUPPORTING: f32 = 0.25;
+/// A candidate that would be this probable if it stood alone can dispute the best one.
+const SURE: f32 = 0.8;
 /// Under this confidence, not even the nearest sections are worth a look. Most off-topic
 /// questions fall under it, and hardly any that the documents answer.
 const UNRELATED: f32 = 0.025;
@@ -13,7 +18,8 @@ const UNRELATED: f32 = 0.025;
 pub enum Refusal {
     NothingFound,
     NotSure,
-    ByGenerator,
+    /// One sentence must not pass for a summary.
+    Overview,
 }
 
 impl Refusal {
@@ -21,44 +27,94 @@ impl Refusal {
         match self {
             Self::NothingFound => "Nothing in the documents is about this.",
             Self::NotSure => "No sentence in the documents clearly answers this.",
-            Self::ByGenerator => "The model found no answer in what it was given.",
+            Self::Overview => {
+                "askbook answers single questions, and does not summarise. This page is the place to read."
+            }
         }
     }
 }
 
-pub struct Decision {
-    /// How many of the candidates are evidence.
-    pub chosen: usize,
+pub struct Selection<'a> {
+    pub best: &'a Candidate<'a>,
+    /// Says something else, and is as good an answer.
+    pub disputing: Option<&'a Candidate<'a>>,
+    /// Runners-up from elsewhere in the documents, best first.
+    pub supporting: Vec<&'a Candidate<'a>>,
+}
+
+pub struct Decision<'a> {
+    pub outcome: Result<Selection<'a>, Refusal>,
     pub confidence: Option<f32>,
-    pub refusal: Option<Refusal>,
 }
 
 /// `candidates` are best first.
-pub fn decide(candidates: &[Candidate], threshold: f32) -> Decision {
-    let Some(best) = candidates.first() else {
-        return Decision { chosen: 0, confidence: None, refusal: Some(Refusal::NothingFound) };
+pub fn decide<'a>(
+    candidates: &'a [Candidate<'a>],
+    question: Question,
+    threshold: f32,
+) -> Decision<'a> {
+    let Some(top) = candidates.first() else {
+        return Decision { outcome: Err(Refusal::NothingFound), confidence: None };
     };
-    let chosen = candidates.partition_point(|other| other.probability >= RIVAL * best.probability);
-    let confidence: f32 = candidates[..chosen].iter().map(|chosen| chosen.probability).sum();
-    let refusal = if confidence >= threshold {
-        None
-    } else if confidence < UNRELATED {
-        Some(Refusal::NothingFound)
-    } else {
-        Some(Refusal::NotSure)
-    };
-    Decision { chosen, confidence: Some(confidence), refusal }
+    let confidence = confidence(candidates);
+    if confidence < threshold {
+        let refusal = if confidence < UNRELATED { Refusal::NothingFound } else { Refusal::NotSure };
+        return Decision { outcome: Err(refusal), confidence: Some(confidence) };
+    }
+    // An outdated page answers only where no current one does.
+    let is_current_answer =
+        |other: &&Candidate| !other.is_outdated && other.probability_alone() >= threshold;
+    let best = candidates.iter().find(is_current_answer).filter(|_| top.is_outdated).unwrap_or(top);
+    let others = || candidates.iter().filter(|other| !other.overlaps(best) && !other.is_outdated);
+    let disputing = others().find(|other| disputes(best, other, question));
+    let supporting =
+        others().filter(|other| other.probability >= SUPPORTING * top.probability).collect();
+    Decision {
+        outcome: Ok(Selection { best, disputing, supporting }),
+        confidence: Some(confidence),
+    }
 }
 
-pub fn nearest_sections(candidates: &[Candidate]) -> Vec<Hit> {
-    const SHOWN: usize = 3;
-    let mut hits: Vec<Hit> = Vec::new();
-    for Candidate { passage, probability, .. } in candidates {
-        if hits.len() < SHOWN
-            && hits.iter().all(|hit| hit.path != passage.path || hit.heading != passage.heading())
-        {
-            hits.push(passage.hit(*probability));
-        }
-    }
-    hits
+/// The probability of the best candidate and of those close behind it, since a fact is often
+/// stated twice.
+pub fn confidence(candidates: &[Candidate]) -> f32 {
+    let least = candidates.first().map_or(0.0, |best| SUPPORTING * best.probability);
+    candidates.iter().map(|other| other.probability).filter(|share| *share >= least).sum()
+}
+
+fn disputes(best: &Candidate, other: &Candidate, question: Question) -> bool {
+    let are_sentences = best.unit.shape == Shape::Sentence && other.unit.shape == Shape::Sentence;
+    let is_parallel = is_parallel(best, other, question);
+    // Two entries of a glossary under one term are rivals, however little the gate likes one.
+    let label = |entry: &Candidate| Some(entry.text.split_once(": ")?.0.to_lowercase());
+    let is_twin = is_parallel
+        && label(best).is_some()
+        && label(best) == label(other)
+        && !best.unit.first().is_row();
+    let differs = is_parallel || question.asked.is_quantity() && has_other_figure(best, other);
+    are_sentences && (is_twin || differs && other.probability_alone() >= SURE)
+}
+
+/// Within one file, other figures are mostly those of other cases.
+fn has_other_figure(best: &Candidate, other: &Candidate) -> bool {
+    let [own, others] =
+        [best, other].map(|candidate| numbers(candidate.span_text().unwrap_or(&candidate.text)));
+    let both_have_figures = !own.is_empty() && !others.is_empty();
+    other.passage().path != best.passage().path && both_have_figures && own.is_disjoint(&others)
+}
+
+/// Both open with the same words and end differently, and the question's words are all in the
+/// opening, so that it cannot tell them apart: "PTO means this", and "PTO means that".
+fn is_parallel(best: &Candidate, other: &Candidate, question: Question) -> bool {
+    let stems = |candidate: &Candidate| {
+        Vec::from_iter(words(&candidate.text).map(|word| question.language.stem(word)))
+    };
+    let (own, others) = (stems(best), stems(other));
+    let shared = own.iter().zip(&others).take_while(|(a, b)| a == b).count();
+    let is_asked = |stem: &String| question.query.terms.iter().any(|term| term.stem == *stem);
+    let end_differently = shared < own.len().min(others.len());
+    let question_tells_apart = own[shared..].iter().chain(&others[shared..]).any(is_asked)
+        || question.singles_out(&best.in_context, &other.in_context)
+        || best.signals.in_range > other.signals.in_range;
+    end_differently && own[..shared].iter().any(is_asked) && !question_tells_apart
 }

@@ -40,9 +40,9 @@ pub fn generate(
 ) -> Result<Generated> {
     let context_length = generator.context_length();
     let room = context_length - settings.decoding.max_tokens.min(context_length / 4);
-    let mut used = evidence.len();
+    let (template, mut used) = (settings.template()?, evidence.len());
     let messages = loop {
-        let messages = settings.template.messages(question, &evidence[..used], settings.rule)?;
+        let messages = template.messages(question, &evidence[..used], settings.rule)?;
         let tokens = generator.count_tokens(&messages)?;
         if tokens <= room {
             break messages;

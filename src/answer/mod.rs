@@ -2,27 +2,36 @@
 //!
 //! `pipeline.rs` is the place to start: it names every step, and each step has a file.
 
-mod asked;
 mod baseline;
+mod candidate;
+mod cite;
 mod decide;
+mod editions;
 mod excerpt;
 mod expand;
 mod follow_up;
-mod gate;
 mod generate;
+mod judge;
+mod measure;
 mod outcome;
+mod overview;
+mod parts;
 mod pipeline;
 mod prompt;
-mod qualifiers;
+mod question;
 mod settings;
 mod shortlist;
 mod signals;
+mod understand;
+mod unit;
 mod verify;
+mod weights;
 mod word;
 
 pub use baseline::from_memory;
 pub use generate::{Cancelled, Listener};
 pub use outcome::{Answer, Origin};
+pub use parts::Part;
 pub use pipeline::Answerer;
 pub use prompt::Template;
 pub use settings::Settings;

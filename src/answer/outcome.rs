@@ -1,10 +1,17 @@
 //! What a question comes to: an answer with its citations, or a refusal with its reason.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
+use super::candidate::Candidate;
+use super::expand::expand;
+use super::follow_up::Reading;
 use super::generate::Generated;
+use super::parts::{Part, plain_text};
+use super::question::Question;
 use super::signals::Signals;
-use crate::document::Hit;
+use crate::document::{Hit, words};
 
 /// An answer, or "I don't know."
 #[derive(Clone, Debug, Serialize)]
@@ -17,7 +24,9 @@ pub struct Answer {
     pub understood_as: Option<String>,
     /// The answer's text.
     pub answer: String,
-    /// False for a refusal.
+    /// The same text as paragraphs, list items, tables and code. A refusal has none.
+    pub parts: Vec<Part>,
+    /// False for a refusal, and for small talk.
     pub answered: bool,
     /// Where the text came from; none for a refusal.
     pub origin: Option<Origin>,
@@ -35,6 +44,8 @@ pub struct Answer {
     pub nearest: Vec<Hit>,
     /// Anything else that the reader should know, such as that the answer was cut short.
     pub notes: Vec<String>,
+    /// It is from the built-in sample handbook, and not from the user's own documents.
+    pub sample: bool,
     #[serde(skip)]
     pub(crate) trace: Trace,
 }
@@ -56,8 +67,8 @@ pub struct Trace {
     pub retrieved: Vec<Hit>,
     /// The sentences chosen as evidence, even if the question was then declined.
     pub selected: Vec<Hit>,
-    /// Every sentence that was weighed, with the gate's signals.
-    pub weighed: Vec<(String, Signals)>,
+    /// Every candidate, if the settings ask for them.
+    pub weighed: Vec<Weighed>,
     pub prompt: Option<String>,
     /// A generated answer that failed its check, and why.
     pub rejected: Option<(String, &'static str)>,
@@ -65,14 +76,38 @@ pub struct Trace {
     pub generation: Option<(usize, f64)>,
 }
 
+/// A candidate, as the fitting of the weights needs it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Weighed {
+    /// The answer, if it were chosen.
+    pub quotation: String,
+    pub is_sentence: bool,
+    pub signals: Signals,
+    pub state: Vec<f32>,
+}
+
+impl Weighed {
+    pub(super) fn of(candidate: &Candidate, question: Question) -> Self {
+        Self {
+            quotation: expand(candidate, question).text(),
+            is_sentence: candidate.unit.shape == super::unit::Shape::Sentence,
+            signals: candidate.signals,
+            state: candidate.judge_state.clone(),
+        }
+    }
+}
+
 impl Answer {
     pub(crate) const REFUSAL: &str = "I don't know.";
+    /// Stands in a source for the words that the answer has just quoted.
+    pub(crate) const AS_ABOVE: &str = "[as quoted above]";
 
     pub(super) fn declined(question: &str, reason: &str) -> Self {
         Self {
             question: question.to_owned(),
             answer: Self::REFUSAL.to_owned(),
             understood_as: None,
+            parts: Vec::new(),
             answered: false,
             origin: None,
             reason: Some(reason.to_owned()),
@@ -82,8 +117,14 @@ impl Answer {
             confidence: None,
             nearest: Vec::new(),
             notes: Vec::new(),
+            sample: false,
             trace: Trace::default(),
         }
+    }
+
+    /// Small talk is neither answered nor refused.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.reason.is_some()
     }
 
     /// The text, unless this is a refusal.
@@ -93,12 +134,75 @@ impl Answer {
 
     pub(super) fn given(
         question: &str,
-        answer: String,
+        parts: Vec<Part>,
         origin: Origin,
         citations: Vec<Hit>,
     ) -> Self {
-        let blank = Self::declined(question, "");
-        Self { answer, answered: true, origin: Some(origin), reason: None, citations, ..blank }
+        let (answer, blank) = (plain_text(&parts), Self::declined(question, ""));
+        Self {
+            answer,
+            parts,
+            answered: true,
+            origin: Some(origin),
+            reason: None,
+            citations,
+            ..blank
+        }
+    }
+
+    pub(super) fn small_talk(typed: &str, reply: &str) -> Self {
+        Self { answer: reply.to_owned(), reason: None, ..Self::declined(typed, "") }
+    }
+
+    /// The answers to the questions of one message, of which there is at least one, as one answer.
+    pub(super) fn joined(mut answers: Vec<Self>) -> Self {
+        let mut whole = answers.remove(answers.iter().position(|one| one.answered).unwrap_or(0));
+        for other in answers.into_iter().filter(|_| whole.answered).collect::<Vec<_>>() {
+            if !other.answered {
+                whole.notes.push(format!(
+                    "The documents don't clearly answer this part: {}",
+                    other.question
+                ));
+                continue;
+            }
+            if !whole.answer.contains(&other.answer) {
+                whole.parts.extend(other.parts);
+                whole.answer = plain_text(&whole.parts);
+            }
+            if other.origin == Some(Origin::Generated) {
+                whole.origin = other.origin;
+            }
+            whole.model = whole.model.or(other.model);
+            whole.confidence = whole.confidence.zip(other.confidence).map(|(a, b)| a.min(b));
+            whole.notes.extend(other.notes);
+            other.citations.into_iter().for_each(|hit| whole.cite(hit));
+        }
+        whole
+    }
+
+    /// Whether the answer holds every word of the citation, so that it need not be shown twice.
+    pub(crate) fn quotes(&self, citation: &Hit) -> bool {
+        let said: HashSet<&str> = words(&self.answer).collect();
+        self.origin == Some(Origin::Quoted) && words(&citation.text).all(|word| said.contains(word))
+    }
+
+    /// Adds a source, unless its text is cited already.
+    pub(super) fn cite(&mut self, hit: Hit) {
+        if !self
+            .citations
+            .iter()
+            .any(|cited| cited.path == hit.path && cited.text.contains(&hit.text))
+        {
+            self.citations.push(hit);
+        }
+    }
+
+    /// Says so if the question that was answered is a rewritten or respelt one.
+    pub(super) fn note_reading(&mut self, reading: &Reading) {
+        if reading.is_rewritten || self.question != reading.question {
+            self.notes.push(format!("Understood as: {}", self.question));
+            self.understood_as = Some(self.question.clone());
+        }
     }
 
     pub(super) fn record_generation(&mut self, generated: Generated) {

@@ -2,19 +2,31 @@
 
 use anyhow::Result;
 
-use super::asked::Asked;
-use super::decide::{Refusal, decide, nearest_sections};
-use super::expand::{Section, expand};
-use super::generate::{Listener, generate};
-use super::outcome::{Answer, Origin};
+use super::candidate::Candidate;
+use super::cite::{self, citation, nearest_sections};
+use super::decide::{Refusal, Selection, decide};
+use super::expand::expand;
+use super::follow_up::Reading;
+use super::generate::Listener;
+use super::judge::{Effort, judge};
+use super::outcome::{Answer, Origin, Weighed};
+use super::parts::{self, Part};
+use super::question::Question;
 use super::settings::Settings;
 use super::shortlist::shortlist;
-use super::verify::{Evidence, is_refusal};
-use super::{baseline, follow_up, word};
-use crate::document::Hit;
-use crate::model::Models;
+use super::understand::{Understood, understand};
+use super::weights::Weights;
+use super::word::{self, Wording, YesOrNo};
+use super::{baseline, overview};
+use crate::english::asked::Asked;
+use crate::model::{Judge, Models, Unavailable};
 use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
+
+const NO_JUDGE: &str = "No judge read this, so it is more likely to be wrong";
+const NO_GENERATOR: &str = "This is quoted, as the generator could not be had";
+const OTHER_ENCODERS: &str = "With another embedder or reranker than the default, a simpler gate picks the sentences, and is wrong more often.";
+const DEPENDS: &str = "It depends on a condition in this text, so no yes or no is given.";
 
 pub struct Answerer<'a> {
     pub snapshot: &'a dyn Snapshot,
@@ -26,120 +38,201 @@ pub struct Answerer<'a> {
 
 impl Answerer<'_> {
     pub fn answer(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
-        let Self { snapshot, retriever, retrieval, models, settings } = *self;
-
+        if !self.settings.verify {
+            return self.basic(typed, history, listener);
+        }
         // Understand
-        let follow_up = follow_up::resolve(typed, history, &retriever.language, models)?;
-        let question = follow_up.as_ref().map_or(typed, |meant| &meant.question);
-        let required = follow_up.as_ref().map_or(&[][..], |meant| &meant.new_stems);
+        match understand(typed, history, &self.retriever.language, self.models)? {
+            Understood::SmallTalk(reply) => Ok(Answer::small_talk(typed, reply)),
+            Understood::Overview(request) => {
+                let results = self.retrieve(&request)?;
+                let mut answer = Answer::declined(typed, Refusal::Overview.reason());
+                answer.nearest =
+                    overview::sections(&results, &self.retriever.language, self.snapshot)?;
+                if answer.nearest.is_empty() {
+                    answer = Answer::declined(typed, Refusal::NothingFound.reason());
+                }
+                Ok(answer)
+            }
+            Understood::Questions(questions) => {
+                let mut answers = Vec::new();
+                for readings in &questions {
+                    answers.push(self.first_answered(readings, listener)?);
+                }
+                Ok(Answer::joined(answers))
+            }
+        }
+    }
+
+    /// The answer to the first reading that has one, or else the refusal of the likeliest.
+    fn first_answered(&self, readings: &[Reading], listener: Listener) -> Result<Answer> {
+        let likeliest = self.answer_one(&readings[0], listener)?;
+        for reading in readings.iter().skip(1).filter(|_| !likeliest.answered) {
+            let answer = self.answer_one(reading, listener)?;
+            if answer.answered {
+                return Ok(answer);
+            }
+        }
+        Ok(likeliest)
+    }
+
+    fn answer_one(&self, reading: &Reading, listener: Listener) -> Result<Answer> {
+        let Self { snapshot, models, settings, .. } = *self;
 
         // Retrieve
-        let limit = RERANKED.max(settings.top_k);
-        let results = retriever.search(snapshot, models, question, retrieval, limit)?;
-        let retrieved: Vec<Hit> =
-            results.found.iter().map(|found| found.passage.hit(found.score)).collect();
+        let results = self.retrieve(&reading.question)?;
+        let question = Question::new(&results.query, &self.retriever.language, results.english);
 
-        let question = &results.query.text;
-        let mut answer = if settings.verify {
-            let mut answer = self.checked(&results, required, listener)?;
-            answer.trace.retrieved = retrieved;
-            answer
-        } else {
-            baseline::basic(models, settings, question, retrieved, listener)?
-        };
-        if question != typed {
-            answer.notes.push(format!("Understood as: {question}"));
-            answer.understood_as = Some(question.clone());
+        // Shortlist
+        let is_fitted = results.english && results.reranked && models.has_fitted_encoders();
+        let weights = if is_fitted { Weights::full() } else { Weights::plain() };
+        let shortlist =
+            shortlist(&results.found, question, &reading.new_stems, weights, snapshot, models)?;
+
+        // Judge
+        let mut notes = Vec::new();
+        if results.english && results.reranked && !is_fitted {
+            notes.push(OTHER_ENCODERS.to_owned());
         }
+        let reader = if results.english {
+            or_note(models.judge(), NO_JUDGE, &mut notes)?.flatten()
+        } else {
+            None
+        };
+        let effort = if settings.keep_signals { Effort::Full } else { Effort::UntilSure };
+        let stage = if reader.is_some() {
+            weights.judged(models.has_default_judge())
+        } else {
+            &weights.gate
+        };
+        let candidates = match reader {
+            Some(reader) => judge(&shortlist, question, stage, effort, reader)?,
+            None => shortlist,
+        };
+
+        // Decide
+        let decision = decide(&candidates, question, settings.min_score.unwrap_or(stage.threshold));
+
+        // Expand, word and cite
+        let mut answer = match &decision.outcome {
+            Ok(selection) => self.present(selection, question, reader, listener)?,
+            Err(refusal) => refused(*refusal, &candidates, question),
+        };
+        answer.notes.extend(notes);
+        answer.confidence = decision.confidence;
+        answer.trace.retrieved = results.hits();
+        if settings.keep_signals {
+            answer.trace.weighed =
+                candidates.iter().map(|one| Weighed::of(one, question)).collect();
+        }
+        answer.note_reading(reading);
         Ok(answer)
     }
 
-    /// Evidence must hold one of the `required` stems, if there are any.
-    fn checked(
+    fn present(
         &self,
-        results: &Results,
-        required: &[String],
+        selection: &Selection,
+        question: Question,
+        judge: Option<&dyn Judge>,
         listener: Listener,
     ) -> Result<Answer> {
-        let Self { snapshot, models, settings, .. } = *self;
-        let (question, language) = (&results.query.text, &self.retriever.language);
-        let asked = Asked::of(question);
-
-        // Shortlist
-        let shortlist = shortlist(results, asked, required, language, models)?;
-        let best = &shortlist.candidates[..settings.top_k.min(shortlist.candidates.len())];
-
-        // Decide
-        let decision = decide(best, settings.min_score.unwrap_or(shortlist.gate.threshold));
-        if let Some(refusal) = decision.refusal {
-            let mut answer = Answer::declined(question, refusal.reason());
-            if refusal == Refusal::NotSure {
-                answer.nearest = nearest_sections(&shortlist.candidates);
-            }
-            answer.confidence = decision.confidence;
-            answer.trace.weighed = shortlist.signals();
-            answer.trace.selected =
-                best[..decision.chosen].iter().map(|chosen| chosen.hit()).collect();
-            return Ok(answer);
-        }
+        let (best, settings) = (selection.best, self.settings);
 
         // Expand
-        let sections = best.iter().map(|candidate| Section::load(snapshot, candidate));
-        let sections = sections.collect::<Result<Vec<_>>>()?;
-        let chosen = &sections[..decision.chosen];
-        let evidence = Evidence {
-            question,
-            terms: &results.query.terms,
-            asked,
-            statement: &chosen[0].statement(),
-            passage: &best[0].passage.in_context(),
-            frame: &format!("{} {}", best[0].sentence.heading, best[0].antecedent),
-            span: best[0].span_text(),
-            language,
-        };
-        let disputed =
-            sections.iter().find(|other| shortlist.disputes_best(other.candidate, &evidence));
-        let quotations = expand(chosen, disputed, &evidence);
-        let selected = quotations.iter().map(|quotation| quotation.citation.clone()).collect();
+        let quotation = expand(best, question);
+        let mut notes = cite::notes(best, &quotation, question);
+        let (mut parts, mut origin, mut wording) = (quotation.parts.clone(), Origin::Quoted, None);
 
-        // Word
-        let is_one_sentence = disputed.is_none()
-            && chosen.len() == 1
-            && quotations[0].citation.text == best[0].sentence.text
-            && quotations[0].note.is_none();
-        let mut generated = None;
-        if settings.generate && is_one_sentence && evidence.can_be_restated() {
-            // Given a single line, small models tend to say "I don't know" whatever it holds.
-            let lines: Vec<String> = sections.iter().map(Section::statement).collect();
-            let generator = &mut *models.generator()?;
-            generated = Some(generate(generator, settings, question, &lines, listener)?);
+        // Word. Where sources disagree, or the evidence needs a warning, it speaks for itself.
+        if let Some(other) = selection.disputing {
+            parts.extend(expand(other, question).parts);
+            notes.push(format!(
+                "{} may say otherwise; compare the sources.",
+                citation(other, &other.unit).place()
+            ));
+        } else if let Some(judge) = judge.filter(|_| notes.is_empty()) {
+            if question.asked == Asked::YesOrNo {
+                match word::yes_or_no(best, &quotation, question, judge)? {
+                    YesOrNo::Yes => parts::open_with(&mut parts, "Yes."),
+                    YesOrNo::No => parts::open_with(&mut parts, "No."),
+                    YesOrNo::Depends => notes.push(DEPENDS.to_owned()),
+                    YesOrNo::Unsure => {}
+                }
+            } else if settings.generate
+                && word::is_fact(&quotation, question)
+                && let Some(mut generator) =
+                    or_note(self.models.generator(), NO_GENERATOR, &mut notes)?
+            {
+                wording = Some(word::restate(
+                    best,
+                    question,
+                    settings,
+                    &mut *generator,
+                    judge,
+                    listener,
+                )?);
+            }
         }
-        let fault = generated.as_ref().and_then(|generated| word::fault(generated, &evidence));
+        if let Some(Wording { generated, fault: None }) = &wording {
+            (parts, origin) = (vec![Part::text(&generated.text)], Origin::Generated);
+        }
 
         // Cite
-        let mut answer = match &generated {
-            Some(generated) if is_refusal(&generated.text) && !is_refusal(evidence.statement) => {
-                Answer::declined(question, Refusal::ByGenerator.reason())
-            }
-            Some(generated) if fault.is_none() => {
-                let citations = vec![chosen[0].citation()];
-                Answer::given(question, generated.text.clone(), Origin::Generated, citations)
-            }
-            _ => word::quoted(question, quotations, &chosen[1..], disputed),
-        };
-        // German writes every noun as English does a name.
-        if results.english
-            && let Some(note) = word::missing_names_note(&evidence, chosen)
-        {
-            answer.notes.insert(0, note);
+        let mut answer =
+            Answer::given(question.text(), parts, origin, vec![citation(best, &quotation.unit)]);
+        answer.notes = notes;
+        answer.trace.selected = answer.citations.clone();
+        let supporting = selection.supporting.iter().take(settings.top_k - 1);
+        for other in selection.disputing.iter().chain(supporting) {
+            answer.cite(citation(other, &other.unit));
         }
-        answer.confidence = decision.confidence;
-        answer.trace.weighed = shortlist.signals();
-        answer.trace.selected = selected;
-        if let Some(generated) = generated {
+        if let Some(Wording { generated, fault }) = wording {
             answer.trace.rejected = fault.map(|fault| (generated.text.clone(), fault));
             answer.record_generation(generated);
         }
         Ok(answer)
     }
+
+    /// The textbook pipeline. It follows a conversation, and understands nothing else.
+    fn basic(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
+        let language = &self.retriever.language;
+        let history = if language.is_english() { history } else { &[] };
+        let reading =
+            super::follow_up::readings(typed, history, language, self.models)?.swap_remove(0);
+        let results = self.retrieve(&reading.question)?;
+        let mut answer = baseline::basic(
+            self.models,
+            self.settings,
+            &results.query.text,
+            results.hits(),
+            listener,
+        )?;
+        answer.note_reading(&reading);
+        Ok(answer)
+    }
+
+    fn retrieve(&self, question: &str) -> Result<Results> {
+        let limit = RERANKED.max(self.settings.top_k);
+        self.retriever.search(self.snapshot, self.models, question, self.retrieval, limit)
+    }
+}
+
+/// The model, or else none and a note, if the answer can do without it.
+fn or_note<T>(model: Result<T>, consequence: &str, notes: &mut Vec<String>) -> Result<Option<T>> {
+    match model {
+        Err(error) if error.is::<Unavailable>() => {
+            notes.push(format!("{consequence}: {error}."));
+            Ok(None)
+        }
+        model => model.map(Some),
+    }
+}
+
+fn refused(refusal: Refusal, candidates: &[Candidate], question: Question) -> Answer {
+    let mut answer = Answer::declined(question.text(), refusal.reason());
+    if refusal == Refusal::NotSure {
+        answer.nearest = nearest_sections(candidates);
+    }
+    answer.trace.selected.extend(candidates.first().map(|best| citation(best, &best.unit)));
+    answer
 }

@@ -16,8 +16,14 @@ const NAME: &str = "prompt";
 pub struct Template(Environment<'static>);
 
 impl Template {
-    pub fn built_in() -> Result<Self> {
+    /// For the unchecked answers.
+    pub fn textbook() -> Result<Self> {
         Self::new(include_str!("../../prompts/answer.jinja").to_owned())
+    }
+
+    /// For restating the one statement that the judge chose.
+    pub fn wording() -> Result<Self> {
+        Self::new(include_str!("../../prompts/word.jinja").to_owned())
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {

@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::prompt::Template;
-use crate::model::Decoding;
+use crate::model::{Choice, Decoding, Needs};
 use crate::retrieve::Retrieval;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// None answers from the model's own memory.
     pub retrieval: Option<Retrieval>,
-    /// At most this many sentences of evidence go to the generator.
+    /// At most this many sources are cited, or without `verify` given to the generator.
     pub top_k: usize,
     /// Choose sentences, gate on confidence and check the answer, in place of trusting the top
     /// hits and the generator.
@@ -21,34 +21,51 @@ pub struct Settings {
     pub rule: bool,
     /// Without it, every answer is a quotation and no generator is loaded.
     pub generate: bool,
+    /// Keep every candidate's signals in the answer's trace, for refitting the weights.
+    pub keep_signals: bool,
     pub decoding: Decoding,
-    pub template: Template,
+    /// The user's own, in place of the built-in ones.
+    pub template: Option<Template>,
 }
 
 impl Settings {
-    pub fn checked() -> Result<Self> {
-        Ok(Self {
+    pub fn checked() -> Self {
+        Self {
             retrieval: Some(Retrieval::CHECKED),
             top_k: 3,
             verify: true,
             // A repetition penalty would punish copying from the evidence.
             decoding: Decoding { max_tokens: 64, penalise_repeats: false, draft: true },
-            ..Self::basic()?
-        })
+            ..Self::basic()
+        }
     }
 
     /// The textbook pipeline, kept as the baseline.
-    pub fn basic() -> Result<Self> {
-        Ok(Self {
+    pub fn basic() -> Self {
+        Self {
             retrieval: Some(Retrieval::BASIC),
             top_k: 2,
             verify: false,
             min_score: None,
             rule: true,
             generate: true,
+            keep_signals: false,
             decoding: Decoding { max_tokens: 40, penalise_repeats: true, draft: true },
-            template: Template::built_in()?,
-        })
+            template: None,
+        }
+    }
+
+    pub fn template(&self) -> Result<Template> {
+        let built_in = if self.verify { Template::wording } else { Template::textbook };
+        self.template.clone().map_or_else(built_in, Ok)
+    }
+
+    /// The models that answers with these settings may use.
+    pub fn needs(&self, choice: &Choice) -> Needs {
+        let reranker = self.retrieval.is_some_and(|retrieval| retrieval.rerank);
+        let judge = self.verify && choice.judge().is_some();
+        let generator = !self.verify || self.generate && judge;
+        Needs { reranker, reader: reranker && self.verify, judge, generator }
     }
 
     pub fn without_rag(self) -> Self {

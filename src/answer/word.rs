@@ -1,52 +1,108 @@
-//! Puts an answer into words: the generator's if they pass verification, or else the documents'.
+//! Puts the evidence into words for the asker: a yes or no, or one generated sentence. Whatever
+//! fails here leaves the quotation.
 
+use anyhow::Result;
+
+use super::candidate::Candidate;
 use super::excerpt::word_count;
-use super::expand::{LONGEST_QUOTE, Quotation, Section};
-use super::generate::Generated;
-use super::outcome::{Answer, Origin};
-use super::signals::names;
-use super::verify::Evidence;
-use crate::document::Hit;
+use super::expand::{LONGEST_QUOTE, Quotation, statement};
+use super::generate::{Generated, Listener, generate};
+use super::judge::{entailment_prompt, polarity_prompt};
+use super::question::Question;
+use super::settings::Settings;
+use super::unit::Shape;
+use super::verify::{Evidence, fault};
+use crate::english::asked::Asked;
+use crate::english::qualifiers::conditions;
+use crate::english::ranges::{self, Fit};
+use crate::model::{Generate, Judge};
 
-/// Why the generated text may not be shown, if there is a reason.
-pub fn fault(generated: &Generated, evidence: &Evidence) -> Option<&'static str> {
-    let too_long = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
-    evidence.fault(&generated.text).or(too_long.then_some("it runs on"))
+/// How far from zero the judge's logit must be for a yes or no to be said.
+const SURE_OF_POLARITY: f32 = 1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum YesOrNo {
+    Yes,
+    No,
+    /// On something that the asker did not say.
+    Depends,
+    Unsure,
 }
 
-/// A rival that was too long to quote is still cited.
-pub fn quoted(
-    question: &str,
-    quotations: Vec<Quotation>,
-    rivals: &[Section],
-    disputed: Option<&Section>,
-) -> Answer {
-    let mut notes =
-        Vec::from_iter(quotations.iter().filter_map(|quotation| quotation.note.clone()));
-    let text =
-        Vec::from_iter(quotations.iter().map(|quotation| quotation.text.as_str())).join("\n");
-    let mut citations = Vec::from_iter(quotations.into_iter().map(|quotation| quotation.citation));
-    let holds = |hit: &Hit, other: &Hit| hit.path == other.path && hit.text.contains(&other.text);
-    if let Some(other) =
-        disputed.map(Section::citation).filter(|other| !holds(&citations[0], other))
-    {
-        notes.push(format!("{} may say otherwise; compare the sources.", other.place()));
+pub struct Wording {
+    pub generated: Generated,
+    /// Why it may not be shown, if there is a reason.
+    pub fault: Option<&'static str>,
+}
+
+pub fn yes_or_no(
+    candidate: &Candidate,
+    quotation: &Quotation,
+    question: Question,
+    judge: &dyn Judge,
+) -> Result<YesOrNo> {
+    let evidence = quotation.text();
+    if quotation.warning.is_some() || quotation.unit.shape == Shape::Code {
+        return Ok(YesOrNo::Unsure);
     }
-    for other in rivals.iter().chain(disputed).map(Section::citation) {
-        if !citations.iter().any(|hit| holds(hit, &other)) {
-            citations.push(other);
+    let heading = candidate.unit.first().own_heading();
+    let mut prompts = vec![polarity_prompt(&format!("{heading}: {evidence}"), question.text())];
+    // A condition is met if the question has most of its words, or if the judge finds it there.
+    let asked = question.language.stems(question.text());
+    let is_stated = |clause: &&str| {
+        let words = question.language.content_words(clause);
+        let stated = words.iter().filter(|word| asked.holds(&question.language.stem(word)));
+        2 * stated.count() >= words.len() || ranges::fit(question.text(), clause) != Fit::Unknown
+    };
+    let unstated = conditions(&evidence).filter(|clause| !is_stated(clause));
+    prompts.extend(unstated.map(|clause| entailment_prompt(question.text(), clause.trim())));
+    let logits = judge.yes_logits(&prompts)?;
+    let (polarity, conditions_met) = (logits[0], logits[1..].iter().all(|logit| *logit > 0.0));
+    // The judge cannot compare figures, so it is not asked to apply a limit that the asker is beyond.
+    let is_beyond_limit = ranges::fit(question.text(), &evidence) == Fit::Outside;
+    Ok(match polarity {
+        _ if !conditions_met || ranges::is_undecided(question.text(), &evidence) => {
+            YesOrNo::Depends
         }
-    }
-    Answer { notes, ..Answer::given(question, text, Origin::Quoted, citations) }
+        _ if is_beyond_limit || polarity.abs() < SURE_OF_POLARITY => YesOrNo::Unsure,
+        _ if polarity > 0.0 => YesOrNo::Yes,
+        _ => YesOrNo::No,
+    })
 }
 
-/// Says so if the question names something that none of the evidence does.
-pub fn missing_names_note(evidence: &Evidence, chosen: &[Section]) -> Option<String> {
-    let passages = chosen.iter().map(|section| section.candidate.passage.in_context());
-    let stems = evidence.language.stems(&Vec::from_iter(passages).join(" "));
-    let names = names(evidence.question, evidence.terms, evidence.language).into_iter();
-    let missing =
-        Vec::from_iter(names.filter(|name| !stems.holds(&name.stem)).map(|name| &*name.word));
-    (!missing.is_empty())
-        .then(|| format!("The passage found does not mention {}.", missing.join(" or ")))
+/// Whether the evidence is one plain fact, which a sentence can restate whole.
+pub fn is_fact(quotation: &Quotation, question: Question) -> bool {
+    let is_one_sentence = quotation.unit.shape == Shape::Sentence && !quotation.has_exception;
+    is_one_sentence && quotation.warning.is_none() && question.asked != Asked::YesOrNo
+}
+
+/// One sentence by the generator, verified.
+pub fn restate(
+    candidate: &Candidate,
+    question: Question,
+    settings: &Settings,
+    generator: &mut dyn Generate,
+    judge: &dyn Judge,
+    listener: Listener,
+) -> Result<Wording> {
+    let statement = statement(candidate, question);
+    let evidence = Evidence {
+        statement: &statement,
+        heading: &candidate.unit.first().heading,
+        span: candidate.span_text(),
+    };
+    let generated = generate(
+        generator,
+        settings,
+        question.query.asking(),
+        std::slice::from_ref(&statement),
+        listener,
+    )?;
+    let runs_on = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
+    let fault = if runs_on {
+        Some("it runs on")
+    } else {
+        fault(&generated.text, &evidence, question, judge)?
+    };
+    Ok(Wording { generated, fault })
 }

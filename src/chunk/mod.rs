@@ -4,6 +4,7 @@ mod outline;
 mod split;
 #[cfg(test)]
 mod tests;
+mod unspaced;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -15,6 +16,7 @@ use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerpri
 use outline::Sized;
 pub use outline::points_ahead;
 pub use split::sentences;
+pub use unspaced::divided_words;
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
@@ -65,7 +67,11 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
             }
             let alone = passages.len() == start + 1;
             for passage in &mut passages[start..] {
-                let digest = fingerprint(&[path.as_bytes(), passage.in_context().as_bytes()]);
+                let text = passage.in_context();
+                for word in unspaced::hidden_words(&text) {
+                    passage.keywords.extend([" ", word]);
+                }
+                let digest = fingerprint(&[path.as_bytes(), text.as_bytes()]);
                 let id = match &document.record {
                     Some(record) if alone => record.clone(),
                     Some(record) => format!("{record}#{}", &digest[..8]),
@@ -92,7 +98,7 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
     fn group(&self, section: &[Sized]) -> Vec<(Range<usize>, String)> {
         let heading = &section[0].0.heading;
         let tokens = |range: Range<usize>| -> usize {
-            section[range].iter().map(|(sentence, size)| size + sentence.marker.len()).sum()
+            section[range].iter().map(|(sentence, size)| size + sentence.bullet().len()).sum()
         };
         let mut groups = Vec::new();
         let (mut start, mut done) = (0, 0);

@@ -42,7 +42,14 @@ pub fn sections(
 }
 
 pub fn points_ahead(sentence: &str) -> bool {
-    [" following", " below", " these steps"].iter().any(|words| sentence.contains(words))
+    // "Below" points at a list in "listed below", and not in "below 25 euros".
+    let is_pointer = |(at, word): (usize, &str)| {
+        let next = sentence[at + word.len()..].split_whitespace().next().unwrap_or_default();
+        !next.contains(|c: char| c.is_numeric() || "$£€".contains(c))
+    };
+    sentence.contains(" following")
+        || sentence.contains(" these steps")
+        || sentence.match_indices(" below").any(is_pointer)
 }
 
 struct Section {
@@ -112,6 +119,7 @@ impl Section {
                         format!("{number}.")
                     }
                     BlockKind::Item(None) if self.next_number == first => "-".to_owned(),
+                    BlockKind::Code => Sentence::CODE.to_owned(),
                     _ => String::new(),
                 },
                 lead,

@@ -60,7 +60,7 @@ fn continues(sentence: &str, next: &str, touching: bool) -> bool {
     let opens = OPENERS.contains(&next.split([' ', ',', '\'', '’']).next().unwrap_or_default());
     matches!(word.as_str(), "e.g" | "i.e")
         || (ABBREVIATIONS.contains(&word.as_str()) || is_initials) && !opens
-        || word == "no" && before.is_some() && next.starts_with(char::is_numeric)
+        || word == "no" && next.starts_with(char::is_numeric)
         || is_small_number
             && before.is_none_or(|before| ORDINAL_ARTICLES.contains(&before.as_str()))
 }

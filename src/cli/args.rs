@@ -9,11 +9,13 @@ use clap::{Args, ValueEnum};
 use super::{meter, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
-use crate::model::{Choice, Precision};
+use crate::model::{Choice, JudgeChoice, Needs, Precision};
 use crate::retrieve::{Mode, Retrieval};
 
 pub const SAMPLE_NOTE: &str =
     "Using the sample handbook of the fictional Nordwind Analytics. Add --docs PATH for your own.";
+
+pub const JUDGE_ADVICE: &str = "Most of that is the judge, which is only for English; --no-judge does without it and the generator, but is wrong more often.";
 
 #[derive(Args)]
 pub struct CollectionArgs {
@@ -56,6 +58,12 @@ pub struct ModelArgs {
     /// The model that puts found passages in order [default: cross-encoder/ms-marco-MiniLM-L6-v2]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     reranker: Option<String>,
+    /// The model that reads the evidence: a T5 by hub name or folder [default: google/flan-t5-large]
+    #[arg(long, value_name = "NAME", help_heading = "Models")]
+    judge: Option<String>,
+    /// The light set-up: 3 GB less to download, but wrong more often, and every answer is a quotation
+    #[arg(long, conflicts_with = "judge", help_heading = "Models")]
+    no_judge: bool,
     /// int8 is fast; f32 is the slow reference
     #[arg(long, value_enum, default_value = "int8", help_heading = "Models")]
     precision: PrecisionArg,
@@ -135,11 +143,17 @@ impl CollectionArgs {
             index: self.index.clone().map(IndexOption),
             cache: None,
             models: self.models.choice(),
+            needs: Needs::default(),
+            judge_advice: JUDGE_ADVICE,
             chunk_tokens: self.chunk_tokens,
             overlap: self.overlap,
             rebuild: self.rebuild,
             extractor: super::extract::extractor(),
         }
+    }
+
+    pub fn needs(&self, settings: &Settings) -> Needs {
+        settings.needs(&self.models.choice())
     }
 
     /// The collection as it is, with no document read yet.
@@ -148,8 +162,9 @@ impl CollectionArgs {
     }
 
     /// The collection, up to date and with something in it.
-    pub fn open_to_search(&self) -> Result<Collection> {
-        let mut collection = self.open()?;
+    pub fn open_to_search(&self, needs: Needs) -> Result<Collection> {
+        let mut collection =
+            Collection::open_with(Options { needs, ..self.options() }, meter::progress())?;
         if collection.is_sample {
             terminal::note(SAMPLE_NOTE);
         }
@@ -168,6 +183,11 @@ impl ModelArgs {
             generator: self.model.clone(),
             embedder: self.embedder.clone(),
             reranker: self.reranker.clone(),
+            judge: match &self.judge {
+                Some(name) => JudgeChoice::Named(name.clone()),
+                None if self.no_judge => JudgeChoice::None,
+                None => JudgeChoice::Default,
+            },
             precision: match self.precision {
                 PrecisionArg::Int8 => Precision::Int8,
                 PrecisionArg::F32 => Precision::F32,
@@ -208,7 +228,7 @@ impl AnswerArgs {
 
     pub fn settings(&self, pipeline: Pipeline) -> Result<Settings> {
         let mut settings =
-            if pipeline == Pipeline::Basic { Settings::basic()? } else { Settings::checked()? };
+            if pipeline == Pipeline::Basic { Settings::basic() } else { Settings::checked() };
         settings.retrieval = Some(self.search.retrieval(pipeline));
         settings.top_k = self.search.top_k.unwrap_or(settings.top_k);
         settings.min_score = self.search.min_score;
@@ -216,7 +236,7 @@ impl AnswerArgs {
         settings.generate = !self.quote;
         settings.decoding.max_tokens = self.max_tokens.unwrap_or(settings.decoding.max_tokens);
         if let Some(path) = &self.prompt {
-            settings.template = Template::from_file(path)?;
+            settings.template = Some(Template::from_file(path)?);
         }
         Ok(settings)
     }

@@ -33,6 +33,9 @@ pub struct Ask {
     /// Answer from the model's memory, without the documents
     #[arg(long, conflicts_with_all = ["quote", "rebuild"])]
     no_rag: bool,
+    /// Take each question by itself, and never as a follow-up: for a batch from a pipe
+    #[arg(long)]
+    no_history: bool,
     /// Print the prompt that the model is given, on standard error
     #[arg(long)]
     show_prompt: bool,
@@ -59,8 +62,11 @@ impl Ask {
     pub fn run(&self) -> Result<Outcome> {
         self.question.as_deref().map(tidy).transpose()?;
         let settings = self.answering.chosen()?;
-        let collection =
-            if self.no_rag { self.collection.open()? } else { self.collection.open_to_search()? };
+        let collection = if self.no_rag {
+            self.collection.open()?
+        } else {
+            self.collection.open_to_search(self.collection.needs(&settings))?
+        };
         let mut session = Session {
             command: self,
             collection,
@@ -201,7 +207,9 @@ impl Session<'_> {
             }
             terminal::write(&show::support(&answer))?;
         }
-        self.history.push(answer.question);
+        if !self.command.no_history {
+            self.history.push(answer.question);
+        }
         self.found = answer.trace.retrieved;
         Ok(())
     }

@@ -13,6 +13,7 @@ use crate::collection::tidy;
 use crate::document::markdown_text;
 use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
 use crate::eval::{Question, questions};
+use crate::model::Needs;
 
 #[derive(clap::Args)]
 #[command(mut_arg("pipeline", |arg| arg.hide(true)))]
@@ -55,7 +56,9 @@ impl Compare {
             self.answering.settings(Pipeline::Checked)?,
         );
         let comparison = compare(
-            &mut self.collection.open_to_search()?,
+            &mut self
+                .collection
+                .open_to_search(Needs { generator: true, ..self.collection.needs(&checked) })?,
             &questions,
             (&basic, &checked),
             meter::questions,

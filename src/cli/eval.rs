@@ -13,6 +13,7 @@ use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, calibrate};
 use crate::eval::retrieval::run_retrieval;
 use crate::eval::{self, Question, Ranking, Report, Verdict, questions};
+use crate::model::Needs;
 
 #[derive(clap::Args)]
 pub struct Eval {
@@ -72,11 +73,12 @@ impl Eval {
         }
         let saved = self.against.as_deref().map(Saved::read).transpose()?;
         let mut settings = self.answering.chosen()?;
+        settings.keep_signals = self.signals.is_some();
         let mut collection = if self.no_rag {
             settings = settings.without_rag();
             self.collection.open()?
         } else {
-            self.open_for(&questions)?
+            self.open_for(&questions, self.collection.needs(&settings))?
         };
         let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
@@ -102,8 +104,8 @@ impl Eval {
     }
 
     /// The collection, with a note if the questions name sources that it lacks.
-    fn open_for(&self, questions: &[Question]) -> Result<Collection> {
-        let collection = self.collection.open_to_search()?;
+    fn open_for(&self, questions: &[Question], needs: Needs) -> Result<Collection> {
+        let collection = self.collection.open_to_search(needs)?;
         let unknown = eval::unknown_sources(questions, &*collection.snapshot()?)?;
         if let Some(first) = unknown.first() {
             terminal::note(&format!(
@@ -118,8 +120,12 @@ impl Eval {
         let judgements = self.qrels.as_deref().map(questions::read_judgements).transpose()?;
         let search = &self.answering.search;
         let how = (search.retrieval(search.pipeline), judgements.as_ref());
-        let report =
-            run_retrieval(&mut self.open_for(questions)?, questions, how, meter::questions)?;
+        let report = run_retrieval(
+            &mut self.open_for(questions, Needs::default())?,
+            questions,
+            how,
+            meter::questions,
+        )?;
         if self.json {
             terminal::json(&report)?;
             return Ok(Outcome::Done);

@@ -6,6 +6,7 @@ mod bench;
 mod clean;
 mod compare;
 mod compare_html;
+mod download;
 mod eval;
 mod extract;
 mod index;
@@ -30,7 +31,7 @@ use crate::model::threads;
 #[command(
     name = "askbook",
     version,
-    about = "Answers questions from your own documents, on your own machine, with the sentence that proves it.",
+    about = "Answers questions from your own documents, on your own machine, with the words that it rests on.",
     after_help = "Try it on the built-in sample:\n  askbook ask \"How many vacation days do Nordwind employees get?\"\n\nThen on your own documents:\n  askbook ask --docs path/to/handbook"
 )]
 struct Arguments {
@@ -55,6 +56,8 @@ enum Command {
     Index(index::Index),
     /// Show the documents, index and models in use, and what could not be read
     Status(status::Status),
+    /// Fetch and prepare every model that these options need, for use offline
+    Download(download::Download),
     /// Remove indexes that are no longer wanted from the cache
     Clean(clean::Clean),
     /// Print a file's text as askbook reads it
@@ -135,6 +138,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Search(command) => command.run(),
         Command::Index(command) => command.run(),
         Command::Status(command) => command.run(),
+        Command::Download(command) => command.run(),
         Command::Clean(command) => command.run(),
         Command::Extract(command) => command.run(),
         Command::Bench(command) => command.run(),

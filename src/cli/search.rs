@@ -7,6 +7,7 @@ use super::terminal::{self, Style, paint, safe, wrapped};
 use super::{Outcome, show};
 use crate::collection::tidy;
 use crate::document::Hit;
+use crate::model::Needs;
 
 #[derive(clap::Args)]
 pub struct Search {
@@ -27,7 +28,7 @@ pub struct Search {
 impl Search {
     pub fn run(&self) -> Result<Outcome> {
         tidy(&self.query)?;
-        let mut collection = self.collection.open_to_search()?;
+        let mut collection = self.collection.open_to_search(Needs::default())?;
         let retrieval = self.search.retrieval(self.search.pipeline);
         let mut hits =
             collection.search_with(&self.query, retrieval, self.search.top_k.unwrap_or(5))?;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
 use super::{Outcome, meter, terminal};
+use crate::collection::Options;
 use crate::serve::{self, Engine, Guard, Site, Unanswered};
 
 #[derive(clap::Args)]
@@ -74,10 +75,12 @@ impl Mcp {
     }
 
     fn start(&self) -> Result<Engine> {
-        let options = self.collection.options();
+        let settings = self.answering.chosen()?;
+        let options =
+            Options { needs: self.collection.needs(&settings), ..self.collection.options() };
         if options.is_sample() {
             terminal::note(SAMPLE_NOTE);
         }
-        Engine::start(options, self.answering.chosen()?, &meter::progress())
+        Engine::start(options, settings, &meter::progress())
     }
 }

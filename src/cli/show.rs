@@ -2,38 +2,79 @@
 
 use std::ops::Range;
 
-use super::terminal::{Style, has_colour, paint, safe, wrapped};
-use crate::answer::{Answer, Origin};
+use textwrap::core::display_width;
+
+use super::terminal::{Style, has_colour, paint, prose_width, safe, wrapped};
+use crate::answer::{Answer, Part};
 use crate::document::Hit;
 
 /// Of the text around a cited sentence, this many bytes are shown on each side.
 const AROUND: usize = 320;
 
-/// The answer's own words.
+/// The answer's own words, with lists, tables and code as such.
 pub fn headline(answer: &Answer) -> String {
-    let lines = |text: &str| {
-        text.lines().map(|line| paint(Style::Bold, line)).collect::<Vec<_>>().join("\n")
-    };
-    match answer.origin {
-        Some(Origin::Quoted) => {
-            format!(
-                "{}\n{}",
-                paint(Style::Dim, "Quoted from the documents:"),
-                wrapped(&lines(&answer.answer), "")
-            )
-        }
-        _ => wrapped(&lines(&answer.answer), ""),
+    if answer.parts.is_empty() {
+        return bold(&answer.answer, "");
     }
+    Vec::from_iter(answer.parts.iter().map(part)).join("\n")
+}
+
+fn bold(text: &str, indent: &str) -> String {
+    let lines = Vec::from_iter(text.lines().map(|line| paint(Style::Bold, line)));
+    wrapped(&lines.join("\n"), indent)
+}
+
+fn part(part: &Part) -> String {
+    match part {
+        Part::Text { text } | Part::Heading { text } => bold(text, ""),
+        Part::Item { marker, depth, text } => {
+            let bullet = format!("{}{marker} ", "  ".repeat(*depth));
+            let hanging = bold(text, &" ".repeat(bullet.len()));
+            bullet + hanging.trim_start()
+        }
+        Part::Table { columns, rows } => table(columns, rows),
+        // Never wrapped, so that it can be copied.
+        Part::Code { text } => textwrap::indent(&safe(text), "    "),
+    }
+}
+
+/// In columns if they fit the terminal, and otherwise each row with its columns' names.
+fn table(columns: &[String], rows: &[Vec<String>]) -> String {
+    let all = || [columns].into_iter().chain(rows.iter().map(Vec::as_slice));
+    let width_of = |at: usize| all().map(|row| display_width(&safe(&row[at]))).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..columns.len()).map(width_of));
+    let total = widths.iter().sum::<usize>() + 2 * widths.len();
+    if prose_width().is_some_and(|width| total > width) {
+        let labelled = |row: &Vec<String>| {
+            let cells = columns.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
+            let text =
+                Vec::from_iter(cells.map(|(name, cell)| format!("{name}: {cell}"))).join("\n");
+            part(&Part::Item { marker: "-".to_owned(), depth: 0, text })
+        };
+        return Vec::from_iter(rows.iter().map(labelled)).join("\n");
+    }
+    let line = |(at, row): (usize, &[String])| {
+        let padded = row.iter().zip(&widths).map(|(cell, width)| {
+            let cell = safe(cell);
+            format!("{cell}{}", " ".repeat(width + 2 - display_width(&cell)))
+        });
+        paint(if at == 0 { Style::Dim } else { Style::Bold }, padded.collect::<String>().trim_end())
+    };
+    Vec::from_iter(all().enumerate().map(line)).join("\n")
 }
 
 /// All that goes under the answer: its reason or its sources, and any notes.
 pub fn support(answer: &Answer) -> String {
     let mut parts: Vec<String> =
         answer.reason.iter().chain(&answer.notes).map(|text| wrapped(&safe(text), "")).collect();
-    parts.extend(by_paragraph(&answer.citations).iter().map(|hits| format!("\n{}", source(hits))));
-    if !answer.nearest.is_empty() {
+    parts.extend(
+        by_paragraph(&answer.citations).iter().map(|hits| format!("\n{}", source(hits, answer))),
+    );
+    if let Some((likeliest, others)) = answer.nearest.split_first() {
         parts.push(format!("\n{}", paint(Style::Dim, "Places to look (not an answer):")));
-        parts.extend(answer.nearest.iter().map(|hit| wrapped(&title(hit), "  ")));
+        parts.push(wrapped(&title(likeliest), "  "));
+        parts.push(wrapped(&safe(&likeliest.opening()), "    "));
+        parts.extend(others.iter().map(|hit| wrapped(&title(hit), "  ")));
     }
     parts.into_iter().map(|part| part + "\n").collect()
 }
@@ -79,7 +120,8 @@ fn by_paragraph(citations: &[Hit]) -> Vec<Vec<&Hit>> {
 }
 
 /// One group of [`by_paragraph`]: its cited sentences, marked within their paragraph or list.
-fn source(hits: &[&Hit]) -> String {
+/// What the answer has just quoted is not said again.
+fn source(hits: &[&Hit], answer: &Answer) -> String {
     let (first, last) = (hits[0], hits[hits.len() - 1]);
     let mut before = first.before.clone();
     if before.len() > AROUND {
@@ -91,6 +133,9 @@ fn source(hits: &[&Hit]) -> String {
         let head = &after[..after.floor_char_boundary(AROUND)];
         after = format!("{} …", head.rsplit_once(' ').map_or(head, |(rest, _)| rest));
     }
+    let marked = |hit: &Hit| {
+        if answer.quotes(hit) { marked(hit, Answer::AS_ABOVE) } else { marked(hit, &hit.text) }
+    };
     let mut text = safe(&before) + &marked(first);
     for pair in hits.windows(2) {
         text += &safe(&pair[1].before[span(pair[0]).end..]);
@@ -99,21 +144,24 @@ fn source(hits: &[&Hit]) -> String {
     text += &safe(&after);
     let mut places = Vec::from_iter(hits.iter().map(|hit| hit.place()));
     places.dedup();
-    format!(
-        "{}\n{}{}",
-        wrapped(&format!("Source: {}", titled(&places.join(", "), &first.heading)), ""),
-        wrapped(&text, "  "),
-        String::from_iter(hits.iter().map(|hit| links(hit)))
-    )
+    let is_quoted = hits.iter().all(|hit| answer.quotes(hit));
+    let how = if is_quoted { " (quoted)" } else { "" };
+    let mut shown =
+        wrapped(&format!("Source: {}{how}", titled(&places.join(", "), &first.heading)), "");
+    let has_more_to_show = !is_quoted || hits.len() > 1 || first.has_surroundings();
+    if has_more_to_show {
+        shown += &format!("\n{}", wrapped(&text, "  "));
+    }
+    shown + &String::from_iter(hits.iter().map(|hit| links(hit)))
 }
 
-fn marked(hit: &Hit) -> String {
+fn marked(hit: &Hit, text: &str) -> String {
     if has_colour() {
-        paint(Style::Yellow, &hit.text)
+        paint(Style::Yellow, text)
     } else if hit.before.is_empty() && hit.after.is_empty() {
-        safe(&hit.text)
+        safe(text)
     } else {
-        format!("»{}«", safe(&hit.text))
+        format!("»{}«", safe(text))
     }
 }
 

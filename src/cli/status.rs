@@ -55,11 +55,14 @@ impl Status {
             ("reranker", options.models.reranker()),
             ("reader", catalogue::READER.repository),
         ];
+        let models = Vec::from_iter(
+            models.into_iter().chain(options.models.judge().map(|name| ("judge", name))),
+        );
         let cache = Cache::of(&options)?;
         let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));
         let cached = cache.list();
         if self.json {
-            let models = models.map(|(job, name)| {
+            let models = models.iter().map(|&(job, name)| {
                 (job.to_owned(), json!({ "name": name, "downloaded": hub.local(name).is_some() }))
             });
             terminal::json(&json!({
@@ -97,7 +100,7 @@ impl Status {
             ("index", place.address.to_string()),
             ("holds", holds),
         ];
-        rows.extend(models.map(|(job, name)| {
+        rows.extend(models.iter().map(|&(job, name)| {
             (
                 job,
                 format!(

@@ -15,7 +15,7 @@ use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
 use crate::ingest::{Indexer, Report, embeds_alike};
-use crate::model::Models;
+use crate::model::{Models, Unavailable};
 use crate::progress::Progress;
 use crate::retrieve::{Retrieval, Retriever};
 use crate::store::{Recipe, Snapshot, Store};
@@ -59,6 +59,7 @@ impl Collection {
         let place = Place::new(&options)?;
         let mut models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
+        models.expect(options.needs, options.judge_advice);
         // An index is emptied only if it can be filled again.
         if options.rebuild {
             models.embedder()?;
@@ -111,7 +112,7 @@ impl Collection {
     /// A checked answer with its citation, or a refusal.
     pub fn ask(&mut self, question: &str) -> Result<Answer> {
         self.update()?;
-        self.ask_with(question, &Settings::checked()?)
+        self.ask_with(question, &Settings::checked())
     }
 
     fn update_once(&mut self) -> Result<Report> {
@@ -174,7 +175,7 @@ impl Collection {
         let snapshot = &*to_search(&*self.store, &self.recipe)?;
         let retriever = Retriever::current(&mut self.retriever, snapshot)?;
         let results = retriever.search(snapshot, &self.models, &query, retrieval, limit)?;
-        Ok(results.found.iter().map(|found| found.passage.hit(found.score)).collect())
+        Ok(results.hits().into_iter().take(limit).collect())
     }
 
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
@@ -206,9 +207,10 @@ impl Collection {
             answer::from_memory(&self.models, settings, &tidied, listener)?
         };
         answer.question = question.to_owned();
+        answer.sample = self.is_sample && settings.retrieval.is_some();
         answer.seconds =
             started.elapsed().saturating_sub(self.models.loading_time() - loading).as_secs_f64();
-        if !answer.answered && settings.retrieval.is_some() && !self.report.problems.is_empty() {
+        if answer.is_refusal() && settings.retrieval.is_some() && !self.report.problems.is_empty() {
             answer.notes.push("Some files could not be read, and the answer may be in them. `askbook status` lists them.".to_owned());
         }
         Ok(answer)
@@ -221,10 +223,12 @@ impl Collection {
             let settings = Settings { min_score: Some(f32::MAX), ..settings.clone() };
             self.ask_with("What is this about?", &settings)?;
         }
-        if settings.generate || !settings.verify {
-            self.models.generator()?;
+        let needs_generator = settings.needs(&self.models.choice).generator;
+        match needs_generator.then(|| self.models.generator()).transpose() {
+            // Checked answers are then quotations, and say why.
+            Err(error) if settings.verify && error.is::<Unavailable>() => Ok(()),
+            loaded => loaded.map(drop),
         }
-        Ok(())
     }
 
     /// The passage that a hit is of and its neighbours, or none if it has changed since.

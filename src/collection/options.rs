@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::extract::Extractor;
-use crate::model::{Choice, Precision};
+use crate::model::{Choice, JudgeChoice, Needs, Precision};
 use crate::store::Address;
 
 /// Which documents to answer from, and with which models.
@@ -17,6 +17,9 @@ pub struct Options {
     pub(crate) index: Option<IndexOption>,
     pub(crate) cache: Option<PathBuf>,
     pub(crate) models: Choice,
+    /// For the note on what a first run will download.
+    pub(crate) needs: Needs,
+    pub(crate) judge_advice: &'static str,
     pub(crate) chunk_tokens: Option<usize>,
     pub(crate) overlap: Option<usize>,
     pub(crate) rebuild: bool,
@@ -74,6 +77,18 @@ impl Options {
     /// The reranker: a hub name or a local folder.
     pub fn reranker(mut self, name: impl Into<String>) -> Self {
         self.models.reranker = Some(name.into());
+        self
+    }
+
+    /// The judge, which reads the evidence: a T5 by hub name or local folder.
+    pub fn judge(mut self, name: impl Into<String>) -> Self {
+        self.models.judge = JudgeChoice::Named(name.into());
+        self
+    }
+
+    /// The light set-up, with no judge. It is wrong more often, and every answer is a quotation.
+    pub fn no_judge(mut self) -> Self {
+        self.models.judge = JudgeChoice::None;
         self
     }
 

@@ -30,7 +30,9 @@ impl Verdict {
         };
         let said = Words::new(reply);
         let longest = if question.all_of.is_empty() { LONGEST_REPLY } else { LONGEST_LIST };
+        let polarities = question.polarity.as_deref().zip(opening_polarity(reply));
         let correct = said.holds_any(answers)
+            && polarities.is_none_or(|(expected, given)| expected == given)
             && question.all_of.iter().all(|phrase| said.holds(phrase))
             && !said.holds_any(&question.must_not)
             && reply.split_whitespace().count() <= longest;
@@ -49,6 +51,12 @@ impl Verdict {
             Self::Wrong => "wrong",
         }
     }
+}
+
+/// The yes or no that a reply opens with, as in "No." or "Yes, …".
+fn opening_polarity(reply: &str) -> Option<&'static str> {
+    let (opening, _) = reply.split_once(['.', ',', ':', ';', '!'])?;
+    ["yes", "no"].into_iter().find(|polarity| opening.eq_ignore_ascii_case(polarity))
 }
 
 /// A text as lower-case words without articles, in which 1,000.00 is 1000 and 3.5 is one word.

@@ -101,14 +101,15 @@ fn first_rank(question: &Question, hits: &[Hit]) -> Option<usize> {
     hits.iter().position(|hit| diagnose::bears_out(question, hit)).map(|at| at + 1)
 }
 
-/// One question's weighed sentences, labelled, as `eval/fit_gate.py` reads them.
+/// One question's candidates, each with whether it would be a correct answer, as
+/// `eval/fit_weights.py` reads them.
 pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
-    let phrases = question.answers.iter().flatten().chain(&question.all_of);
-    // A bare yes or no in a sentence says nothing about its being the evidence.
-    let phrases: Vec<String> =
-        phrases.filter(|phrase| !["yes", "no"].contains(&phrase.as_str())).cloned().collect();
-    let sentences = result.answer.trace.weighed.iter().map(|(text, signals)| {
-        serde_json::json!({ "text": text, "holds_answer": Words::new(text).holds_any(&phrases), "signals": signals })
+    let candidates = result.answer.trace.weighed.iter().map(|weighed| {
+        let verdict = Verdict::of(question, Some(&weighed.quotation));
+        let mut candidate = serde_json::json!(weighed);
+        candidate["correct"] = (verdict == Some(Verdict::Correct)).into();
+        candidate
     });
-    serde_json::json!({ "id": question.id, "answerable": !phrases.is_empty(), "sentences": sentences.collect::<Vec<_>>() })
+    let answerable = question.answers.as_ref().is_some_and(|answers| !answers.is_empty());
+    serde_json::json!({ "id": question.id, "answerable": answerable, "wants_list": !question.all_of.is_empty(), "candidates": Vec::from_iter(candidates) })
 }

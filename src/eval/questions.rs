@@ -17,6 +17,8 @@ pub struct Question {
     pub answers: Option<Vec<String>>,
     pub all_of: Vec<String>,
     pub must_not: Vec<String>,
+    /// "yes" or "no": a reply that opens with the other is wrong.
+    pub polarity: Option<String>,
     pub source: Option<String>,
     pub evidence: Option<String>,
 }
@@ -152,12 +154,18 @@ fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
         all_of.is_empty() || answers.as_ref().is_some_and(|answers| !answers.is_empty()),
         "it has \"all_of\" and no \"answers\", which would mean that the documents don't say. Put one of the phrases in \"answers\" too"
     );
+    let polarity = text("polarity")?.map(|polarity| polarity.to_lowercase());
+    ensure!(
+        matches!(polarity.as_deref(), None | Some("yes" | "no")),
+        "its \"polarity\" is neither yes nor no. Give one of them, or leave it empty"
+    );
     Ok(Question {
         id: text("id")?.unwrap_or_else(|| number.to_string()),
         question: tidy(&question)?,
         answers,
         all_of,
         must_not: list("must_not")?.unwrap_or_default(),
+        polarity,
         source: text("source")?,
         evidence: text("evidence")?,
     })

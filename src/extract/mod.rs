@@ -32,7 +32,7 @@ pub use encoding::decode;
 pub use isolate::Extractor;
 
 /// Raise this when any file would be read or chunked differently; indexes then read theirs again.
-pub const READER_VERSION: u32 = 2;
+pub const READER_VERSION: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {

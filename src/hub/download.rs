@@ -1,167 +1,215 @@
-//! Downloads a model's files and checks each against the hub's own listing.
+//! Downloads a model's files, resuming each from what is saved and checking it against the listing.
 //!
-//! hf-hub has no time-outs, and checks neither the size nor the hash of what it saves.
+//! hf-hub's `download_file` starts at byte 0 every time, and checks neither size nor hash. So its
+//! ranged stream is written to the file here.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
-use hf_hub::repository::RepoTreeEntry;
-use hf_hub::{HFClient, HFError};
-use sha2::Digest;
+use anyhow::{Result, anyhow, bail, ensure};
+use reqwest::StatusCode;
 
-use super::{Hub, Refused};
-use crate::document::hex;
-use crate::progress::{Event, Progress};
+use super::client::Client;
+use super::disk::{file_size, size_text};
+use super::failure::Failure;
+use super::listing::ListedFile;
+use super::retry::Retries;
+use super::{Hub, MAIN_BRANCH, Refused, revision_of};
+use crate::progress::Event;
 
-struct Listed {
-    path: String,
-    size: u64,
-    id: String,
-    large: bool,
-}
+/// A resumed file may have begun as an older version, so a wrong hash earns one fresh start.
+const TRANSFERS_PER_FILE: usize = 2;
 
-/// Fills `folder`, keeping the good files of an earlier attempt.
+/// Fills `folder`, keeping what an earlier run saved there.
 pub fn model(hub: &Hub, name: &str, folder: &Path) -> Result<()> {
-    let http = reqwest::Client::builder()
-        .user_agent(concat!("askbook/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(hub.patience)
-        .read_timeout(hub.patience)
-        .build()?;
-    let mut client = HFClient::builder().client(http).retry_max_attempts(1);
-    if let Some(endpoint) = &hub.endpoint {
-        client = client.endpoint(endpoint);
-    }
-    let (owner, model) = hf_hub::split_id(name);
-    let repository = client.build_sync()?.model(owner, model);
-    let failed = |error| explain(name, error);
-
-    let listing = repository.list_tree().recursive(true).send().map_err(failed)?;
-    let mut files: Vec<Listed> = listing.into_iter().filter_map(needed).collect();
-    ensure!(
-        files.iter().any(|file| !file.path.contains('/') && file.path.ends_with(".safetensors")),
-        "the hub has no safetensors weights for {name}; choose another model, or give a local folder"
-    );
-    // A gated model lists its files and then refuses them, which is best learnt on a small one.
-    files.sort_by_key(|file| file.size);
-    let total = files.iter().map(|file| file.size).sum();
-    let mut meter =
-        Meter { progress: hub.progress.clone(), model: name.to_owned(), before: 0, total };
-    for (at, file) in files.iter().enumerate() {
-        let path = folder.join(&file.path);
-        if !file.matches(&path) {
-            let download = repository.download_file().filename(&file.path).local_dir(folder);
-            let sent = download.progress(meter.clone()).send();
-            if sent.is_err() || !file.matches(&path) {
-                std::fs::remove_file(&path).ok();
-                sent.map_err(failed)?;
-                anyhow::bail!(
-                    "{} of {name} arrived damaged and was discarded. Try again; if it keeps \
-                     happening, check your proxy or HF_ENDPOINT",
-                    file.path
-                );
-            }
-        }
-        if at == 0 {
-            let megabytes = total.div_ceil(1_000_000);
-            let folder = hub.folder.display();
-            hub.progress.note(format!("Downloading {name} ({megabytes} MB, once) to {folder}."));
-        }
-        meter.before += file.size;
-    }
+    // The client blocks on its own runtime, which tokio forbids on a thread that is running another.
+    let download = || Download { hub, name, folder, client: Client::new(hub, name)? }.run();
+    let result = std::thread::scope(|scope| scope.spawn(download).join());
     hub.progress.send(Event::Idle);
-    std::fs::create_dir_all(folder).context("cannot create the model's folder")
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn explain(name: &str, error: HFError) -> anyhow::Error {
-    match error {
-        HFError::Forbidden { .. }
-        | HFError::AuthRequired { .. }
-        | HFError::RepoNotFound { .. }
-        | HFError::RevisionNotFound { .. }
-        | HFError::EntryNotFound { .. } => Refused(name.to_owned()).into(),
-        HFError::Http { context } if matches!(context.status.as_u16(), 401 | 403 | 404) => {
-            Refused(name.to_owned()).into()
-        }
-        HFError::Io(error) => {
-            anyhow!("cannot save {name}: {error}. Free some space, or set HF_HOME")
-        }
-        other => anyhow!(
-            "cannot download {name}: {other}. Check the network and try again, or give a local folder"
-        ),
-    }
+struct Download<'a> {
+    hub: &'a Hub,
+    name: &'a str,
+    folder: &'a Path,
+    client: Client<'a>,
 }
 
-/// Configuration and safetensors weights, at the top or in a numbered module such as `1_Pooling`.
-fn needed(entry: RepoTreeEntry) -> Option<Listed> {
-    let RepoTreeEntry::File { oid, size, path, lfs, .. } = entry else { return None };
-    let (module, file) = path.split_once('/').unwrap_or(("0", &path));
-    let plain = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    let weights = file.starts_with("model") && file.contains(".safetensors");
-    let settings = file.contains("config") && file.ends_with(".json")
-        || matches!(file, "tokenizer.json" | "modules.json" | "chat_template.jinja");
-    let wanted = module.starts_with(|c: char| c.is_ascii_digit()) && (weights || settings);
-    (wanted && plain(module) && plain(file)).then_some(Listed {
-        path,
-        size,
-        id: oid,
-        large: lfs.is_some(),
-    })
-}
-
-impl Listed {
-    /// The listing gives git's id of each file. For a large file that is the id of its LFS
-    /// pointer, which in turn holds the file's SHA-256.
-    fn matches(&self, path: &Path) -> bool {
-        let blob = |size: u64| sha1::Sha1::new_with_prefix(format!("blob {size}\0"));
-        let id = File::open(path).and_then(|file| {
-            if !self.large {
-                return digest(blob(self.size), file);
-            }
-            let (hash, size) = (digest(sha2::Sha256::new(), file)?, self.size);
-            let pointer = format!(
-                "version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize {size}\n"
-            );
-            let id = digest(blob(pointer.len() as u64), pointer.as_bytes())?;
-            // Some proxies list the SHA-256 itself.
-            Ok(if self.id.len() == hash.len() { hash } else { id })
-        });
-        id.is_ok_and(|id| id == self.id)
-    }
-}
-
-fn digest(mut hasher: impl Digest, mut file: impl Read) -> std::io::Result<String> {
-    let mut buffer = vec![0; 1 << 20];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex(&hasher.finalize())),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
-}
-
-#[derive(Clone)]
-struct Meter {
-    progress: Progress,
-    model: String,
-    before: u64,
+/// Where the progress bar stands at the start of a file, in bytes of the whole model.
+#[derive(Clone, Copy)]
+struct Bar {
+    done: u64,
     total: u64,
 }
 
-impl ProgressHandler for Meter {
-    fn on_progress(&self, event: &ProgressEvent) {
-        let done = match event {
-            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
-                files.iter().map(|file| file.bytes_completed).sum()
+impl Download<'_> {
+    fn run(&self) -> Result<()> {
+        let name = self.name;
+        let mut files = self.needed_files()?;
+        ensure!(
+            files.iter().any(ListedFile::is_main_weights),
+            "the hub has no safetensors weights for {name}; choose another model, or give a local folder"
+        );
+        // A gated model lists its files and then refuses them, which is best learnt on a small one.
+        files.sort_by_key(|file| file.size);
+        self.remove_stale_files(&files).map_err(|error| self.explain(error.into()))?;
+
+        let total: u64 = files.iter().map(|file| file.size).sum();
+        let saved: u64 = files.iter().map(|file| self.saved_bytes(file)).sum();
+        if let Some(shortage) = self.hub.disk_shortage(total - saved) {
+            bail!("cannot download {name}: it needs {}, and {shortage}", size_text(total - saved));
+        }
+        if saved > 0 {
+            let (saved, total) = (size_text(saved), size_text(total));
+            self.hub.progress.note(format!("Resuming {name} at {saved} of {total}."));
+        }
+
+        let mut bar = Bar { done: 0, total };
+        for (index, file) in files.iter().enumerate() {
+            self.fetch_verified(file, bar).map_err(|failure| match failure {
+                Failure::Denied(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => self.refused(),
+                other => self.explain(other),
+            })?;
+            // Only after the first file is it known that the hub serves the model.
+            if index == 0 && saved == 0 {
+                self.hub.announce_one(name, total);
             }
-            ProgressEvent::Download(DownloadEvent::AggregateProgress {
-                bytes_completed, ..
-            }) => *bytes_completed,
-            _ => return,
+            bar.done += file.size;
+        }
+        Ok(())
+    }
+
+    fn needed_files(&self) -> Result<Vec<ListedFile>> {
+        let mut retries = Retries::for_listing();
+        loop {
+            match self.client.list_files() {
+                Ok(entries) => {
+                    return Ok(entries.into_iter().filter_map(ListedFile::if_needed).collect());
+                }
+                Err(Failure::Denied(_)) => return Err(self.refused()),
+                Err(failure) => {
+                    retries.wait_after(failure, self.hub).map_err(|last| self.explain(last))?;
+                }
+            }
+        }
+    }
+
+    /// Removes what an earlier run saved of another revision: files that are no longer listed, or
+    /// are longer than listed.
+    fn remove_stale_files(&self, files: &[ListedFile]) -> std::io::Result<()> {
+        for entry in ignore::WalkBuilder::new(self.folder).standard_filters(false).build().flatten()
+        {
+            let path = entry.path();
+            let listed = files.iter().find(|file| self.folder.join(&file.path) == path);
+            if path.is_file() && listed.is_none_or(|file| file_size(path) > file.size) {
+                std::fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch_verified(&self, file: &ListedFile, bar: Bar) -> Result<(), Failure> {
+        let path = self.folder.join(&file.path);
+        std::fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+        for _ in 0..TRANSFERS_PER_FILE {
+            let mut output =
+                File::options().write(true).create(true).truncate(false).open(&path)?;
+            match self.transfer_with_retries(file, &mut output, bar) {
+                Ok(()) | Err(Failure::Damaged { .. }) => {}
+                Err(other) => return Err(other),
+            }
+            if file.is_main_weights() {
+                self.hub.progress.send(Event::Working("Checking the download"));
+            }
+            if file.matches(&path)? {
+                // Otherwise a power cut could leave the renamed folder with files that are not whole.
+                return Ok(output.sync_all()?);
+            }
+            drop(output);
+            std::fs::remove_file(&path)?;
+        }
+        Err(Failure::Damaged { file: file.path.clone() })
+    }
+
+    /// Failures count only while the file does not grow, so any number of cuts is survived.
+    fn transfer_with_retries(
+        &self,
+        file: &ListedFile,
+        output: &mut File,
+        bar: Bar,
+    ) -> Result<(), Failure> {
+        let mut retries = Retries::for_file();
+        loop {
+            let saved_before = output.metadata()?.len();
+            if saved_before >= file.size {
+                return Ok(());
+            }
+            if let Err(failure) = self.transfer_rest(file, output, bar) {
+                if output.metadata()?.len() > saved_before {
+                    retries = Retries::for_file();
+                }
+                retries.wait_after(failure, self.hub)?;
+            }
+        }
+    }
+
+    /// Makes one request for the bytes that `output` lacks.
+    fn transfer_rest(&self, file: &ListedFile, output: &mut File, bar: Bar) -> Result<(), Failure> {
+        let damaged = || Failure::Damaged { file: file.path.clone() };
+        let saved = output.metadata()?.len();
+        let range = (saved > 0).then_some(saved..file.size);
+        let mut body = match self.client.open_file(&file.path, range) {
+            Err(Failure::Status { status: StatusCode::RANGE_NOT_SATISFIABLE, .. }) => {
+                return Err(damaged());
+            }
+            opened => opened?,
         };
-        let (model, total) = (self.model.clone(), self.total);
-        self.progress.send(Event::Download { model, done: self.before + done, total });
+
+        // hf-hub does not tell 206 from 200, but the length shows whether the range was ignored.
+        let mut position = match body.length {
+            Some(length) if length == file.size => 0,
+            Some(length) if length != file.size - saved => {
+                return Err(Failure::WrongContent { host: self.client.host() });
+            }
+            _ => saved,
+        };
+        output.seek(SeekFrom::Start(position))?;
+        while let Some(chunk) = self.client.next_chunk(&mut body)? {
+            position += chunk.len() as u64;
+            if position > file.size {
+                return Err(damaged());
+            }
+            output.write_all(&chunk)?;
+            let (model, done) = (self.name.to_owned(), bar.done + position);
+            self.hub.progress.send(Event::Download { model, done, total: bar.total });
+        }
+
+        if position == file.size {
+            Ok(())
+        } else if body.length.is_some() {
+            Err(damaged())
+        } else {
+            // A body of no stated length ends when its connection does, so a cut looks like its end.
+            let cause = "closed before the end of the file".to_owned();
+            Err(Failure::Connection { host: self.client.host(), cause })
+        }
+    }
+
+    fn saved_bytes(&self, file: &ListedFile) -> u64 {
+        file_size(&self.folder.join(&file.path)).min(file.size)
+    }
+
+    fn refused(&self) -> anyhow::Error {
+        let model = match revision_of(self.name) {
+            MAIN_BRANCH => self.name.to_owned(),
+            pinned => format!("{} at revision {pinned}", self.name),
+        };
+        Refused(model).into()
+    }
+
+    fn explain(&self, failure: Failure) -> anyhow::Error {
+        anyhow!("cannot download {}: {failure}. {}", self.name, failure.remedy())
     }
 }

@@ -2,22 +2,41 @@
 //!
 //! A model's folder appears by a rename, after every file in it was verified. So a folder that
 //! exists is complete, and using it needs no request.
+//!
+//! For a model `owner/name`, the downloads folder may hold:
+//!
+//! - `owner--name`, the model;
+//! - `owner--name.partial`, what has arrived of it, from which the next run resumes;
+//! - `owner--name.lock`, locked by the process that is downloading it;
+//! - `owner--name.refused`, an empty file as old as the hub's refusal of the default generator.
 
+mod announce;
 pub mod catalogue;
+mod client;
+mod disk;
 mod download;
+mod environment;
+mod failure;
+mod generator;
+mod listing;
+mod retry;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::progress::Progress;
+use catalogue::{EMBEDDER, READER, RERANKER};
+use environment::{Environment, Token};
 
-const GENERATOR: &str = catalogue::GENERATOR.repository;
-const STAND_IN_GENERATOR: &str = catalogue::STAND_IN_GENERATOR.repository;
-const EMBEDDER: &str = catalogue::EMBEDDER.repository;
+/// The revision of every model that the catalogue does not pin.
+const MAIN_BRANCH: &str = "main";
 
 /// The hub answered, and does not serve this model to this user.
 #[derive(Debug, thiserror::Error)]
@@ -29,26 +48,49 @@ pub struct Refused(String);
 
 #[derive(Clone)]
 pub struct Hub {
+    /// Where models are downloaded to. Empty if the user has no home folder and has named none.
     pub folder: PathBuf,
     /// The cache that Hugging Face's own tools fill, which is only read.
-    common_cache: PathBuf,
-    endpoint: Option<String>,
+    common_cache: Option<PathBuf>,
+    endpoint: String,
+    token: Option<Token>,
     offline: bool,
     /// How long a silent server is waited for.
-    patience: Duration,
+    timeout: Duration,
     progress: Progress,
+    /// The models whose download the user has already been told of.
+    announced: Arc<Mutex<HashSet<String>>>,
+    system: System,
+}
+
+/// The calls to the outside world that tests replace.
+#[derive(Clone)]
+struct System {
+    sleep: Arc<dyn Fn(Duration) + Send + Sync>,
+    free_bytes: fn(&Path) -> Option<u64>,
+    http_builder: fn() -> reqwest::ClientBuilder,
 }
 
 impl Hub {
     pub fn from_environment(progress: Progress) -> Self {
-        let offline = std::env::var("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
+        Self::new(&Environment::of_process(), progress)
+    }
+
+    fn new(environment: &Environment, progress: Progress) -> Self {
         Self {
-            folder: hf_hub::hf_home().join("askbook"),
-            common_cache: hf_hub::resolve_cache_dir(),
-            endpoint: None,
-            offline: matches!(offline.as_str(), "1" | "true" | "yes" | "on"),
-            patience: Duration::from_secs(30),
+            folder: environment.hf_home().map(|home| home.join("askbook")).unwrap_or_default(),
+            common_cache: environment.common_cache(),
+            endpoint: environment.endpoint(),
+            token: environment.token(),
+            offline: environment.is_offline(),
+            timeout: Duration::from_secs(30),
             progress,
+            announced: Arc::default(),
+            system: System {
+                sleep: Arc::new(std::thread::sleep),
+                free_bytes: Self::free_bytes,
+                http_builder: reqwest::Client::builder,
+            },
         }
     }
 
@@ -57,83 +99,91 @@ impl Hub {
         if Path::new(name).is_dir() {
             return Some(name.into());
         }
-        let own = is_hub_name(name).then(|| self.place(name, ""))?;
-        if own.is_dir() { Some(own) } else { self.common_snapshot(name) }
+        if !is_hub_name(name) {
+            return None;
+        }
+        let own = self.path_for(name, "");
+        if self.has_folder() && own.is_dir() { Some(own) } else { self.common_snapshot(name) }
     }
 
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
         if let Some(folder) = self.local(name) {
             return Ok(folder);
         }
-        ensure!(is_hub_name(name), "{name} is neither a folder nor a hub name such as {EMBEDDER}");
-        if self.offline {
-            bail!(
-                "the model {name} is not in {}, and HF_HUB_OFFLINE forbids downloading it. Run \
-                 once without HF_HUB_OFFLINE, or give a local folder",
-                self.folder.display()
-            );
-        }
-        let lock = std::fs::create_dir_all(&self.folder)
-            .and_then(|()| std::fs::File::create(self.place(name, ".lock")))
-            .with_context(|| {
-                format!("cannot write to {}; set HF_HOME to another folder", self.folder.display())
-            })?;
-        if lock.try_lock().is_err() {
-            self.progress.note(format!("Waiting for another askbook that is downloading {name}."));
-            lock.lock()?;
-        }
-        let folder = self.place(name, "");
+        ensure!(
+            is_hub_name(name),
+            "{name} is neither a folder nor a hub name such as {}",
+            EMBEDDER.repository
+        );
+        ensure!(
+            self.has_folder(),
+            "there is nowhere to keep the model {name}, as this user has no home folder. Set \
+             HF_HOME to a folder"
+        );
+        ensure!(
+            !self.offline,
+            "the model {name} is not in {}, and HF_HUB_OFFLINE forbids downloading it. Run once \
+             without HF_HUB_OFFLINE, or give a local folder",
+            self.folder.display()
+        );
+        let cannot_write =
+            || format!("cannot write to {}; set HF_HOME to another folder", self.folder.display());
+        let _lock = self.lock(name).with_context(cannot_write)?;
+        let folder = self.path_for(name, "");
         if !folder.is_dir() {
-            let partial = self.place(name, ".partial");
+            let partial = self.path_for(name, ".partial");
             download::model(self, name, &partial)?;
-            std::fs::rename(partial, &folder)?;
+            std::fs::rename(partial, &folder).with_context(cannot_write)?;
         }
         Ok(folder)
     }
 
-    /// The generator that runs when the user names none, as far as is known without a request.
-    pub fn default_generator(&self) -> &'static str {
-        let refused = self.local(GENERATOR).is_none() && self.place(GENERATOR, ".refused").exists();
-        if refused { STAND_IN_GENERATOR } else { GENERATOR }
-    }
-
-    /// The name and folder of the generator. Only the default one is ever replaced.
-    pub fn fetch_generator(&self, named: Option<&str>) -> Result<(String, PathBuf)> {
-        if let Some(name) = named {
-            return Ok((name.to_owned(), self.fetch(name)?));
-        }
-        if self.default_generator() == GENERATOR {
-            match self.fetch(GENERATOR) {
-                Err(error) if error.is::<Refused>() => {
-                    std::fs::write(self.place(GENERATOR, ".refused"), "")?;
-                }
-                other => return Ok((GENERATOR.to_owned(), other?)),
+    /// Keeps other processes from downloading the model until the file is dropped.
+    fn lock(&self, name: &str) -> std::io::Result<File> {
+        std::fs::create_dir_all(&self.folder)?;
+        let file = File::create(self.path_for(name, ".lock"))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => {
+                let note = format!("Waiting for another askbook that is downloading {name}.");
+                self.progress.note(note);
+                file.lock()?;
             }
+            Err(TryLockError::Error(error)) => return Err(error),
         }
-        self.progress.note(format!(
-            "Using {STAND_IN_GENERATOR}: the hub refused {GENERATOR} (to try again, add --model {GENERATOR})."
-        ));
-        Ok((STAND_IN_GENERATOR.to_owned(), self.fetch(STAND_IN_GENERATOR)?))
+        Ok(file)
     }
 
-    fn place(&self, name: &str, suffix: &str) -> PathBuf {
+    fn has_folder(&self) -> bool {
+        !self.folder.as_os_str().is_empty()
+    }
+
+    fn path_for(&self, name: &str, suffix: &str) -> PathBuf {
         self.folder.join(name.replace('/', "--") + suffix)
     }
 
     /// Other tools fetch only the files that they need, so a snapshot counts only if it has
-    /// all that a generator or an embedder is described by.
+    /// every file that its kind of model is loaded from.
     fn common_snapshot(&self, name: &str) -> Option<PathBuf> {
-        let repository = self.common_cache.join(format!("models--{}", name.replace('/', "--")));
-        let commit = std::fs::read_to_string(repository.join("refs/main")).ok()?;
+        let cache = self.common_cache.as_ref()?;
+        let repository = cache.join(format!("models--{}", name.replace('/', "--")));
+        let commit = match revision_of(name) {
+            MAIN_BRANCH => std::fs::read_to_string(repository.join("refs/main")).ok()?,
+            pinned => pinned.to_owned(),
+        };
         let folder = repository.join("snapshots").join(commit.trim());
         let has = |files: &[&str]| files.iter().all(|file| folder.join(file).exists());
-        let complete =
-            has(&["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"])
-                && (has(&["generation_config.json"])
-                    || has(&["modules.json", "sentence_bert_config.json"])
-                    || catalogue::find(name).is_some());
-        complete.then_some(folder)
+        let has_basics =
+            has(&["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]);
+        let is_generator = has(&["generation_config.json"]);
+        let is_embedder = has(&["modules.json", "sentence_bert_config.json"]);
+        let needs_only_basics = [RERANKER.repository, READER.repository].contains(&name);
+        (has_basics && (is_generator || is_embedder || needs_only_basics)).then_some(folder)
     }
+}
+
+fn revision_of(name: &str) -> &'static str {
+    catalogue::find(name).map_or(MAIN_BRANCH, |entry| entry.revision)
 }
 
 fn is_hub_name(name: &str) -> bool {

@@ -4,6 +4,7 @@ use candle_core::{Result, Tensor};
 
 use super::kernels::{Head, Kernel, QUERIES, Query, threads};
 use super::layers::with_floats;
+use super::t5_config::PositionBias;
 
 #[derive(Clone, Copy)]
 pub struct Heads {
@@ -69,7 +70,7 @@ pub fn causal(
     for (at, (vector, output)) in vectors.chunks(width).zip(result.chunks_mut(width)).enumerate() {
         let visible = past + skipped + at / heads.queries + 1;
         let key_head = at % heads.queries / (heads.queries / heads.keys);
-        queries[key_head].push(Query { vector, visible, output });
+        queries[key_head].push(Query { vector, visible, bias: &[], output });
     }
     let shares: Vec<(&Head, &mut [Query])> = (cache.iter().zip(&mut queries))
         .flat_map(|(head, queries)| queries.chunks_mut(8 * QUERIES).map(move |share| (head, share)))
@@ -78,16 +79,20 @@ pub fn causal(
     Tensor::from_vec(result, (wanted, query_width), qkv.device())
 }
 
+#[derive(Clone, Copy)]
+pub struct Bidirectional<'a> {
+    pub num_heads: usize,
+    /// The result has just the row of each text's first token.
+    pub first_only: bool,
+    /// T5's, whose scores are also left unscaled.
+    pub position_bias: Option<&'a PositionBias>,
+}
+
 /// An encoder's attention over texts packed end to end, each seeing only itself.
-/// With `first_only`, the result has just the row of each text's first token.
-pub fn bidirectional(
-    qkv: &Tensor,
-    heads: usize,
-    lengths: &[usize],
-    first_only: bool,
-) -> Result<Tensor> {
+pub fn bidirectional(qkv: &Tensor, lengths: &[usize], options: Bidirectional) -> Result<Tensor> {
+    let Bidirectional { num_heads, first_only, position_bias } = options;
     let hidden = qkv.dim(1)? / 3;
-    let width = hidden / heads;
+    let width = hidden / num_heads;
     let kept = |length: usize| if first_only { 1 } else { length };
     let rows: usize = lengths.iter().map(|&length| kept(length)).sum();
     let mut result = vec![0.0; rows * hidden];
@@ -98,17 +103,21 @@ pub fn bidirectional(
             let text;
             (text, qkv) = qkv.split_at(length * 3 * hidden);
             let mut queries: Vec<Vec<Query>> =
-                (0..heads).map(|_| Vec::with_capacity(kept(length))).collect();
-            for row in text.chunks(3 * hidden).take(kept(length)) {
+                (0..num_heads).map(|_| Vec::with_capacity(kept(length))).collect();
+            for (position, row) in text.chunks(3 * hidden).take(kept(length)).enumerate() {
                 let parts = queries.iter_mut().zip(row.chunks(width)).zip(&mut outputs);
-                for ((queries, vector), output) in parts {
-                    queries.push(Query { vector, visible: length, output });
+                for (head, ((queries, vector), output)) in parts.enumerate() {
+                    let bias = position_bias.map_or(&[][..], |bias| bias.of_query(head, position));
+                    queries.push(Query { vector, visible: length, bias, output });
                 }
             }
             shares.extend(queries.into_iter().enumerate().map(|share| (text, share)));
         }
         threads::for_each(shares.into_iter(), |(text, (index, mut queries))| {
             let mut head = Head::with_capacity(width, text.len() / (3 * hidden));
+            if position_bias.is_some() {
+                head = head.without_scaling();
+            }
             for row in text.chunks(3 * hidden) {
                 let part = |start: usize| &row[start + index * width..][..width];
                 head.push(part(hidden), part(2 * hidden));

@@ -71,6 +71,10 @@ impl Checkpoint {
         Ok(())
     }
 
+    pub fn weight_count(&self) -> u64 {
+        self.tensors.values().map(|stored| stored.shape.iter().product::<usize>() as u64).sum()
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
     }

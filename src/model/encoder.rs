@@ -5,11 +5,12 @@ use candle_core::{Device, Tensor};
 use serde::Deserialize;
 use tokenizers::{EncodeInput, Encoding, Tokenizer, TruncationParams};
 
+use super::attention::{self, Bidirectional};
 use super::checkpoint::Stored;
 use super::kernels::rows::RowFunction;
 use super::layers::{Linear, Norm, sum, with_floats};
 use super::weights::Weights;
-use super::{Source, attention, threads};
+use super::{Source, threads};
 
 /// Tokens in one pass, chosen so that the activations stay in the processor's caches.
 const PASS: usize = 144;
@@ -120,21 +121,11 @@ impl Encoder {
     /// and its rows are returned one after another.
     pub fn run(
         &self,
-        mut texts: &[Encoding],
+        texts: &[Encoding],
         keep: Keep,
         head: impl Fn(&Tensor, &[Encoding]) -> candle_core::Result<Tensor>,
     ) -> Result<Vec<Vec<f32>>> {
-        let mut batches = Vec::new();
-        while !texts.is_empty() {
-            let mut tokens = 0;
-            let fitting = texts.iter().take_while(|text| {
-                tokens += text.len();
-                tokens <= PASS
-            });
-            let batch;
-            (batch, texts) = texts.split_at(fitting.count().max(1));
-            batches.push(batch);
-        }
+        let batches = super::packed_batches(texts, Encoding::len, PASS);
         // A whole batch for each thread needs no waiting between layers, but enough batches.
         let forward = |batch: &&[Encoding]| self.forward(batch, keep);
         let (apart, together) = batches.split_at(batches.len() - batches.len() % threads::count());
@@ -155,7 +146,8 @@ impl Encoder {
 
             // Attention
             let qkv = x.apply(&layer.qkv)?;
-            let mixed = attention::bidirectional(&qkv, self.heads, &lengths, first_only)?;
+            let options = Bidirectional { num_heads: self.heads, first_only, position_bias: None };
+            let mixed = attention::bidirectional(&qkv, &lengths, options)?;
             if first_only {
                 let starts =
                     (0..texts.len()).map(|at| lengths[..at].iter().sum::<usize>() * self.width);

@@ -4,18 +4,23 @@ mod attention;
 mod bench;
 mod chat;
 mod checkpoint;
+mod choice;
 mod decoder;
 mod decoder_config;
 mod embedder;
 mod encoder;
 mod generator;
 mod greedy;
+mod judge;
 mod kernels;
 mod layers;
+mod memory;
 mod pack_cache;
 mod reader;
 mod reranker;
 mod set;
+mod t5;
+mod t5_config;
 #[cfg(test)]
 mod tests;
 mod tokenizer;
@@ -28,16 +33,18 @@ use anyhow::{Context, Result, anyhow};
 
 pub use bench::measure;
 pub use chat::Message;
+pub use choice::{Choice, JudgeChoice};
 pub use embedder::{Embedder, Purpose};
 pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
+pub use judge::{Reply, T5Judge};
 pub use kernels::{Kernel, threads};
 #[cfg(feature = "probe")]
 pub use kernels::{pack, product};
 pub use reader::Reader;
 pub use reranker::Reranker;
-pub use set::{Choice, Models};
-pub use traits::{Embed, Generate};
+pub use set::{Models, Needs, Unavailable};
+pub use traits::{Embed, Generate, Judge};
 
 /// How the models do their arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,6 +101,22 @@ fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
     let name = path.file_name().unwrap_or_default().display();
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
     serde_json::from_slice(&bytes).with_context(|| format!("{name} is not as expected"))
+}
+
+/// Divides texts, in order, into batches of at most `most_tokens`. A longer text goes alone.
+fn packed_batches<T>(mut texts: &[T], length: fn(&T) -> usize, most_tokens: usize) -> Vec<&[T]> {
+    let mut batches = Vec::new();
+    while !texts.is_empty() {
+        let mut tokens = 0;
+        let fitting = texts.iter().take_while(|text| {
+            tokens += length(text);
+            tokens <= most_tokens
+        });
+        let batch;
+        (batch, texts) = texts.split_at(fitting.count().max(1));
+        batches.push(batch);
+    }
+    batches
 }
 
 /// Runs two loading steps side by side.

@@ -6,28 +6,23 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Embedder, Generator, Precision, Reader, Reranker, Source};
+use super::{Choice, Embedder, Generator, Judge, JudgeChoice, Reader, Reranker, Source, T5Judge};
 use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
 
-/// The models that the user named, each a hub name or a folder.
-#[derive(Clone, Debug, Default)]
-pub struct Choice {
-    pub generator: Option<String>,
-    pub embedder: Option<String>,
-    pub reranker: Option<String>,
-    pub precision: Precision,
+/// Which models a run may use, besides the embedder.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    pub reranker: bool,
+    pub reader: bool,
+    pub judge: bool,
+    pub generator: bool,
 }
 
-impl Choice {
-    pub fn embedder(&self) -> &str {
-        self.embedder.as_deref().unwrap_or(catalogue::EMBEDDER.repository)
-    }
-
-    pub fn reranker(&self) -> &str {
-        self.reranker.as_deref().unwrap_or(catalogue::RERANKER.repository)
-    }
-}
+/// Why a model that an answer can do without could not be had.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unavailable(String);
 
 pub struct Models {
     pub choice: Choice,
@@ -37,7 +32,13 @@ pub struct Models {
     embedder: OnceCell<Embedder>,
     reranker: OnceCell<Reranker>,
     reader: OnceCell<Reader>,
+    judge: OnceCell<T5Judge>,
     generator: OnceCell<RefCell<Generator>>,
+    /// These are not tried again in this run, since each try may wait minutes for the network.
+    judge_failure: OnceCell<Unavailable>,
+    generator_failure: OnceCell<Unavailable>,
+    /// What to announce when the first download begins, and the advice to add.
+    expected: Cell<Option<(Needs, &'static str)>>,
     loading: Cell<Duration>,
 }
 
@@ -52,7 +53,11 @@ impl Models {
             embedder: OnceCell::new(),
             reranker: OnceCell::new(),
             reader: OnceCell::new(),
+            judge: OnceCell::new(),
             generator: OnceCell::new(),
+            judge_failure: OnceCell::new(),
+            generator_failure: OnceCell::new(),
+            expected: Cell::default(),
             loading: Cell::default(),
         }
     }
@@ -69,9 +74,38 @@ impl Models {
         self.once(&self.reader, || Reader::load(&self.source(catalogue::READER.repository)?))
     }
 
+    /// None if no judge was chosen. If the default one cannot be had, the error is [`Unavailable`].
+    pub fn judge(&self) -> Result<Option<&dyn Judge>> {
+        let Some(name) = self.choice.judge() else { return Ok(None) };
+        if let Some(failure) = self.judge_failure.get() {
+            return Err(failure.clone().into());
+        }
+        match self.once(&self.judge, || T5Judge::load(&self.source(name)?)) {
+            Err(error) if self.choice.judge == JudgeChoice::Default => {
+                Err(self.remember(&self.judge_failure, &error))
+            }
+            loaded => Ok(Some(loaded?)),
+        }
+    }
+
+    /// The error is [`Unavailable`] if it cannot be downloaded.
     pub fn generator(&self) -> Result<RefMut<'_, Generator>> {
         let load = || Generator::load(&self.generator_source()?).map(RefCell::new);
         Ok(self.once(&self.generator, load)?.borrow_mut())
+    }
+
+    pub fn is_on_disk(&self, name: &str) -> bool {
+        self.hub.local(name).is_some()
+    }
+
+    /// Whether the embedder and the reranker are those that the full weights were fitted to.
+    pub fn has_fitted_encoders(&self) -> bool {
+        self.is(self.choice.embedder(), &catalogue::EMBEDDER)
+            && self.is(self.choice.reranker(), &catalogue::RERANKER)
+    }
+
+    pub fn has_default_judge(&self) -> bool {
+        self.choice.judge().is_some_and(|name| self.is(name, &catalogue::JUDGE))
     }
 
     /// Whether a hub name or a folder is this model of the catalogue.
@@ -86,7 +120,13 @@ impl Models {
     }
 
     pub fn generator_source(&self) -> Result<Source> {
-        let (name, folder) = self.hub.fetch_generator(self.choice.generator.as_deref())?;
+        if let Some(failure) = self.generator_failure.get() {
+            return Err(failure.clone().into());
+        }
+        self.announce_if_missing(self.generator_name());
+        let fetched = self.hub.fetch_generator(self.choice.generator.as_deref());
+        let (name, folder) =
+            fetched.map_err(|error| self.remember(&self.generator_failure, &error))?;
         Ok(self.source_in(name, folder))
     }
 
@@ -96,7 +136,54 @@ impl Models {
     }
 
     pub fn source(&self, name: &str) -> Result<Source> {
+        self.announce_if_missing(name);
         Ok(self.source_in(name.to_owned(), self.hub.fetch(name)?))
+    }
+
+    /// Has the first download say what will be fetched in all. `judge_advice` follows that note
+    /// if the judge is among them.
+    pub fn expect(&self, needs: Needs, judge_advice: &'static str) {
+        self.expected.set(Some((needs, judge_advice)));
+    }
+
+    /// Fetches and quantises the models now.
+    pub fn load(&self, needs: Needs) -> Result<()> {
+        self.embedder()?;
+        needs.reranker.then(|| self.reranker()).transpose()?;
+        needs.reader.then(|| self.reader()).transpose()?;
+        needs.judge.then(|| self.judge()).transpose()?;
+        needs.generator.then(|| self.generator()).transpose()?;
+        Ok(())
+    }
+
+    pub fn names(&self, needs: Needs) -> Vec<&str> {
+        let names = [
+            Some(self.choice.embedder()),
+            needs.reranker.then(|| self.choice.reranker()),
+            needs.reader.then_some(catalogue::READER.repository),
+            self.choice.judge().filter(|_| needs.judge),
+            needs.generator.then(|| self.generator_name()),
+        ];
+        names.into_iter().flatten().collect()
+    }
+
+    fn generator_name(&self) -> &str {
+        self.choice.generator.as_deref().unwrap_or_else(|| self.hub.default_generator())
+    }
+
+    fn announce_if_missing(&self, name: &str) {
+        if !self.is_on_disk(name)
+            && let Some((needs, judge_advice)) = self.expected.take()
+        {
+            let fetches_judge =
+                needs.judge && self.choice.judge().is_some_and(|judge| !self.is_on_disk(judge));
+            self.hub.announce(&self.names(needs), if fetches_judge { judge_advice } else { "" });
+        }
+    }
+
+    fn remember(&self, failure: &OnceCell<Unavailable>, error: &anyhow::Error) -> anyhow::Error {
+        self.progress.send(Event::Idle);
+        failure.get_or_init(|| Unavailable(format!("{error:#}"))).clone().into()
     }
 
     fn source_in(&self, name: String, folder: PathBuf) -> Source {

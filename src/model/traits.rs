@@ -4,11 +4,19 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::{Completion, Decoding, Embedder, Generator, Message, Purpose};
+use super::{Completion, Decoding, Generator, Message, Models, Purpose, Reply, T5Judge};
 
 pub trait Embed {
     /// One vector of length one for each text.
     fn vectors(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>>;
+}
+
+pub trait Judge {
+    fn replies(&self, prompts: &[String]) -> Result<Vec<Reply>>;
+
+    fn yes_logits(&self, prompts: &[String]) -> Result<Vec<f32>> {
+        Ok(self.replies(prompts)?.iter().map(|reply| reply.yes_logit).collect())
+    }
 }
 
 pub trait Generate {
@@ -28,9 +36,16 @@ pub trait Generate {
     ) -> Result<Completion>;
 }
 
-impl Embed for Embedder {
+/// The embedder is loaded only if a vector is asked for.
+impl Embed for Models {
     fn vectors(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
-        self.embed(texts, purpose)
+        self.embedder()?.embed(texts, purpose)
+    }
+}
+
+impl Judge for T5Judge {
+    fn replies(&self, prompts: &[String]) -> Result<Vec<Reply>> {
+        self.read(prompts)
     }
 }
 

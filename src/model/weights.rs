@@ -54,6 +54,27 @@ impl Weights {
         })
     }
 
+    /// The layer that multiplies by the transpose of a `[rows][columns]` matrix, with no bias.
+    pub fn transposed(&self, name: &str, rows: usize, columns: usize) -> Result<Linear> {
+        let matrix = self.table(name, rows, columns)?;
+        let read = || {
+            let values = matrix.read()?;
+            let column = |column: usize| values[column..].iter().step_by(columns).copied();
+            anyhow::Ok((0..columns).flat_map(column).collect::<Vec<f32>>())
+        };
+        let (outputs, inputs, bias) = (columns, rows, Vec::new());
+        Ok(match self.precision {
+            Precision::F32 => {
+                Linear::F32(Tensor::from_vec(read()?, (outputs, inputs), &Device::Cpu)?, bias)
+            }
+            Precision::Int8 => {
+                let (name, count) = (format!("{name}.transposed"), tile_count(outputs, inputs));
+                let tiles = self.cache.get_or_pack(&name, count, || Ok(pack(&read()?, inputs)))?;
+                Linear::Int8(Int8Product { tiles, outputs, inputs, bias })
+            }
+        })
+    }
+
     /// A layer norm where the checkpoint has a bias for it, and otherwise an RMS norm.
     pub fn norm(&self, name: &str, width: usize, epsilon: f32) -> Result<Norm> {
         let weight = self.checkpoint.get(&format!("{name}.weight"), &[width])?.read()?;

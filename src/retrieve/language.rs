@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::document::words;
+use crate::chunk::divided_words;
 use crate::store::FileRecord;
 
 /// ISO 639-3 code, ISO 639-1 code, stemmer.
@@ -45,8 +45,8 @@ pub struct Language {
 impl Language {
     pub fn new(code: &str) -> Self {
         let known = KNOWN.iter().find(|known| known.0 == code);
-        let lists =
-            ["en"].into_iter().chain(known.map(|known| known.1)).filter_map(stop_words::lookup);
+        let own_list = if code == "cmn" { Some("zh") } else { known.map(|known| known.1) };
+        let lists = ["en"].into_iter().chain(own_list).filter_map(stop_words::lookup);
         Self {
             code: code.to_owned(),
             stemmer: known.map(|known| Stemmer::create(known.2)),
@@ -65,6 +65,10 @@ impl Language {
         Self::new(passages.into_iter().max_by_key(|entry| entry.1).map_or(ENGLISH, |entry| entry.0))
     }
 
+    pub fn is_english(&self) -> bool {
+        self.code == ENGLISH
+    }
+
     /// "IT" and "US" are names, though "it" and "us" say nothing.
     pub fn is_stop_word(&self, word: &str) -> bool {
         let is_acronym = word.len() > 1 && word.chars().all(char::is_uppercase);
@@ -76,8 +80,12 @@ impl Language {
         self.stemmer.as_ref().map(|stemmer| stemmer.stem(&word).into_owned()).unwrap_or(word)
     }
 
+    pub fn content_words<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        divided_words(text).filter(|word| !self.is_stop_word(word)).collect()
+    }
+
     pub fn stems(&self, text: &str) -> Stems {
-        Stems(words(text).map(|word| self.stem(word)).collect())
+        Stems(divided_words(text).map(|word| self.stem(word)).collect())
     }
 }
 

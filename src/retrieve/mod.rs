@@ -1,22 +1,26 @@
 //! Finds the passages for a question: by vector and by BM25, fused by rank, then reranked.
 
+mod acronyms;
 mod bare;
 pub mod language;
 mod query;
+mod scope;
+mod spelling;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::document::Passage;
+use crate::document::{Hit, Passage};
+use crate::english::dates::{self, Date};
 use crate::hub::catalogue;
-use crate::model::{Models, Purpose};
+use crate::model::{Embedder, Models, Purpose};
 use crate::progress::Progress;
-use crate::store::{Key, Snapshot, Store};
+use crate::store::{Key, Snapshot, Store, dot};
 use bare::{BareSentences, Stored};
 use language::{ENGLISH, Language};
-pub use query::{Query, Term};
+pub use query::{Query, Term, asking_sentence};
 
 /// How many of each search's results are fused.
 const FUSED: usize = 50;
@@ -24,6 +28,11 @@ const FUSED: usize = 50;
 const FUSION_DAMPING: f32 = 60.0;
 /// The answer is among this many passages for 99% of questions.
 pub const RERANKED: usize = 20;
+/// Fusion and the reranker go by shared words, and bury paraphrases. So this many of the nearest
+/// passages by meaning are kept whatever their rank.
+pub const BY_MEANING: usize = 16;
+/// How far down each search the passages of a named file are looked for.
+const SCOPED_DEPTH: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -51,15 +60,29 @@ pub struct Found {
     pub score: f32,
     /// Its place in the search by vector, if that found it.
     pub dense_rank: Option<usize>,
+    /// With the question, or zero if the search by vector did not find it.
+    pub cosine: f32,
+}
+
+impl Found {
+    pub fn is_near_by_meaning(&self) -> bool {
+        self.dense_rank.is_some_and(|rank| rank < BY_MEANING)
+    }
 }
 
 pub struct Results {
     pub query: Query,
-    /// Best first.
+    /// Best first. Any beyond the limit are among the [`BY_MEANING`] nearest.
     pub found: Vec<Found>,
     /// The best passages are in English, so that the English-only models can judge them.
     pub english: bool,
     pub reranked: bool,
+}
+
+impl Results {
+    pub fn hits(&self) -> Vec<Hit> {
+        self.found.iter().map(|found| found.passage.hit(found.score)).collect()
+    }
 }
 
 /// What searching keeps in memory about one generation of an index.
@@ -67,6 +90,7 @@ pub struct Retriever {
     generation: String,
     pub language: Language,
     passages: usize,
+    paths: Vec<String>,
     /// Files in another language than the collection's.
     foreign: HashMap<String, String>,
     bare: OnceCell<BareSentences>,
@@ -82,11 +106,12 @@ impl Retriever {
                 let files = snapshot.files()?;
                 let language = Language::of_collection(&files);
                 let passages = files.iter().map(|file| file.passages).sum();
+                let paths = files.iter().map(|file| file.path.clone()).collect();
                 let languages =
                     files.into_iter().filter_map(|file| Some((file.path, file.language?)));
                 let foreign = languages.filter(|(_, code)| *code != language.code).collect();
                 let bare = OnceCell::new();
-                Ok(kept.insert(Self { generation, language, passages, foreign, bare }))
+                Ok(kept.insert(Self { generation, language, passages, paths, foreign, bare }))
             }
         }
     }
@@ -118,32 +143,60 @@ impl Retriever {
         if retrieval.bare_sentences {
             return self.search_sentences(snapshot, models, text, limit);
         }
-        let embedder = (retrieval.mode != Mode::Keyword).then(|| models.embedder()).transpose()?;
-        let query = Query::new(text, snapshot, (&self.language, self.passages), embedder)?;
-        let depth = FUSED.max(limit);
+        // A search by keyword downloads no embedder, and without its vocabulary corrects nothing.
+        let has_embedder =
+            retrieval.mode != Mode::Keyword || models.is_on_disk(models.choice.embedder());
+        let text = if has_embedder {
+            spelling::corrected(text, snapshot, &self.language, models.embedder()?)?
+        } else {
+            text.to_owned()
+        };
+        let mut query = Query::new(&text, snapshot, &self.language, self.passages)?;
+        let asked_dates = if self.language.is_english() { dates::find(&text) } else { Vec::new() };
+        let scope = scope::named_files(&text, &asked_dates, &self.paths, snapshot)?;
+
+        // Search
+        let depth = if scope.is_some() { SCOPED_DEPTH } else { FUSED }.max(limit);
         let (mut rankings, mut dense) = (Vec::new(), Vec::new());
-        if let Some(embedder) = embedder {
-            let vector = embedder.embed(&[&query.text], Purpose::Query)?.concat();
-            dense = snapshot.nearest(&vector, depth)?;
-            rankings.push(dense.clone());
+        if retrieval.mode != Mode::Keyword {
+            rankings.push(snapshot.nearest(&query_vector(&query, models.embedder()?)?, depth)?);
         }
         if retrieval.mode != Mode::Dense {
             rankings.push(snapshot.keyword_search(&query.keywords(), depth)?);
         }
-        let ranked = fuse(rankings).into_iter().take(RERANKED.max(limit));
-        let mut found = ranked
-            .map(|(key, score)| {
-                let dense_rank = dense.iter().position(|near| near.0 == key);
-                Ok(Found { passage: snapshot.passage(key)?, score, dense_rank })
-            })
-            .collect::<Result<Vec<_>>>()?;
+        if let Some(scope) = scope {
+            let mut keys = HashSet::new();
+            for path in &scope.paths {
+                keys.extend(snapshot.passages_of(path)?);
+            }
+            rankings.iter_mut().for_each(|ranking| ranking.retain(|(key, _)| keys.contains(key)));
+            query.scope_label = Some(scope.label);
+        }
+        if retrieval.mode != Mode::Keyword {
+            dense.clone_from(&rankings[0]);
+        }
 
+        // Fuse
+        let mut found = Vec::new();
+        for (rank, (key, score)) in fuse(rankings).into_iter().enumerate() {
+            let dense_rank = dense.iter().position(|near| near.0 == key);
+            if rank < RERANKED.max(limit) || dense_rank.is_some_and(|rank| rank < BY_MEANING) {
+                let cosine = dense_rank.map_or(0.0, |rank| dense[rank].1);
+                found.push(Found { passage: snapshot.passage(key)?, score, dense_rank, cosine });
+            }
+        }
+        if query.scope_label.is_none() {
+            query.scope_label = keep_named_sections(&mut found, &text, &asked_dates);
+        }
+
+        // Rerank
         let english = self.mostly_english(&found);
         let reranked = retrieval.rerank
             && (english || !models.is(models.choice.reranker(), &catalogue::RERANKER))
             && !found.is_empty();
         if reranked {
-            let texts: Vec<String> = found.iter().map(|found| found.passage.in_context()).collect();
+            let texts: Vec<String> =
+                found.iter().map(|found| query.in_own_terms(&found.passage.in_context())).collect();
             let scores = models.reranker()?.score(&query.text, &texts)?;
             found.iter_mut().zip(scores).for_each(|(found, score)| found.score = score);
             found.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -154,7 +207,8 @@ impl Retriever {
                 std::cmp::Reverse(query.codes_in(&found.passage.in_context()))
             });
         }
-        found.truncate(limit);
+        let beyond = found.split_off(limit.min(found.len()));
+        found.extend(beyond.into_iter().filter(Found::is_near_by_meaning));
         Ok(Results { query, found, english, reranked })
     }
 
@@ -181,6 +235,7 @@ impl Retriever {
                 passage: bare.sentences[row].clone(),
                 score,
                 dense_rank: None,
+                cosine: score,
             })
             .collect();
         Ok(Results {
@@ -198,6 +253,40 @@ impl Retriever {
         };
         2 * best.iter().filter(is_english).count() >= best.len()
     }
+}
+
+/// The mean direction of the whole question and of the sentence that asks, so that a paragraph of
+/// circumstances does not drown that sentence.
+fn query_vector(query: &Query, embedder: &Embedder) -> Result<Vec<f32>> {
+    let other_forms = query.aliases.iter().map(|alias| format!(" ({})", alias.other));
+    let mut texts = vec![query.text.clone() + &other_forms.collect::<String>()];
+    if query.asking().ends_with('?') && query.asking() != query.text {
+        texts.push(query.asking().to_owned());
+    }
+    Ok(match &embedder.embed(&texts, Purpose::Query)?[..] {
+        [whole, asking] => {
+            let sum: Vec<f32> = whole.iter().zip(asking).map(|(a, b)| a + b).collect();
+            let length = dot(&sum, &sum).sqrt();
+            sum.iter().map(|value| value / length).collect()
+        }
+        only => only.concat(),
+    })
+}
+
+/// Keeps only the sheet or dated section that the question names, and returns its words for it.
+/// If it names a date that no note has, a series of notes of other dates is left out.
+fn keep_named_sections(found: &mut Vec<Found>, question: &str, dates: &[Date]) -> Option<String> {
+    let label_of = |found: &Found| scope::named_section(question, dates, &found.passage);
+    if let Some(label) = found.iter().find_map(label_of) {
+        found.retain(|found| label_of(found).is_some());
+        return Some(label);
+    }
+    let is_other_note = |found: &Found| scope::is_of_another_date(dates, &found.passage);
+    let other_notes = found.iter().filter(|found| is_other_note(found));
+    if other_notes.map(|found| &found.passage.path).collect::<HashSet<_>>().len() > 1 {
+        found.retain(|found| !is_other_note(found));
+    }
+    None
 }
 
 /// Reciprocal rank fusion. A single ranking keeps its own scores.

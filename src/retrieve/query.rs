@@ -1,20 +1,25 @@
-//! A question as the searches see it: respelt, with its content words and its literal codes.
+//! A question as the searches see it: with its content words, literal codes and acronyms.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::acronyms::{Alias, aliases};
 use super::language::Language;
+use crate::chunk::{divided_words, sentences};
 use crate::document::words;
-use crate::model::Embedder;
 use crate::store::Snapshot;
 
+#[derive(Default)]
 pub struct Query {
     /// The question, with its typos corrected.
     pub text: String,
     pub terms: Vec<Term>,
     /// Form numbers, versions, paths and the like, in lower case.
     pub codes: Vec<String>,
+    pub aliases: Vec<Alias>,
+    /// The words by which it names the file, sheet or date that every result is of.
+    pub scope_label: Option<String>,
 }
 
 pub struct Term {
@@ -28,54 +33,65 @@ pub struct Term {
 impl Query {
     /// As it was typed, for searches that use no words.
     pub fn verbatim(text: &str) -> Self {
-        Self { text: text.to_owned(), terms: Vec::new(), codes: Vec::new() }
+        Self { text: text.to_owned(), ..Self::default() }
     }
 
+    /// `passages` is how many the collection has.
     pub fn new(
         text: &str,
         snapshot: &dyn Snapshot,
-        (language, passages): (&Language, usize),
-        embedder: Option<&Embedder>,
+        language: &Language,
+        passages: usize,
     ) -> Result<Self> {
-        let mut query = Self::verbatim("");
-        let shouting = !text.contains(char::is_lowercase);
-        let is_content_word = |word: &str| {
-            !language.is_stop_word(&if shouting { word.to_lowercase() } else { word.to_owned() })
+        let mut query = Self::verbatim(text);
+        let is_shouted = !text.contains(char::is_lowercase);
+        let is_content_word = |word: &&str| {
+            !language.is_stop_word(&if is_shouted {
+                word.to_lowercase()
+            } else {
+                (*word).to_owned()
+            })
         };
-        let all_common = !words(text).any(is_content_word);
-        for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
-            let typed = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let mut word = typed.to_owned();
-            let mut frequency = 0;
-            if !word.is_empty() && (all_common || is_content_word(&word)) {
-                frequency = snapshot.frequency(&word)?;
-                if frequency == 0
-                    && embedder.is_none_or(|embedder| !embedder.knows_word(&word))
-                    && let Some(respelt) = respell(&word, snapshot)?
-                {
-                    frequency = snapshot.frequency(&respelt)?;
-                    word = respelt;
-                }
-            }
-            query.text += &word;
-            query.text += &piece[typed.len()..];
-            let stem = language.stem(&word);
-            if !word.is_empty()
-                && (all_common || is_content_word(&word))
-                && query.terms.iter().all(|term| term.stem != stem)
-            {
-                // The prior keeps idf meaningful in a collection of a few passages.
+        let all_common = !divided_words(text).any(|word| is_content_word(&word));
+        for word in divided_words(text).filter(|word| all_common || is_content_word(word)) {
+            let stem = language.stem(word);
+            if query.terms.iter().all(|term| term.stem != stem) {
+                let frequency = snapshot.frequency(word)?;
+                // The prior keeps IDF meaningful in a collection of a few passages.
                 let total = passages as f32 + 10.0;
                 let idf = (total / (frequency as f32 + 1.0)).ln() / total.ln();
-                query.terms.push(Term { word, stem, idf, in_collection: frequency > 0 });
+                query.terms.push(Term {
+                    word: word.to_owned(),
+                    stem,
+                    idf,
+                    in_collection: frequency > 0,
+                });
             }
         }
         query.codes = text.split_whitespace().filter_map(code).collect();
+        query.aliases = aliases(text, &query.keywords(), snapshot, language)?;
         Ok(query)
     }
 
     pub fn keywords(&self) -> Vec<String> {
-        self.terms.iter().map(|term| term.word.clone()).chain(self.codes.clone()).collect()
+        let words = self.terms.iter().map(|term| &term.word);
+        let other_forms = self.aliases.iter().map(|alias| &alias.other);
+        words.chain(&self.codes).chain(other_forms).cloned().collect()
+    }
+
+    /// The sentence that asks, without the asker's situation.
+    pub fn asking(&self) -> &str {
+        asking_sentence(&self.text)
+    }
+
+    /// A document's text as the models read it for this query: under the file or date that the
+    /// query names, and with the query's form of each acronym.
+    pub fn in_own_terms(&self, text: &str) -> String {
+        let text = self.aliases.iter().fold(text.to_owned(), |text, alias| alias.spell_out(&text));
+        match &self.scope_label {
+            Some(label) => format!("{label} > {text}"),
+            None => text,
+        }
     }
 
     /// Whether the text has none of the codes, and just one that differs from them only in its
@@ -107,6 +123,12 @@ impl Query {
     }
 }
 
+/// The last sentence with a question mark, or else the last.
+pub fn asking_sentence(question: &str) -> &str {
+    let parts: Vec<&str> = sentences(question).into_iter().map(|range| &question[range]).collect();
+    parts.iter().rfind(|part| part.ends_with('?')).or(parts.last()).copied().unwrap_or_default()
+}
+
 /// A word that must match letter for letter: `HR-204`, `max_idle_secs`, `3.11.2`, `conf/app.toml`.
 fn code(word: &str) -> Option<String> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
@@ -116,25 +138,4 @@ fn code(word: &str) -> Option<String> {
         || marks(&['_']) > 0
         || marks(&['.', '/', '@']) > 1 && word.len() > 5;
     is_code.then(|| word.to_lowercase())
-}
-
-/// The collection's commonest word among the nearest, if any is a slip of the fingers away.
-fn respell(word: &str, snapshot: &dyn Snapshot) -> Result<Option<String>> {
-    let lower = word.to_lowercase();
-    let length = lower.chars().count();
-    let is_acronym = word.chars().all(char::is_uppercase);
-    let Some(first) = lower
-        .chars()
-        .next()
-        .filter(|_| length >= 4 && !is_acronym && word.chars().all(char::is_alphabetic))
-    else {
-        return Ok(None);
-    };
-    let allowed = if length >= 9 { 2 } else { 1 };
-    let near = snapshot.words_from(first)?.into_iter().filter_map(|(known, passages)| {
-        let plausible = known.chars().count().abs_diff(length) <= allowed;
-        let distance = plausible.then(|| strsim::osa_distance(&lower, &known))?;
-        (distance <= allowed).then_some((distance, std::cmp::Reverse(passages), known))
-    });
-    Ok(near.min().map(|nearest| nearest.2))
 }

@@ -57,7 +57,7 @@ pub async fn search(
 ) -> Result<Json<Value>, Failure> {
     let Search { query, top_k } = body?.0;
     let hits = site.engine.search(query.clone(), top_k).await?;
-    Ok(Json(json!({ "query": query, "hits": hits })))
+    Ok(Json(json!({ "query": query, "hits": hits, "sample": site.engine.is_sample() })))
 }
 
 /// The passages around a cited one. The path only names rows of the index; no file is opened.
@@ -88,7 +88,7 @@ pub async fn wrong(State(site): State<Arc<Site>>, body: Body<Ask>) -> Result<Jso
 impl Site {
     pub(super) async fn answer(&self, ask: Ask) -> Result<Answer, Failure> {
         let mut answer = self.engine.ask(ask.question, ask.history, !ask.no_rag).await?;
-        if !answer.answered && !ask.no_rag {
+        if answer.is_refusal() && !ask.no_rag {
             answer.notes.extend(
                 self.contact
                     .as_ref()

@@ -17,7 +17,7 @@ use crate::model::threads;
 use crate::progress::{Event, Progress};
 use crate::retrieve::Retrieval;
 
-/// Questions that may wait. At under a second each, the last waits a few seconds.
+/// Questions that may wait. At about a second each, the last waits about ten.
 const QUEUE: usize = 8;
 const LOOK_FOR_EDITS_EVERY: Duration = Duration::from_secs(1);
 pub const MOST_HITS: usize = 50;
@@ -35,6 +35,8 @@ pub struct State {
     /// What is being downloaded, loaded or indexed, if anything.
     pub activity: Option<String>,
     pub sample: bool,
+    /// No generator is loaded, so there is no answering without the documents.
+    pub quotes_only: bool,
     pub model: Option<String>,
     pub documents: usize,
     pub passages: usize,
@@ -56,7 +58,11 @@ pub struct Topic {
 impl Engine {
     /// Returns once the index is open. Questions wait until it is built and the models are loaded.
     pub fn start(options: Options, settings: Settings, progress: &Progress) -> Result<Self> {
-        let (state, watched) = watch::channel(State::default());
+        let (state, watched) = watch::channel(State {
+            sample: options.is_sample(),
+            quotes_only: !settings.needs(&options.models).generator,
+            ..State::default()
+        });
         let (jobs, queue) = sync_channel(QUEUE);
         let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
         let mut indexing = Collection::open_with(
@@ -87,6 +93,10 @@ impl Engine {
         self.state.borrow().clone()
     }
 
+    pub fn is_sample(&self) -> bool {
+        self.state.borrow().sample
+    }
+
     pub fn is_ready(&self) -> bool {
         self.state.borrow().ready
     }
@@ -108,6 +118,11 @@ impl Engine {
         rag: bool,
     ) -> Result<Answer, Failure> {
         tidy(&question).map_err(Failure::bad_request)?;
+        if !rag && self.state.borrow().quotes_only {
+            return Err(Failure::bad_request(
+                "this server only quotes, so it cannot answer without the documents. Leave out no_rag, or start it without --quote and --no-judge",
+            ));
+        }
         self.run(move |collection, settings, is_abandoned| {
             let settings = if rag { settings.clone() } else { settings.clone().without_rag() };
             let mut go_on = |_: &str| {
@@ -205,8 +220,7 @@ fn publish(collection: &Collection, state: &watch::Sender<State>) -> Result<()> 
     state.send_modify(|state| {
         state.replaced = collection.replaced;
         let report = &collection.report;
-        (state.documents, state.passages, state.sample) =
-            (report.documents, report.passages, collection.is_sample);
+        (state.documents, state.passages) = (report.documents, report.passages);
         (state.topics, state.problems, state.activity) = (topics, report.problems.clone(), None);
     });
     Ok(())

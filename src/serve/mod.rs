@@ -4,6 +4,7 @@ mod api;
 mod engine;
 mod failure;
 mod guard;
+mod markdown;
 pub mod mcp;
 mod openai;
 mod unanswered;

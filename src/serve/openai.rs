@@ -12,9 +12,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Ask, Body};
+use super::markdown::markdown;
 use super::{Failure, Site};
-use crate::answer::{Answer, Origin};
-use crate::document::markdown_text;
 
 const MODEL: &str = "askbook";
 
@@ -85,26 +84,4 @@ pub async fn complete(
         format!("data: {first}\n\ndata: {last}\n\ndata: [DONE]\n\n"),
     )
         .into_response())
-}
-
-/// The answer with its sources in the text itself, where every chat client shows them.
-fn markdown(answer: &Answer) -> String {
-    let quoted = |text: &str| format!("> {}", markdown_text(text).replace('\n', "  \n> "));
-    let mut parts = vec![match answer.origin {
-        Some(Origin::Quoted) => format!("Quoted from the documents:\n\n{}", quoted(&answer.answer)),
-        _ => markdown_text(&answer.answer),
-    }];
-    parts.extend(answer.reason.iter().chain(&answer.notes).map(|text| markdown_text(text)));
-    for hit in &answer.citations {
-        parts.push(markdown_text(
-            &format!("Source: {} ({})", hit.place(), hit.heading).replace('\n', " "),
-        ));
-        parts.push(quoted(&format!("{}»{}«{}", hit.before, hit.text, hit.after)));
-        parts.extend(
-            hit.links
-                .iter()
-                .map(|link| markdown_text(&format!("Link: {}, {}", link.text, link.target))),
-        );
-    }
-    parts.join("\n\n")
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 /// Lowest first.
 const TIERS: [&[&str]; 8] = [
     &["document", "progress"],
-    &["hub"],
+    &["hub", "english"],
     &["extract", "chunk", "store", "model"],
     &["ingest", "retrieve"],
     &["answer"],

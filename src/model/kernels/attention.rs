@@ -11,6 +11,8 @@ type Lanes = [f32; LANES];
 pub struct Head {
     width: usize,
     len: usize,
+    /// What the scores are multiplied by.
+    scale: f32,
     /// `[position / LANES][width]`, one position a lane
     keys: Vec<Lanes>,
     /// `[position][width / LANES]`, padded with zeros
@@ -21,6 +23,8 @@ pub struct Query<'a> {
     pub vector: &'a [f32],
     /// It sees the positions before this one.
     pub visible: usize,
+    /// Added to the score of each position; empty for none.
+    pub bias: &'a [f32],
     pub output: &'a mut [f32],
 }
 
@@ -29,9 +33,19 @@ impl Head {
         Self {
             width,
             len: 0,
+            scale: 1.0 / (width as f32).sqrt(),
             keys: Vec::with_capacity(positions.div_ceil(LANES) * width),
             values: Vec::with_capacity(positions * width.div_ceil(LANES)),
         }
+    }
+
+    /// T5 does not divide its scores by the root of the width.
+    pub fn without_scaling(self) -> Self {
+        Self { scale: 1.0, ..self }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     pub fn push(&mut self, key: &[f32], value: &[f32]) {
@@ -80,10 +94,13 @@ impl Head {
         }
 
         // Softmax
-        let scale = 1.0 / (self.width as f32).sqrt();
         let mut totals = [0.0; QUERIES];
         for (row, total) in totals.iter_mut().enumerate() {
-            *total = exponentiate(&mut weights[row * tiles..][..tiles], query(row).visible, scale);
+            let scores = &mut weights[row * tiles..][..tiles];
+            for (score, bias) in scores.as_flattened_mut().iter_mut().zip(query(row).bias) {
+                *score += bias;
+            }
+            *total = exponentiate(scores, query(row).visible, self.scale);
         }
 
         // Mix of the values

@@ -4,11 +4,13 @@
  * @typedef {{text: string, target: string}} Link
  * @typedef {{id: string, path: string, line: ?number, page: ?number, heading: string,
  *   text: string, before?: string, after?: string, links: Link[]}} Hit
- * @typedef {{question: string, answer: string, answered: boolean, origin: ?string, reason: ?string,
+ * @typedef {{kind: string, text: string, marker: string, depth: number, columns: string[],
+ *   rows: string[][]}} Part
+ * @typedef {{question: string, answer: string, parts: Part[], answered: boolean, origin: ?string, reason: ?string,
  *   understood_as?: string, citations: Hit[], nearest: Hit[], notes: string[]}} Answer
  * @typedef {{ready: boolean, activity: ?string, sample: boolean, documents: number,
  *   topics: {path: string, title: string}[], problems: {path: string, reason: string}[],
- *   logs_unanswered: boolean}} Status
+ *   logs_unanswered: boolean, quotes_only: boolean}} Status
  */
 
 /** @type {(id: string) => any} */
@@ -98,11 +100,51 @@ function surroundings(hit, label) {
   return details;
 }
 
-/** @type {(hit: Hit) => HTMLElement} */
-function citation(hit) {
+/** @type {(part: Part) => HTMLElement} */
+function table({ columns, rows }) {
+  /** @type {(tag: string, cells: string[]) => HTMLElement} */
+  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
+  const made = element("table", "", element("thead", "", row("th", columns)), element("tbody", "", ...rows.map((cells) => row("td", cells))));
+  return Object.assign(element("div", "wide", made), { tabIndex: 0 });
+}
+
+/** The answer's paragraphs, lists, tables and code. @type {(answer: Answer) => HTMLElement} */
+function body(answer) {
+  const made = element(answer.origin === "quoted" ? "blockquote" : "div", "answer");
+  /** The open list at each depth. @type {HTMLElement[]} */
+  let lists = [];
+  for (const part of answer.parts) {
+    if (part.kind === "item") {
+      const depth = Math.min(part.depth, lists.length);
+      const number = Number.parseInt(part.marker);
+      lists = lists.slice(0, depth + 1);
+      if (!lists[depth]) {
+        lists.push(element(Number.isNaN(number) ? "ul" : "ol", ""));
+        (lists[depth - 1]?.lastElementChild ?? made).append(lists[depth]);
+      }
+      lists[depth].append(Object.assign(element("li", "", part.text), Number.isNaN(number) ? {} : { value: number }));
+      continue;
+    }
+    lists = [];
+    if (part.kind === "table") made.append(table(part));
+    else if (part.kind === "code") made.append(Object.assign(element("pre", "wide", element("code", "", part.text)), { tabIndex: 0 }));
+    else made.append(element(part.kind === "heading" ? "h4" : "p", "", part.text));
+  }
+  if (!answer.parts.length) made.append(answer.answer);
+  return made;
+}
+
+/** What the answer has just quoted is not said again. @type {(hit: Hit, answer: Answer) => HTMLElement} */
+function citation(hit, answer) {
+  /** @type {(text: string) => string[]} */
+  const words = (text) => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const said = new Set(words(answer.answer));
+  const isQuoted = answer.origin === "quoted" && words(hit.text).every((word) => said.has(word));
+  const hasSurroundings = /\p{L}/u.test(hit.before ?? "") || hit.after;
+  const passage = element("blockquote", "passage", hit.before ?? "", element("mark", "", isQuoted ? "[as quoted above]" : hit.text), hit.after ?? "");
   return element("figure", "",
     element("figcaption", "faint", place(hit)),
-    element("blockquote", "passage", hit.before ?? "", element("mark", "", hit.text), hit.after ?? ""),
+    ...(isQuoted && !hasSurroundings ? [] : [passage]),
     ...(hit.links.length ? [element("ul", "", ...hit.links.map(linkItem))] : []),
     surroundings(hit, "Surrounding text"));
 }
@@ -120,17 +162,18 @@ function wrongButton(answer) {
 /** @type {(answer: Answer, unchecked: boolean) => HTMLElement} */
 function card(answer, unchecked) {
   const [kind, label] = unchecked ? ["unchecked", "Without the documents · unchecked"]
-    : !answer.answered ? ["refusal", "No answer"]
+    : !answer.answered ? ["refusal", answer.reason ? "No answer" : "askbook"]
     : answer.origin === "quoted" ? ["quoted", "Quoted from the documents"]
     : ["generated", "Answer"];
   const remarks = [answer.reason ?? [], answer.notes].flat();
   const made = element("section", `card ${kind}`,
     element("h3", "", label),
-    element(kind === "quoted" ? "blockquote" : "p", "answer", answer.answer),
+    body(answer),
     ...remarks.map((remark) => element("p", "faint", remark)),
-    ...answer.citations.map(citation));
+    ...answer.citations.map((hit) => citation(hit, answer)));
   if (answer.nearest.length) {
     const places = answer.nearest.map((hit) => surroundings(hit, place(hit)));
+    places.splice(1, 0, element("p", "passage faint", answer.nearest[0].text));
     made.append(element("figure", "", element("figcaption", "faint", "Places to look (not an answer)"), ...places));
   }
   if (answer.answered && !unchecked && status?.logs_unanswered) made.append(wrongButton(answer));
@@ -167,6 +210,7 @@ function showStatus(now) {
   byId("activity").hidden = !activity;
   byId("activity").textContent = `${activity}…${now.ready ? "" : " Questions are answered as soon as this is done."}`;
   byId("sample").hidden = !now.sample;
+  byId("compare").parentElement.hidden = now.quotes_only;
   const unread = now.problems.length ? ` · ${now.problems.length} not read` : "";
   Object.assign(byId("show-index"), { hidden: !now.ready, textContent: counted(now.documents, "document") + unread });
 

@@ -4,8 +4,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::chunk::sentences;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Asked {
     Quantity(Measure),
@@ -29,7 +27,7 @@ pub enum Measure {
 
 const NUMBER: &str = r"\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen|half|third|once|twice|double|single|few|several|none|unlimited|no limit)\b";
 const PERIOD: &str = r"(second|minute|min|hour|hr|day|night|week|fortnight|month|quarter|year|decade|centurie|period)s?\b";
-const CALENDAR: &str = r"\b((mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|june|july|august|september|october|november|december|spring|summer|autumn|fall|winter)\b";
+const CALENDAR: &str = r"\b((mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|(?-i:May)|june|july|august|september|october|november|december|spring|summer|autumn|fall|winter)\b";
 const SPENDING: &str =
     r"cost|price|fee|spend|charge|budget|salary|stipend|bonus|money|reimburs\w+|dues";
 
@@ -40,11 +38,7 @@ fn pattern(pattern: &str) -> Regex {
     let filled = lists
         .iter()
         .fold(pattern.to_owned(), |text, (name, list)| text.replace(name, &format!("(?:{list})")));
-    // ASCII word boundaries and classes compile far sooner than Unicode's.
-    Regex::new(
-        &filled.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[a-z0-9]").replace(r"\d", "[0-9]"),
-    )
-    .expect("a valid pattern")
+    super::pattern(&filled)
 }
 
 /// The first that matches the asking sentence decides.
@@ -79,7 +73,7 @@ static QUESTIONS: LazyLock<Vec<(Asked, Regex)>> = LazyLock::new(|| {
         ),
         (
             Asked::YesOrNo,
-            r"(^|, )(is|are|am|was|were|do|does|did|can|could|may|must|should|will|would|has|have)(n't)? ",
+            r"(^|, )(is|are|am|was|were|do|does|did|can|could|may|must|should|will|would|has|have)(n't)? |\b(know|wonder\w*|tell me|check) (if|whether) ",
         ),
     ];
     patterns.into_iter().map(|(asked, text)| (asked, pattern(text))).collect()
@@ -103,7 +97,7 @@ static ANSWERS: LazyLock<Vec<(Asked, Regex)>> = LazyLock::new(|| {
         ),
         (
             Asked::Quantity(Money),
-            r"[$£€¥₹%]|\d ?[pk]\b|\b(dollar|euro|pound|cent|percent|usd|eur|gbp|free|full|half|no (cost|charge))s?\b",
+            r"[\p{Sc}%]|(?-i:\b[A-Z]{3} ?\d|\d ?[A-Z]{3}\b)|\d ?[pk]\b|\b(dollar|euro|pound|cent|percent|usd|eur|gbp|free|full|half|no (cost|charge))s?\b",
         ),
         (Asked::Quantity(Any), r"NUMBER|\b(all|full|free|an? PERIOD)\b"),
         (
@@ -114,15 +108,10 @@ static ANSWERS: LazyLock<Vec<(Asked, Regex)>> = LazyLock::new(|| {
     patterns.into_iter().map(|(asked, text)| (asked, pattern(text))).collect()
 });
 
-/// The sentence that asks. A question often begins with the asker's situation.
-pub fn asking_sentence(question: &str) -> &str {
-    let parts: Vec<&str> = sentences(question).into_iter().map(|range| &question[range]).collect();
-    parts.iter().rfind(|part| part.ends_with('?')).or(parts.last()).copied().unwrap_or_default()
-}
-
 impl Asked {
-    pub fn of(question: &str) -> Self {
-        let asking = asking_sentence(question).to_lowercase().replace('’', "'");
+    /// `asking` is the one sentence that asks, without the asker's situation.
+    pub fn of(asking: &str) -> Self {
+        let asking = asking.to_lowercase().replace('’', "'");
         let is_open =
             asking.starts_with("wh") && !asking.starts_with("when i") || asking.starts_with("how");
         let is_closed = QUESTIONS
@@ -131,8 +120,13 @@ impl Asked {
         let is_request = ["can you", "could you", "do you know"]
             .iter()
             .any(|opening| asking.starts_with(opening));
+        let is_reported = asking.contains(" if ") || asking.contains(" whether ");
         let applies = |asked: Asked| {
-            if asked == Self::YesOrNo { !is_open && !is_request } else { !is_closed || is_request }
+            if asked == Self::YesOrNo {
+                !is_open && (!is_request || is_reported)
+            } else {
+                !is_closed || is_request
+            }
         };
         let found =
             QUESTIONS.iter().find(|(asked, pattern)| applies(*asked) && pattern.is_match(&asking));
@@ -142,7 +136,7 @@ impl Asked {
     /// Whether this text has the kind of thing asked for.
     pub fn admits(self, text: &str) -> bool {
         let wanted = ANSWERS.iter().find(|answer| answer.0 == self);
-        wanted.is_none_or(|wanted| wanted.1.is_match(&text.to_lowercase()))
+        wanted.is_none_or(|wanted| wanted.1.is_match(text))
     }
 
     pub fn is_quantity(self) -> bool {
@@ -168,7 +162,7 @@ mod tests {
     fn a_question_asks_for_a_kind_of_answer() {
         for (question, asked, admitted, refused) in [
             (
-                "I broke my leg. How many sick days do I get?",
+                "How many sick days do I get?",
                 Asked::Quantity(Duration),
                 "ten paid days",
                 "Ask 2 leads.",
@@ -192,6 +186,8 @@ mod tests {
                 "By 2 people.",
             ),
             ("What's the floor limit?", Asked::Quantity(Any), "Forty desks.", "It is strict."),
+            ("When is the fair?", Asked::When, "In May.", "You may go."),
+            ("What is the fee?", Asked::Quantity(Money), "CHF 40", "Room 40"),
             ("When is the retreat?", Asked::When, "In September.", "In the hills."),
         ] {
             assert_eq!(Asked::of(question), asked, "{question}");

@@ -1,0 +1,217 @@
+"""Refit the weights in src/answer/weights.json on the sets in eval/training.
+
+The judge reads what the gate puts first, so fit the gate, rebuild, and then fit the judge's stage.
+Each set is also graded by weights fitted to the others, which is the figure to go by when changing
+a signal. The models' scores are kept in target/signals; delete that after changing one.
+
+Usage:
+    pip install numpy scipy
+    cargo build --release && python eval/fit_weights.py gate
+    cargo build --release && python eval/fit_weights.py judge
+    cargo build --release
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+ROOT = Path(__file__).resolve().parent.parent
+ASKBOOK = os.environ.get("ASKBOOK", str(ROOT / "target/release/askbook"))
+WEIGHTS = ROOT / "src/answer/weights.json"
+KEPT = ROOT / "target/signals"
+
+# The pull of each standardised weight towards zero.
+GATE_PENALTY = 10.0
+STATE_PENALTY = 50.0
+# The judge's state is reduced to this many principal components. 16 and 200 did worse.
+COMPONENTS = 64
+THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
+
+# What joins the gate's logit and the judge's.
+JUDGED = ["bias", "gate", "judge", "in_range", "out_of_range", "question_length"]
+# The plain gate serves every embedder and language, so it takes no signal on one's own scale.
+PLAIN = [
+    "bias",
+    "all_in_frame",
+    "framed_coverage",
+    "passage_coverage",
+    "other_modifier",
+    "unknown_words",
+    "only_introduces",
+    "wrong_kind",
+    "cosine_gap",
+    "dense_rank",
+    "rank",
+    "list",
+    "list_as_asked",
+    "item_for_list",
+    "in_range",
+    "out_of_range",
+]
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Question = dict[str, Any]
+
+
+@dataclass
+class Data:
+    """A row for each candidate of each question."""
+
+    features: Floats
+    question: NDArray[np.int64]
+    correct: Flags
+    # The candidates that should win: a whole list only if no one sentence of it would do.
+    wanted: Flags
+    # These two have an entry for each question.
+    answerable: Flags
+    set_name: NDArray[np.str_]
+
+
+def measure(stage: str, options: list[str]) -> list[Question]:
+    KEPT.mkdir(parents=True, exist_ok=True)
+    questions = []
+    for path in sorted(ROOT.glob("eval/training/*.jsonl")):
+        kept = KEPT / f"{stage}-{path.name}"
+        if not kept.exists():
+            command = [ASKBOOK, "eval", str(path), "--docs", str(path.with_suffix(""))]
+            command += ["--quote", "--signals", str(kept), *options]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        questions += [json.loads(line) | {"set": path.stem} for line in kept.open()]
+    return questions
+
+
+def tabulate(questions: list[Question], names: list[str]) -> Data:
+    rows = [(at, one) for at, question in enumerate(questions) for one in question["candidates"]]
+    sentence_will_do = [
+        not question["wants_list"]
+        and any(one["correct"] and one["is_sentence"] for one in question["candidates"])
+        for question in questions
+    ]
+    wanted = [
+        one["correct"] and (one["is_sentence"] or not sentence_will_do[at]) for at, one in rows
+    ]
+    return Data(
+        features=np.array([[one["signals"][name] for name in names] for _, one in rows]),
+        question=np.array([at for at, _ in rows]),
+        correct=np.array([one["correct"] for _, one in rows]),
+        wanted=np.array(wanted),
+        answerable=np.array([question["answerable"] for question in questions]),
+        set_name=np.array([question["set"] for question in questions]),
+    )
+
+
+def per_question(data: Data, values: NDArray[Any]) -> Floats:
+    return np.bincount(data.question, values, len(data.answerable)).astype(np.float64)
+
+
+def softmax(data: Data, logits: Floats) -> Floats:
+    """Over each question's candidates and "none of them", whose logit is zero."""
+    odds = np.exp(np.clip(logits, -50, 50))
+    return odds / (1 + per_question(data, odds))[data.question]
+
+
+def fit(data: Data, penalties: Floats, used: Flags) -> Floats:
+    """Maximise the probability of the wanted candidates, or else of "none". The bias is first."""
+    used_rows = used[data.question]
+    mean, spread = data.features[used_rows].mean(0), data.features[used_rows].std(0)
+    varies = spread > 1e-6
+    mean, spread = mean * varies, np.where(varies, spread, 1)
+    standard = (data.features - mean) / spread
+    has_wanted = per_question(data, data.wanted) > 0
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        probability = softmax(data, standard @ weights)
+        held = probability * data.wanted
+        none = 1 - per_question(data, probability)
+        right = np.where(has_wanted, per_question(data, held), none) + 1e-12
+        gradient = ((probability - held / right[data.question]) * used_rows) @ standard
+        pull = penalties * weights * varies
+        return float(pull @ weights / 2 - np.log(right[used]).sum()), gradient + pull
+
+    weights: Floats = minimize(loss, np.zeros(len(mean)), jac=True, method="L-BFGS-B").x / spread
+    weights[0] -= weights @ mean
+    return weights
+
+
+def fit_and_grade(title: str, data: Data, penalties: Floats) -> Floats:
+    """Print right/wrong for each set left out, going by the best candidate's probability."""
+    print(f"{title}: right/wrong at {THRESHOLDS_SHOWN}")
+    for name in np.unique(data.set_name):
+        left_out = data.set_name == name
+        probability = softmax(data, data.features @ fit(data, penalties, ~left_out))
+        best = np.zeros(len(left_out))
+        np.maximum.at(best, data.question, probability)
+        correct = per_question(data, data.correct & (probability == best[data.question])) > 0
+        shares = []
+        for threshold in THRESHOLDS_SHOWN:
+            right = np.where(best >= threshold, correct, ~data.answerable)
+            wrong = (best >= threshold) & ~correct
+            shares.append(f"{right[left_out].mean():.0%}/{wrong[left_out].mean():.0%}")
+        print(f"  {name:12}", *shares, sep="  ")
+    return fit(data, penalties, np.ones(len(data.answerable), bool))
+
+
+def named(names: list[str], weights: Floats) -> dict[str, float]:
+    return dict(zip(names, weights.round(3).tolist(), strict=True))
+
+
+def fit_gates(fitted: dict[str, Any]) -> None:
+    full = measure("full", ["--no-judge"])
+    unused = {"bias", "gate", "judge"}
+    every_signal = ["bias", *sorted(set(full[0]["candidates"][0]["signals"]) - unused)]
+    plain = measure("plain", ["--no-judge", "--no-rerank"])
+    for gate, questions, names in [("full", full, every_signal), ("plain", plain, PLAIN)]:
+        penalties = np.full(len(names), GATE_PENALTY)
+        weights = fit_and_grade(f"{gate} gate", tabulate(questions, names), penalties)
+        fitted[gate]["gate"]["signals"] = named(names, weights)
+    for stale in KEPT.glob("judged-*"):
+        stale.unlink()
+
+
+def fit_judged(fitted: dict[str, Any]) -> None:
+    questions = measure("judged", [])
+    data, penalties = tabulate(questions, JUDGED), np.ones(len(JUDGED))
+    weights = named(JUDGED, fit_and_grade("any judge", data, penalties))
+    fitted["full"]["any_judge"]["signals"] = fitted["plain"]["any_judge"]["signals"] = weights
+
+    # The default judge's state says more than its yes or no. The weights of its components are
+    # folded back into one weight for each of the state's own dimensions.
+    states = np.array([one["state"] for question in questions for one in question["candidates"]])
+    mean, spread = states.mean(0), states.std(0)
+    directions = np.linalg.svd((states - mean) / spread, full_matrices=False)[2][:COMPONENTS]
+    projection = (directions / spread).T
+    data.features = np.hstack([data.features, (states - mean) @ projection])
+    penalties = np.concatenate([penalties, np.full(COMPONENTS, STATE_PENALTY)])
+    of_signals, of_components = np.split(
+        fit_and_grade("default judge", data, penalties), [len(JUDGED)]
+    )
+    of_state = (projection @ of_components).round(4)
+    of_signals[0] -= mean @ of_state
+    fitted["full"]["default_judge"] |= {
+        "signals": named(JUDGED, of_signals),
+        "state": of_state.tolist(),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", choices=["gate", "judge"])
+    fitted = json.loads(WEIGHTS.read_text())
+    (fit_gates if parser.parse_args().stage == "gate" else fit_judged)(fitted)
+    # The state's thousand weights go on one line.
+    text = re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=2))
+    WEIGHTS.write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    main()

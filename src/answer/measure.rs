@@ -1,0 +1,239 @@
+//! Measures the signals of each candidate. `signals.rs` says what each one is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::candidate::Candidate;
+use super::excerpt::word_count;
+use super::question::Question;
+use super::signals::Signals;
+use super::unit::{Shape, Unit};
+use crate::chunk::divided_words;
+use crate::document::{lay_out, words};
+use crate::english::asked::Asked;
+use crate::english::ranges::{self, Fit};
+use crate::model::{Embedder, Purpose, Reader, Reranker};
+use crate::retrieve::language::Stems;
+use crate::retrieve::{RERANKED, Term};
+use crate::store::dot;
+
+pub struct Measurer<'a, 'b> {
+    pub candidates: &'a mut [Candidate<'b>],
+    pub question: Question<'a>,
+}
+
+/// The mean of a value over the terms, rare ones counting for more.
+fn idf_weighted(terms: &[&Term], value: impl Fn(&Term) -> f32) -> f32 {
+    let total: f32 = terms.iter().map(|term| term.idf).sum();
+    let sum: f32 = terms.iter().map(|term| term.idf * value(term)).sum();
+    if total > 0.0 { sum / total } else { 1.0 }
+}
+
+/// The share of the terms that the stems hold.
+fn coverage(terms: &[&Term], stems: &Stems) -> f32 {
+    idf_weighted(terms, |term| f32::from(stems.holds(&term.stem)))
+}
+
+/// The cosine, rescaled so that unrelated texts get zero with any embedder.
+fn similarity(embedder: &Embedder) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
+    let unrelated = embedder.unrelated_cosine()?;
+    Ok(move |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated))
+}
+
+impl Measurer<'_, '_> {
+    /// Which of the question's words the candidate has.
+    pub fn add_words(&mut self) {
+        let Question { query, language, .. } = self.question;
+        let terms: Vec<&Term> = query.terms.iter().collect();
+        let (asking, names) = (self.question.asking_terms(), self.question.names());
+        let all: Vec<&str> = divided_words(query.asking()).collect();
+        let pairs: Vec<[String; 2]> = (all.windows(2))
+            .filter(|pair| !pair.iter().any(|word| language.is_stop_word(word)))
+            .map(|pair| [language.stem(pair[0]), language.stem(pair[1])])
+            .collect();
+        let unknown = asking.iter().filter(|term| !term.in_collection).count();
+
+        for candidate in self.candidates.iter_mut() {
+            let passage = candidate.passage();
+            let passage =
+                query.in_own_terms(&format!("{} {}", passage.in_context(), passage.keywords));
+            let (passage, framed) =
+                (language.stems(&passage), language.stems(&candidate.in_context));
+            let signals = &mut candidate.signals;
+            signals.sentence_coverage = coverage(&terms, &language.stems(&candidate.text));
+            signals.framed_coverage = coverage(&terms, &framed);
+            signals.passage_coverage = coverage(&terms, &passage);
+            signals.asking_coverage = coverage(&asking, &framed);
+            signals.heading_coverage =
+                coverage(&asking, &language.stems(&candidate.unit.first().heading));
+            signals.all_in_frame = f32::from(terms.iter().all(|term| framed.holds(&term.stem)));
+            signals.unknown_words = unknown as f32 / asking.len().max(1) as f32;
+            signals.name_missing = f32::from(names.iter().any(|term| !passage.holds(&term.stem)));
+            signals.other_modifier = f32::from(
+                pairs.iter().any(|[first, second]| framed.holds(second) && !passage.holds(first)),
+            );
+        }
+    }
+
+    /// Where the candidate was found, what shape it has, and whether that suits the question.
+    pub fn add_structure(&mut self) {
+        let question @ Question { query, language, asked, english } = self.question;
+        let asking = question.asking_terms();
+        let log = |count: usize| (1.0 + count as f32).ln();
+        for candidate in self.candidates.iter_mut() {
+            let (shape, own) = (candidate.unit.shape, candidate.unit.first());
+            let (is_sentence, is_list) =
+                (shape == Shape::Sentence, matches!(shape, Shape::List | Shape::Steps));
+            let fit = if english && is_sentence {
+                ranges::fit(&query.text, &candidate.in_context)
+            } else {
+                Fit::Unknown
+            };
+            let signals = &mut candidate.signals;
+            signals.bias = 1.0;
+            signals.rank = log(candidate.rank);
+            signals.dense_rank = log(candidate.found.dense_rank.unwrap_or(RERANKED).min(RERANKED));
+            signals.question_length = log(query.terms.len());
+            signals.length = log(word_count(&candidate.text));
+            signals.wrong_kind = f32::from(!asked.admits(&candidate.text));
+            signals.quantity = f32::from(asked.is_quantity());
+            signals.yes_or_no = f32::from(asked == Asked::YesOrNo);
+            signals.only_introduces = f32::from(is_sentence && own.text.ends_with(['?', ':']));
+            signals.list = f32::from(is_list);
+            signals.list_as_asked = f32::from(is_list && asked.is_several());
+            signals.list_for_one_fact =
+                f32::from(is_list && (asked.is_quantity() || asked == Asked::YesOrNo));
+            signals.item = f32::from(is_sentence && own.list.is_some());
+            signals.item_for_list =
+                f32::from(is_sentence && own.list.is_some() && asked.is_several());
+            signals.item_named = f32::from(is_sentence && is_named_item(&candidate.unit, question));
+            signals.list_title_coverage = if is_list {
+                coverage(&asking, &language.stems(&candidate.unit.title()))
+            } else {
+                0.0
+            };
+            signals.in_range = f32::from(fit == Fit::Inside);
+            signals.out_of_range = f32::from(fit == Fit::Outside);
+        }
+    }
+
+    /// How near the candidate is to the question by the embedder, with its context and without.
+    pub fn add_cosines(&mut self, embedder: &Embedder) -> Result<()> {
+        let (query, similarity) = (self.question.query, similarity(embedder)?);
+        let question = embedder.embed(&[&query.text, query.asking()], Purpose::Query)?;
+        let texts: Vec<&String> =
+            self.candidates.iter().flat_map(|c| [&c.in_context, &c.text]).collect();
+        let vectors = embedder.embed(&texts, Purpose::Document)?;
+        for (candidate, vectors) in self.candidates.iter_mut().zip(vectors.chunks(2)) {
+            let signals = &mut candidate.signals;
+            signals.cosine = similarity(&question[0], &vectors[0]);
+            signals.asking_cosine = similarity(&question[1], &vectors[0]);
+            signals.bare_cosine = similarity(&question[0], &vectors[1]);
+            signals.passage_cosine = candidate.found.cosine;
+        }
+        self.add_gap(|signals| signals.cosine, |signals| &mut signals.cosine_gap);
+        Ok(())
+    }
+
+    /// Whether each word of the question has at least a synonym in the candidate. This is what
+    /// tells a paraphrase from a neighbouring subject.
+    pub fn add_synonyms(&mut self, embedder: &Embedder) -> Result<()> {
+        let Question { query, language, .. } = self.question;
+        let (terms, asking) = (Vec::from_iter(&query.terms), self.question.asking_terms());
+        let similarity = similarity(embedder)?;
+        let own = self.candidates.iter().flat_map(|c| language.content_words(&c.in_context));
+        let all = own.chain(terms.iter().map(|term| term.word.as_str())).map(str::to_lowercase);
+        let vocabulary = Vec::from_iter(BTreeSet::from_iter(all));
+        let vectors: BTreeMap<&String, Vec<f32>> =
+            vocabulary.iter().zip(embedder.embed(&vocabulary, Purpose::Query)?).collect();
+        let vector_of = |word: &str| &vectors[&word.to_lowercase()];
+        for Candidate { in_context, signals, .. } in self.candidates.iter_mut() {
+            let stems = language.stems(in_context);
+            let own = Vec::from_iter(language.content_words(in_context).into_iter().map(vector_of));
+            let nearest = |term: &Term| {
+                let wanted = vector_of(&term.word);
+                let similarities = own.iter().map(|vector| similarity(wanted, vector));
+                if stems.holds(&term.stem) { 1.0 } else { similarities.fold(0.0, f32::max) }
+            };
+            signals.soft_coverage = idf_weighted(&terms, nearest);
+            signals.weakest_word = asking.iter().map(|term| nearest(term)).fold(1.0, f32::min);
+        }
+        self.add_gap(|signals| signals.soft_coverage, |signals| &mut signals.soft_gap);
+        Ok(())
+    }
+
+    pub fn add_reranker(&mut self, reranker: &Reranker) -> Result<()> {
+        let texts: Vec<&String> = self.candidates.iter().map(|c| &c.in_context).collect();
+        let scores = reranker.score(self.question.text(), &texts)?;
+        for (candidate, score) in self.candidates.iter_mut().zip(scores) {
+            candidate.signals.passage_score = candidate.found.score;
+            candidate.signals.sentence_score = score;
+        }
+        self.add_gap(|signals| signals.sentence_score, |signals| &mut signals.sentence_gap);
+        Ok(())
+    }
+
+    /// The reader's best span in each candidate. It reads whole passages, so it sees subjects
+    /// that a sentence leaves out. Its own "no answer" score adds nothing on handbooks.
+    pub fn add_reader(&mut self, reader: &Reader) -> Result<()> {
+        const NO_SPAN: f32 = -20.0;
+        let Question { query, asked, language, .. } = self.question;
+        let question = language.stems(&query.text);
+        let passages: Vec<&mut [Candidate]> =
+            self.candidates.chunk_by_mut(|a, b| a.rank == b.rank).collect();
+        let texts: Vec<String> =
+            passages.iter().map(|group| group[0].passage().in_context()).collect();
+        let readings = reader.read(&as_written_question(&query.text), &texts)?;
+        for ((candidates, text), reading) in passages.into_iter().zip(&texts).zip(readings) {
+            let sentences = &candidates[0].passage().sentences;
+            let (body, places) = lay_out(sentences);
+            let place_of = |number: u32| {
+                let at =
+                    (number.saturating_sub(sentences[0].number) as usize).min(places.len() - 1);
+                let offset = text.len() - body.len();
+                offset + places[at].start..offset + places[at].end
+            };
+            for candidate in candidates {
+                let start = place_of(candidate.unit.first().number).start;
+                let best = reading.best_span(&(start..place_of(candidate.unit.last().number).end));
+                let (span, logit) = best.unwrap_or((start..start, NO_SPAN));
+                let words_of_span = || words(text.get(span.clone()).unwrap_or_default());
+                let is_echo =
+                    |word| language.is_stop_word(word) || question.holds(&language.stem(word));
+                // A span is often the bare number, so its unit may be beside it.
+                let beside = &text[text.floor_char_boundary(span.start.saturating_sub(3))
+                    ..text.floor_char_boundary(span.end + 20)];
+                let signals = &mut candidate.signals;
+                signals.span = logit;
+                signals.no_span = if asked.is_short() { (-logit).max(0.0) } else { 0.0 };
+                signals.span_echoes = f32::from(words_of_span().all(is_echo));
+                signals.span_wrong_kind = f32::from(!asked.admits(beside));
+                if candidate.unit.shape == Shape::Sentence {
+                    candidate.span = Some(span.start - start..span.end - start);
+                }
+            }
+        }
+        self.add_gap(|signals| signals.span, |signals| &mut signals.span_gap);
+        Ok(())
+    }
+
+    /// Adds how far each candidate's signal lies below the best candidate's.
+    fn add_gap(&mut self, signal: fn(&Signals) -> f32, gap: fn(&mut Signals) -> &mut f32) {
+        let best = self.candidates.iter().map(|c| signal(&c.signals)).fold(f32::MIN, f32::max);
+        for Candidate { signals, .. } in self.candidates.iter_mut() {
+            *gap(signals) = best - signal(signals);
+        }
+    }
+}
+
+/// Whether it is an item or row with a word of the question that the rest of its list lacks.
+fn is_named_item(unit: &Unit, question: Question) -> bool {
+    unit.rest_of_list().is_some_and(|rest| question.singles_out(&unit.first().text, &rest))
+}
+
+/// The reader was trained on questions with a capital and a question mark.
+fn as_written_question(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    format!("{}{rest}{}", first.to_uppercase(), if text.ends_with(['?', '.']) { "" } else { "?" })
+}

@@ -1,0 +1,135 @@
+//! An answer's text as paragraphs, lists, tables and code, so that each can be shown as such.
+
+use serde::Serialize;
+
+use crate::document::Sentence;
+
+/// A piece of an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Part {
+    /// A paragraph.
+    Text {
+        /// Its words.
+        text: String,
+    },
+    /// A heading within a procedure.
+    Heading {
+        /// Its words.
+        text: String,
+    },
+    /// An item of a list.
+    Item {
+        /// "-" or "3.".
+        marker: String,
+        /// 0 for the outermost list of the answer.
+        depth: usize,
+        /// Its words.
+        text: String,
+    },
+    /// A table.
+    Table {
+        /// The names of the columns.
+        columns: Vec<String>,
+        /// Each row has a cell for each column.
+        rows: Vec<Vec<String>>,
+    },
+    /// Code, with its lines and indents.
+    Code {
+        /// Exactly as the document has it.
+        text: String,
+    },
+}
+
+impl Part {
+    pub(crate) fn text(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into() }
+    }
+
+    pub(crate) fn plain(&self) -> String {
+        match self {
+            Self::Text { text } | Self::Heading { text } | Self::Code { text } => text.clone(),
+            Self::Item { marker, depth, text } => format!("{}{marker} {text}", "  ".repeat(*depth)),
+            Self::Table { columns, rows } => {
+                let lines = [columns].into_iter().chain(rows).map(|cells| cells.join(" | "));
+                Vec::from_iter(lines).join("\n")
+            }
+        }
+    }
+}
+
+/// Puts a word before the first paragraph, or on a line of its own before anything else.
+pub fn open_with(parts: &mut Vec<Part>, word: &str) {
+    match parts.first_mut() {
+        Some(Part::Text { text }) => *text = format!("{word} {text}"),
+        _ => parts.insert(0, Part::text(word)),
+    }
+}
+
+pub fn plain_text(parts: &[Part]) -> String {
+    Vec::from_iter(parts.iter().map(Part::plain)).join("\n")
+}
+
+/// The sentences as parts, with their headings if they stand under several.
+pub fn parts_of(sentences: &[Sentence]) -> Vec<Part> {
+    let sections: Vec<&[Sentence]> = sentences.chunk_by(|a, b| a.heading == b.heading).collect();
+    let outermost =
+        sentences.iter().filter(|s| !s.bullet().is_empty()).map(|s| s.depth).min().unwrap_or(0);
+    let mut parts = Vec::new();
+    for section in &sections {
+        if sections.len() > 1 {
+            parts.push(Part::Heading { text: section[0].own_heading().to_owned() });
+        }
+        for run in section.chunk_by(|a, b| a.list == b.list) {
+            parts.extend(table(run).map_or_else(|| blocks(run, outermost), |table| vec![table]));
+        }
+    }
+    parts
+}
+
+fn blocks(sentences: &[Sentence], outermost: u8) -> Vec<Part> {
+    let part = |block: &[Sentence]| {
+        let (first, texts) = (&block[0], Vec::from_iter(block.iter().map(|s| s.text.as_str())));
+        match first.bullet() {
+            _ if first.is_code() => Part::Code { text: texts.join("\n") },
+            "" => Part::text(texts.join(" ")),
+            marker => Part::Item {
+                marker: marker.to_owned(),
+                depth: usize::from(first.depth.saturating_sub(outermost)),
+                text: texts.join(" "),
+            },
+        }
+    };
+    sentences.chunk_by(|a, b| a.block == b.block).map(part).collect()
+}
+
+/// Rows are stored as "Name: cell | Name: cell". None if any but the first has no name.
+fn table(rows: &[Sentence]) -> Option<Part> {
+    let is_whole_row = |row: &Sentence| row.is_row() && row.block == row.number;
+    if !rows.iter().all(is_whole_row) {
+        return None;
+    }
+    let cells_of = |row: &'_ Sentence| -> Option<Vec<(String, String)>> {
+        let named = |cell: &str| {
+            cell.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))
+        };
+        let mut cells = row.text.split(" | ");
+        let first =
+            cells.next().map(|cell| named(cell).unwrap_or((String::new(), cell.to_owned())));
+        [first].into_iter().chain(cells.map(named)).collect()
+    };
+    let rows: Vec<Vec<(String, String)>> = rows.iter().map(cells_of).collect::<Option<_>>()?;
+    let widest = rows.iter().max_by_key(|cells| cells.len())?;
+    let columns: Vec<String> = widest.iter().map(|(name, _)| name.clone()).collect();
+    let in_columns = |cells: Vec<(String, String)>| {
+        let mut cells = cells.into_iter().peekable();
+        let mut cell_under =
+            |column| cells.next_if(|(name, _)| name == column).map(|(_, value)| value);
+        let row: Vec<String> =
+            columns.iter().map(|column| cell_under(column).unwrap_or_default()).collect();
+        cells.next().is_none().then_some(row)
+    };
+    let rows = rows.into_iter().map(in_columns).collect::<Option<_>>()?;
+    Some(Part::Table { columns, rows })
+}

@@ -1,0 +1,36 @@
+//! `askbook download`: fetches and prepares the models, for use offline.
+
+use anyhow::Result;
+
+use super::args::{AnswerArgs, CollectionArgs, JUDGE_ADVICE};
+use super::terminal::{self, safe};
+use super::{Outcome, meter};
+use crate::collection::Cache;
+use crate::model::Models;
+
+/// It takes all of `ask`'s options, so that the same ones can be given to both.
+#[derive(clap::Args)]
+#[command(mut_arg("rebuild", |arg| arg.hide(true)))]
+pub struct Download {
+    #[command(flatten)]
+    collection: CollectionArgs,
+    #[command(flatten)]
+    answering: AnswerArgs,
+}
+
+impl Download {
+    pub fn run(&self) -> Result<Outcome> {
+        let options = self.collection.options();
+        let needs = self.collection.needs(&self.answering.chosen()?);
+        let models =
+            Models::new(options.models.clone(), Cache::of(&options)?.weights(), meter::progress());
+        models.expect(needs, JUDGE_ADVICE);
+        models.load(needs)?;
+        for name in models.names(needs) {
+            terminal::line(&format!("ready  {}", safe(name)))?;
+        }
+        let folder = models.hub.folder.display().to_string();
+        terminal::line(&format!("For a machine with no network, copy {}.", safe(&folder)))?;
+        Ok(Outcome::Done)
+    }
+}

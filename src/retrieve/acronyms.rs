@@ -1,0 +1,130 @@
+//! The acronyms that the documents themselves define, so that either form finds the other.
+
+use anyhow::Result;
+
+use super::language::Language;
+use crate::document::words;
+use crate::store::Snapshot;
+
+/// Definitions are looked for in this many of the best passages of a keyword search.
+const SEARCHED: usize = 15;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// The form that the question has.
+    pub asked: String,
+    pub other: String,
+}
+
+impl Alias {
+    /// The text with the question's form after the other one, if it has only that.
+    pub fn spell_out(&self, text: &str) -> String {
+        match (find_phrase(text, &self.asked), find_phrase(text, &self.other)) {
+            (None, Some(end)) => format!("{} ({}){}", &text[..end], self.asked, &text[end..]),
+            _ => text.to_owned(),
+        }
+    }
+}
+
+/// The definitions of which the question has one side only.
+pub fn aliases(
+    question: &str,
+    terms: &[String],
+    snapshot: &dyn Snapshot,
+    language: &Language,
+) -> Result<Vec<Alias>> {
+    let mut found = snapshot.keyword_search(terms, SEARCHED)?;
+    for acronym in terms.iter().filter(|term| is_acronym(term)) {
+        found.extend(snapshot.keyword_search(std::slice::from_ref(acronym), SEARCHED)?);
+    }
+    let mut aliases = Vec::new();
+    for (key, _) in found {
+        for sentence in snapshot.passage(key)?.sentences {
+            for (acronym, long_form) in definitions(&sentence.text, language) {
+                let has_acronym = terms.iter().any(|term| term.eq_ignore_ascii_case(acronym));
+                let alias = match (has_acronym, find_phrase(question, &long_form).is_some()) {
+                    (true, false) => Alias { asked: acronym.to_owned(), other: long_form },
+                    (false, true) => Alias { asked: long_form, other: acronym.to_owned() },
+                    _ => continue,
+                };
+                if !aliases.contains(&alias) {
+                    aliases.push(alias);
+                }
+            }
+        }
+    }
+    Ok(aliases)
+}
+
+fn is_acronym(word: &str) -> bool {
+    (2..=6).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_uppercase())
+}
+
+/// Each acronym whose letters are the initials of the words just before or soon after it, with
+/// those words in lower case. This covers "PO: purchase order", "purchase order (PO)" and
+/// "PO stands for purchase order" in any language.
+fn definitions<'a>(text: &'a str, language: &Language) -> Vec<(&'a str, String)> {
+    const MOST_WORDS_BETWEEN: usize = 2;
+    let all: Vec<&str> = words(text).collect();
+    let mut found = Vec::new();
+    for (at, acronym) in all.iter().enumerate().filter(|(_, word)| is_acronym(word)) {
+        let lengths = || acronym.len()..=acronym.len() + 2;
+        let before = lengths().filter_map(|length| all.get(at.checked_sub(length)?..at));
+        let starts = at + 1..=at + 1 + MOST_WORDS_BETWEEN;
+        let after = starts.flat_map(|start| lengths().map(move |length| start..start + length));
+        let mut phrases = before.chain(after.filter_map(|range| all.get(range)));
+        if let Some(phrase) = phrases.find(|phrase| spells(phrase, acronym, language)) {
+            found.push((*acronym, phrase.join(" ").to_lowercase()));
+        }
+    }
+    found
+}
+
+/// Whether the initials spell the acronym. Stop words may be left out, but open no phrase.
+fn spells(phrase: &[&str], acronym: &str, language: &Language) -> bool {
+    let mut letters = acronym.chars().peekable();
+    let all_fit = phrase.iter().all(|word| {
+        let initial = word.chars().next().map(|initial| initial.to_ascii_uppercase());
+        let is_next = letters.next_if(|letter| Some(*letter) == initial).is_some();
+        !is_acronym(word) && (is_next || language.is_stop_word(word))
+    });
+    all_fit && letters.next().is_none() && !language.is_stop_word(phrase[0])
+}
+
+/// The byte at which the phrase's words end in the text. Only an acronym must match in case.
+fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
+    let (all, wanted): (Vec<&str>, Vec<&str>) = (words(text).collect(), words(phrase).collect());
+    let is_same = |(word, wanted): (&&str, &&str)| {
+        let word = if is_acronym(wanted) { (*word).to_owned() } else { word.to_lowercase() };
+        word == *wanted || word.strip_suffix('s') == Some(wanted)
+    };
+    let found = all.windows(wanted.len()).find(|window| window.iter().zip(&wanted).all(is_same))?;
+    let last = found.last()?;
+    Some(last.as_ptr().addr() - text.as_ptr().addr() + last.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_definition_is_found_in_each_usual_form_and_nowhere_else() {
+        let found = |text| definitions(text, &Language::new("eng"));
+        for text in [
+            "SOW: statement of work",
+            "Sign the Statement of Work (SOW) first.",
+            "SOW stands for statement of work.",
+        ] {
+            assert_eq!(found(text), [("SOW", "statement of work".to_owned())], "{text}");
+        }
+        assert_eq!(found("The Bureau of Land Management (BLM)")[0].1, "bureau of land management");
+        assert!(found("Send the SOW to your manager.").is_empty());
+    }
+
+    #[test]
+    fn the_askers_form_is_added_only_where_it_is_missing() {
+        let alias = Alias { asked: "PO".to_owned(), other: "purchase order".to_owned() };
+        assert_eq!(alias.spell_out("Purchase orders expire."), "Purchase orders (PO) expire.");
+        assert_eq!(alias.spell_out("A PO is a purchase order."), "A PO is a purchase order.");
+    }
+}
