@@ -1,13 +1,15 @@
 """Refit the weights in src/answer/weights.json on the sets in eval/training.
 
-The judge reads what the gate puts first, so fit the gate, rebuild, and then fit the judge's stage.
+Each stage weighs what the one before it puts first, so fit them in order and rebuild in between.
 Each set is also graded by weights fitted to the others, which is the figure to go by when changing
-a signal. The models' scores are kept in target/signals; delete that after changing one.
+a signal. The models' scores are kept in target/signals; delete that after changing one, or before
+fitting the stages anew.
 
 Usage:
     pip install numpy scipy
-    cargo build --release && python eval/fit_weights.py gate
-    cargo build --release && python eval/fit_weights.py judge
+    for stage in plain full judge; do
+        cargo build --release && python eval/fit_weights.py $stage
+    done
     cargo build --release
 """
 
@@ -36,8 +38,9 @@ STATE_PENALTY = 50.0
 COMPONENTS = 64
 THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
 
+OF_JUDGE = ["gate", "judge"]
 # What joins the gate's logit and the judge's.
-JUDGED = ["bias", "gate", "judge", "in_range", "out_of_range", "question_length"]
+JUDGED = ["bias", *OF_JUDGE, "in_range", "out_of_range", "question_length"]
 # The plain gate serves every embedder and language, so it takes no signal on one's own scale.
 PLAIN = [
     "bias",
@@ -53,7 +56,8 @@ PLAIN = [
     "rank",
     "list",
     "list_as_asked",
-    "item_for_list",
+    "list_title_coverage",
+    "item_named",
     "in_range",
     "out_of_range",
 ]
@@ -165,17 +169,20 @@ def named(names: list[str], weights: Floats) -> dict[str, float]:
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
-def fit_gates(fitted: dict[str, Any]) -> None:
-    full = measure("full", ["--no-judge"])
-    unused = {"bias", "gate", "judge"}
-    every_signal = ["bias", *sorted(set(full[0]["candidates"][0]["signals"]) - unused)]
-    plain = measure("plain", ["--no-judge", "--no-rerank"])
-    for gate, questions, names in [("full", full, every_signal), ("plain", plain, PLAIN)]:
-        penalties = np.full(len(names), GATE_PENALTY)
-        weights = fit_and_grade(f"{gate} gate", tabulate(questions, names), penalties)
-        fitted[gate]["gate"]["signals"] = named(names, weights)
-    for stale in KEPT.glob("judged-*"):
-        stale.unlink()
+def fit_gate(title: str, questions: list[Question], names: list[str]) -> dict[str, float]:
+    penalties = np.full(len(names), GATE_PENALTY)
+    return named(names, fit_and_grade(title, tabulate(questions, names), penalties))
+
+
+def fit_plain(fitted: dict[str, Any]) -> None:
+    questions = measure("plain", ["--no-judge", "--no-rerank"])
+    fitted["plain"]["gate"]["signals"] = fit_gate("plain gate", questions, PLAIN)
+
+
+def fit_full(fitted: dict[str, Any]) -> None:
+    questions = measure("full", ["--no-judge"])
+    names = [name for name in questions[0]["candidates"][0]["signals"] if name not in OF_JUDGE]
+    fitted["full"]["gate"]["signals"] = fit_gate("full gate", questions, names)
 
 
 def fit_judged(fitted: dict[str, Any]) -> None:
@@ -205,9 +212,10 @@ def fit_judged(fitted: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stage", choices=["gate", "judge"])
+    stages = {"plain": fit_plain, "full": fit_full, "judge": fit_judged}
+    parser.add_argument("stage", choices=stages)
     fitted = json.loads(WEIGHTS.read_text())
-    (fit_gates if parser.parse_args().stage == "gate" else fit_judged)(fitted)
+    stages[parser.parse_args().stage](fitted)
     # The state's thousand weights go on one line.
     text = re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=2))
     WEIGHTS.write_text(text + "\n")

@@ -13,8 +13,8 @@ use crate::store::dot;
 /// The first look is at this many of the gate's best.
 const FIRST_LOOK: usize = 3;
 /// The second look adds this many more of the gate's, and this many of the nearest by meaning.
-const MORE_BY_GATE: usize = 3;
-const MORE_BY_MEANING: usize = 4;
+const MORE_BY_GATE: usize = 2;
+const MORE_BY_MEANING: usize = 2;
 /// At this confidence after the first look, a second hardly ever changes the answer.
 const SURE: f32 = 0.8;
 /// Of a long question, the judge reads the end, which is where people ask.
@@ -52,8 +52,7 @@ pub fn judge<'a>(
 
 fn second_look<'a>(rest: &[Candidate<'a>]) -> Vec<Candidate<'a>> {
     let (by_gate, rest) = rest.split_at(MORE_BY_GATE.min(rest.len()));
-    let nearness =
-        |candidate: &Candidate| candidate.signals.cosine + candidate.signals.passage_cosine;
+    let nearness = |candidate: &Candidate| candidate.signals.cosine + candidate.found.cosine;
     let mut by_meaning: Vec<&Candidate> = rest.iter().collect();
     by_meaning.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
     by_gate.iter().chain(by_meaning.into_iter().take(MORE_BY_MEANING)).cloned().collect()

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::excerpt::word_count;
 use super::question::Question;
 use super::signals::Signals;
 use super::unit::{Shape, Unit};
@@ -13,7 +12,7 @@ use crate::chunk::divided_words;
 use crate::document::{lay_out, words};
 use crate::english::asked::Asked;
 use crate::english::ranges::{self, Fit};
-use crate::model::{Embedder, Purpose, Reader, Reranker};
+use crate::model::{Embedder, Purpose, Reader};
 use crate::retrieve::language::Stems;
 use crate::retrieve::{RERANKED, Term};
 use crate::store::dot;
@@ -64,7 +63,6 @@ impl Measurer<'_, '_> {
             signals.sentence_coverage = coverage(&terms, &language.stems(&candidate.text));
             signals.framed_coverage = coverage(&terms, &framed);
             signals.passage_coverage = coverage(&terms, &passage);
-            signals.asking_coverage = coverage(&asking, &framed);
             signals.heading_coverage =
                 coverage(&asking, &language.stems(&candidate.unit.first().heading));
             signals.all_in_frame = f32::from(terms.iter().all(|term| framed.holds(&term.stem)));
@@ -95,18 +93,14 @@ impl Measurer<'_, '_> {
             signals.rank = log(candidate.rank);
             signals.dense_rank = log(candidate.found.dense_rank.unwrap_or(RERANKED).min(RERANKED));
             signals.question_length = log(query.terms.len());
-            signals.length = log(word_count(&candidate.text));
             signals.wrong_kind = f32::from(!asked.admits(&candidate.text));
             signals.quantity = f32::from(asked.is_quantity());
-            signals.yes_or_no = f32::from(asked == Asked::YesOrNo);
             signals.only_introduces = f32::from(is_sentence && own.text.ends_with(['?', ':']));
             signals.list = f32::from(is_list);
             signals.list_as_asked = f32::from(is_list && asked.is_several());
             signals.list_for_one_fact =
                 f32::from(is_list && (asked.is_quantity() || asked == Asked::YesOrNo));
-            signals.item = f32::from(is_sentence && own.list.is_some());
-            signals.item_for_list =
-                f32::from(is_sentence && own.list.is_some() && asked.is_several());
+
             signals.item_named = f32::from(is_sentence && is_named_item(&candidate.unit, question));
             signals.list_title_coverage = if is_list {
                 coverage(&asking, &language.stems(&candidate.unit.title()))
@@ -118,22 +112,35 @@ impl Measurer<'_, '_> {
         }
     }
 
-    /// How near the candidate is to the question by the embedder, with its context and without.
+    /// How near the candidate is to the question, in its context.
     pub fn add_cosines(&mut self, embedder: &Embedder) -> Result<()> {
-        let (query, similarity) = (self.question.query, similarity(embedder)?);
-        let question = embedder.embed(&[&query.text, query.asking()], Purpose::Query)?;
-        let texts: Vec<&String> =
-            self.candidates.iter().flat_map(|c| [&c.in_context, &c.text]).collect();
-        let vectors = embedder.embed(&texts, Purpose::Document)?;
-        for (candidate, vectors) in self.candidates.iter_mut().zip(vectors.chunks(2)) {
-            let signals = &mut candidate.signals;
-            signals.cosine = similarity(&question[0], &vectors[0]);
-            signals.asking_cosine = similarity(&question[1], &vectors[0]);
-            signals.bare_cosine = similarity(&question[0], &vectors[1]);
-            signals.passage_cosine = candidate.found.cosine;
+        let cosines = self.cosines(embedder, |candidate| &candidate.in_context)?;
+        for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
+            candidate.signals.cosine = cosine;
         }
         self.add_gap(|signals| signals.cosine, |signals| &mut signals.cosine_gap);
         Ok(())
+    }
+
+    /// The same without its context, which it shares with its neighbours.
+    pub fn add_bare_cosines(&mut self, embedder: &Embedder) -> Result<()> {
+        let cosines = self.cosines(embedder, |candidate| &candidate.text)?;
+        for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
+            candidate.signals.bare_cosine = cosine;
+        }
+        Ok(())
+    }
+
+    fn cosines(
+        &self,
+        embedder: &Embedder,
+        text_of: for<'c> fn(&'c Candidate) -> &'c String,
+    ) -> Result<Vec<f32>> {
+        let similarity = similarity(embedder)?;
+        let question = embedder.embed(&[self.question.text()], Purpose::Query)?.concat();
+        let texts = Vec::from_iter(self.candidates.iter().map(text_of));
+        let vectors = embedder.embed(&texts, Purpose::Document)?;
+        Ok(vectors.iter().map(|vector| similarity(&question, vector)).collect())
     }
 
     /// Whether each word of the question has at least a synonym in the candidate. This is what
@@ -163,23 +170,13 @@ impl Measurer<'_, '_> {
         Ok(())
     }
 
-    pub fn add_reranker(&mut self, reranker: &Reranker) -> Result<()> {
-        let texts: Vec<&String> = self.candidates.iter().map(|c| &c.in_context).collect();
-        let scores = reranker.score(self.question.text(), &texts)?;
-        for (candidate, score) in self.candidates.iter_mut().zip(scores) {
-            candidate.signals.passage_score = candidate.found.score;
-            candidate.signals.sentence_score = score;
-        }
-        self.add_gap(|signals| signals.sentence_score, |signals| &mut signals.sentence_gap);
-        Ok(())
-    }
-
     /// The reader's best span in each candidate. It reads whole passages, so it sees subjects
     /// that a sentence leaves out. Its own "no answer" score adds nothing on handbooks.
     pub fn add_reader(&mut self, reader: &Reader) -> Result<()> {
         const NO_SPAN: f32 = -20.0;
         let Question { query, asked, language, .. } = self.question;
         let question = language.stems(&query.text);
+        self.candidates.sort_by_key(|candidate| candidate.rank);
         let passages: Vec<&mut [Candidate]> =
             self.candidates.chunk_by_mut(|a, b| a.rank == b.rank).collect();
         let texts: Vec<String> =
@@ -206,7 +203,6 @@ impl Measurer<'_, '_> {
                     ..text.floor_char_boundary(span.end + 20)];
                 let signals = &mut candidate.signals;
                 signals.span = logit;
-                signals.no_span = if asked.is_short() { (-logit).max(0.0) } else { 0.0 };
                 signals.span_echoes = f32::from(words_of_span().all(is_echo));
                 signals.span_wrong_kind = f32::from(!asked.admits(beside));
                 if candidate.unit.shape == Shape::Sentence {

@@ -22,6 +22,8 @@ mod question;
 mod settings;
 mod shortlist;
 mod signals;
+#[cfg(test)]
+mod tests;
 mod understand;
 mod unit;
 mod verify;

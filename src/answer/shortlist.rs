@@ -16,6 +16,9 @@ use crate::store::Snapshot;
 
 /// The units of this many of the best passages are weighed, and those of the nearest by meaning.
 const PASSAGES: usize = 6;
+/// The full gate weighs this many of the plain gate's best. On the training sets, weighing all 84
+/// takes twice as long and gets the answer into the best five for 0.8% more of the questions.
+const FINALISTS: usize = 12;
 
 /// Best first. Only units with one of the `required` stems are kept, if there are any.
 pub fn shortlist<'a>(
@@ -31,21 +34,29 @@ pub fn shortlist<'a>(
     measurer.add_words();
     measurer.add_structure();
     measurer.add_cosines(models.embedder()?)?;
-    if weights.uses_english_models {
-        measurer.add_synonyms(models.embedder()?)?;
-        measurer.add_reranker(models.reranker()?)?;
-        measurer.add_reader(models.reader()?)?;
-    }
     candidates.retain(|Candidate { in_context, .. }| {
         let stems = question.language.stems(in_context);
         let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
         has_required && !question.query.has_another_code(in_context)
     });
-    for candidate in &mut candidates {
+    weigh(&mut candidates, Weights::plain());
+
+    if weights.uses_english_models {
+        candidates.truncate(FINALISTS);
+        let mut measurer = Measurer { candidates: &mut candidates, question };
+        measurer.add_bare_cosines(models.embedder()?)?;
+        measurer.add_synonyms(models.embedder()?)?;
+        measurer.add_reader(models.reader()?)?;
+        weigh(&mut candidates, weights);
+    }
+    Ok(candidates)
+}
+
+fn weigh(candidates: &mut [Candidate], weights: &Weights) {
+    for candidate in candidates.iter_mut() {
         candidate.logit = candidate.signals.weighted_by(&weights.gate.signals);
     }
-    rank(&mut candidates);
-    Ok(candidates)
+    rank(candidates);
 }
 
 fn candidates<'a>(

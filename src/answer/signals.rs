@@ -5,56 +5,82 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-/// A name that ends in `_gap` is how far the signal lies below the best candidate's.
+/// A coverage is the share of the question's terms that a text has, weighted by IDF. A gap is how
+/// far a signal lies below the best candidate's. A statement is 1 if it holds, and otherwise 0.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 #[serde(default, deny_unknown_fields)]
 pub struct Signals {
-    pub all_in_frame: f32,
-    pub asking_cosine: f32,
-    pub asking_coverage: f32,
-    pub bare_cosine: f32,
+    /// Always 1.
     pub bias: f32,
+
+    // Shared words
+    pub sentence_coverage: f32,
+    /// With the unit's headings, lead-in and antecedent.
+    pub framed_coverage: f32,
+    pub passage_coverage: f32,
+    pub heading_coverage: f32,
+    /// For a list, of its headings and lead-in.
+    pub list_title_coverage: f32,
+    /// The framed coverage is complete.
+    pub all_in_frame: f32,
+    /// The share of the question's terms that no document has.
+    pub unknown_words: f32,
+    /// The question has a name that the passage lacks.
+    pub name_missing: f32,
+    /// Of "staging database", the unit has the second word, and its passage lacks the first.
+    pub other_modifier: f32,
+
+    // Place and shape
+    /// The logarithm of the passage's place in the results.
+    pub rank: f32,
+    /// The same in the search by vector.
+    pub dense_rank: f32,
+    /// The logarithm of the number of the question's terms.
+    pub question_length: f32,
+    /// The question asks for a figure.
+    pub quantity: f32,
+    /// The unit lacks the kind of thing asked for, such as a sum of money.
+    pub wrong_kind: f32,
+    /// The unit ends in a colon or a question mark.
+    pub only_introduces: f32,
+    /// The unit is a whole list, table or procedure.
+    pub list: f32,
+    /// It is, and the question asks for several things.
+    pub list_as_asked: f32,
+    /// It is, and the question asks for a figure or a yes or no.
+    pub list_for_one_fact: f32,
+    /// The unit is an item with a term that the rest of its list lacks.
+    pub item_named: f32,
+    /// The asker's own figure is inside a range that the unit states.
+    pub in_range: f32,
+    pub out_of_range: f32,
+
+    // The embedder
+    /// Of the question and the framed unit.
     pub cosine: f32,
     pub cosine_gap: f32,
-    pub dense_rank: f32,
-    pub framed_coverage: f32,
-    pub heading_coverage: f32,
-    pub in_range: f32,
-    pub item: f32,
-    pub item_named: f32,
-    pub list_title_coverage: f32,
-    pub gate: f32,
-    pub judge: f32,
-    pub item_for_list: f32,
-    pub length: f32,
-    pub list: f32,
-    pub list_as_asked: f32,
-    pub list_for_one_fact: f32,
-    pub name_missing: f32,
-    pub no_span: f32,
-    pub only_introduces: f32,
-    pub other_modifier: f32,
-    pub out_of_range: f32,
-    pub passage_cosine: f32,
-    pub passage_coverage: f32,
-    pub passage_score: f32,
-    pub quantity: f32,
-    pub question_length: f32,
-    pub rank: f32,
-    pub sentence_coverage: f32,
-    pub sentence_gap: f32,
-    pub sentence_score: f32,
+    /// Of the question and the unit alone.
+    pub bare_cosine: f32,
+    /// The framed coverage, where a synonym counts by its cosine.
     pub soft_coverage: f32,
     pub soft_gap: f32,
-    pub span: f32,
-    pub span_echoes: f32,
-    pub span_gap: f32,
-    pub span_wrong_kind: f32,
-    pub unknown_words: f32,
+    /// The cosine of the term that has the worst synonym.
     pub weakest_word: f32,
-    pub wrong_kind: f32,
-    pub yes_or_no: f32,
+
+    // The span reader
+    /// The logit of the best span in the unit.
+    pub span: f32,
+    pub span_gap: f32,
+    /// The span only repeats the question.
+    pub span_echoes: f32,
+    pub span_wrong_kind: f32,
+
+    // For the candidates that the judge read
+    /// The gate's logit.
+    pub gate: f32,
+    /// The judge's logit of yes against no.
+    pub judge: f32,
 }
 
 impl Signals {

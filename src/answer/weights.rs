@@ -11,7 +11,7 @@ use super::signals::Signals;
 
 #[derive(Deserialize)]
 pub struct Weights {
-    /// They weigh the reranker, the span reader and synonyms too.
+    /// They weigh the span reader and synonyms too.
     pub uses_english_models: bool,
     /// For the cheap signals alone.
     pub gate: Stage,

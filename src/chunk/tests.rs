@@ -36,6 +36,7 @@ fn abbreviations_numbers_and_addresses_do_not_end_a_sentence() {
         "The U.S. Army and J. Doe use form No. 7 in the U.S.",
         "The form is at https://example.org/a?B=1 today!",
         "Es war im 19. Jahrhundert.",
+        "No. 6 is the side gate.",
         "Is it free?",
         "No.",
     ];

@@ -146,11 +146,6 @@ impl Asked {
     pub fn is_several(self) -> bool {
         matches!(self, Self::Procedure | Self::List)
     }
-
-    /// Whether a few words can answer it. The span reader was trained on such questions only.
-    pub fn is_short(self) -> bool {
-        matches!(self, Self::Quantity(_) | Self::When | Self::Other)
-    }
 }
 
 #[cfg(test)]

@@ -56,6 +56,34 @@ fn a_follow_up_finds_its_subject_and_a_new_topic_is_not_dragged_back() {
 }
 
 #[test]
+fn a_batch_can_be_asked_without_history() {
+    let scratch = Scratch::new(&[("leave.md", "Study leave lasts 6 weeks. It is paid.")]);
+    let questions = ["How long is study leave?", "Is it paid?"];
+    assert_eq!(scratch.converse(&questions)[1]["understood_as"], "Is the study leave paid?");
+    assert!(scratch.ask_each(&questions)[1]["understood_as"].is_null());
+}
+
+#[test]
+fn thanks_get_a_friendly_line_and_a_summary_gets_the_pages_sections() {
+    let page = "# Parking\n## Permits\nA permit costs 15 euros.\n## Fines\nWe pay no fines.";
+    let answers = Scratch::new(&[("parking.md", page), ("soup.md", "Soup is at noon.")])
+        .converse(&["Thanks a lot!", "What does the parking page say?"]);
+    assert!(answers[0]["answered"] == false && answers[0]["reason"].is_null());
+    holds(&answers[0]["answer"].to_string(), &["welcome"]);
+    declines(&answers[1]);
+    let sections = answers[1]["nearest"].as_array().unwrap().iter().map(|hit| &hit["heading"]);
+    assert_eq!(Vec::from_iter(sections), ["Parking > Permits", "Parking > Fines"]);
+}
+
+#[test]
+fn a_table_is_shown_in_columns() {
+    let page = "# Closures\n| Closure | Date |\n|---|---|\n| Spring | 3 May |\n| Midwinter | 21 December |";
+    let run = Scratch::new(&[("closures.md", page)])
+        .run(&[&["ask", "What are the closures?"], &ON_DOCS[..]].concat());
+    holds(&run.out, &["Closure    Date\nSpring     3 May\nMidwinter  21 December\n"]);
+}
+
+#[test]
 fn codes_match_literally_and_no_query_is_a_syntax_error() {
     let codes = [
         "HR-204",

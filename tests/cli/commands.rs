@@ -21,19 +21,18 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
         holds(&run.out, &["28", "Source: time-off.md:", "28 paid vacation days"]);
         holds(&run.err, &["sample handbook"]);
     }
-    let answer = scratch.run(&["ask", VACATION, "--json"]).json();
+    let answer = scratch.run(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]).json();
     has_fields(&answer, "question answer answered origin reason citations model seconds");
     has_fields(&answer["citations"][0], "id document path line page heading text score");
-    assert_eq!(answer["model"], GENERATOR);
+    assert_eq!((&answer["model"], &answer["sample"]), (&json!(GENERATOR), &json!(true)));
 }
 
 #[test]
 fn the_portable_kernel_gives_the_same_answer_and_scores() {
     let scratch = Scratch::new(&[]);
     let [fastest, portable] = ["", "portable"].map(|kernel| {
-        let mut answer =
-            finish(scratch.command(&["ask", VACATION, "--json"]).env("ASKBOOK_KERNEL", kernel), "")
-                .json();
+        let mut command = scratch.command(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]);
+        let mut answer = finish(command.env("ASKBOOK_KERNEL", kernel), "").json();
         answer["seconds"].take();
         answer
     });
@@ -195,7 +194,7 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
         (&["ask", " \t"], &["blank"]),
         (&["ask", &huge], &["limit is 2000", "shorter"]),
         (&["ask", "Why?", "--index", "none.db"], &["no index at none.db", "--docs"]),
-        (&["ask", VACATION, "--model", "model"], &["must be Qwen2 or Llama"]),
+        (&["ask", VACATION, "--model", "model", "--no-rag"], &["must be Qwen2 or Llama"]),
         (&["ask", "Why?", "--prompt", "bad.jinja"], &["bad.jinja", "Jinja template"]),
         (&["eval", "q.jsonl"], &["q.jsonl", "line 2"]),
         (&["eval", "--docs", "docs"], &["own questions"]),

@@ -1,4 +1,6 @@
 //! Drives the real binary, with real MiniLM and SmolLM2-135M, in a scratch folder.
+//!
+//! A test runs with `--no-judge`, unless it names a judge or its folder is `Scratch::judged`.
 
 mod answers;
 mod commands;
@@ -7,7 +9,10 @@ mod documents;
 mod files;
 mod formats;
 mod index;
+mod judged;
+mod models;
 mod postgres;
+mod recall;
 mod scratch;
 mod serve;
 mod server;

@@ -9,7 +9,12 @@ use tempfile::TempDir;
 
 pub const GENERATOR: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
-pub struct Scratch(TempDir);
+pub const SMALL_JUDGE: &str = "google/flan-t5-small";
+
+pub struct Scratch {
+    folder: TempDir,
+    has_default_judge: bool,
+}
 
 pub struct Run {
     pub code: i32,
@@ -19,14 +24,18 @@ pub struct Run {
 
 impl Scratch {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let scratch = Self(TempDir::new().unwrap());
+        let scratch = Self { folder: TempDir::new().unwrap(), has_default_judge: false };
         std::fs::create_dir(scratch.path("docs")).unwrap();
         files.iter().for_each(|(name, text)| scratch.write(&format!("docs/{name}"), text));
         scratch
     }
 
+    pub fn judged(files: &[(&str, &str)]) -> Self {
+        Self { has_default_judge: true, ..Self::new(files) }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -37,11 +46,13 @@ impl Scratch {
     /// Tests run side by side, so each takes one thread. They share the quantised weights.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_askbook"));
-        command.current_dir(self.0.path()).args(arguments).args(["--threads", "1"]);
-        if ["ask", "compare", "eval", "serve", "mcp"].contains(&arguments[0])
-            && !arguments.contains(&"--model")
-        {
+        command.current_dir(self.folder.path()).args(arguments).args(["--threads", "1"]);
+        let answers = ["ask", "compare", "eval", "serve", "mcp"].contains(&arguments[0]);
+        if answers && !arguments.contains(&"--model") {
             command.args(["--model", GENERATOR]);
+        }
+        if answers && !self.has_default_judge && !arguments.contains(&"--judge") {
+            command.arg("--no-judge");
         }
         command.env("ASKBOOK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.env_remove("ASKBOOK_DOCS").env_remove("ASKBOOK_TOKEN");
@@ -64,8 +75,17 @@ impl Scratch {
 
     /// The answers to questions asked in one conversation.
     pub fn converse(&self, questions: &[&str]) -> Vec<Value> {
+        self.piped(questions, &[])
+    }
+
+    /// The answers to questions that have nothing to do with each other.
+    pub fn ask_each(&self, questions: &[&str]) -> Vec<Value> {
+        self.piped(questions, &["--no-history"])
+    }
+
+    fn piped(&self, questions: &[&str], options: &[&str]) -> Vec<Value> {
         let run = finish(
-            &mut self.command(&[&["ask", "--json"], &ON_DOCS[..]].concat()),
+            &mut self.command(&[&["ask", "--json"], &ON_DOCS[..], options].concat()),
             &questions.join("\n"),
         );
         assert_eq!(run.out.lines().count(), questions.len(), "{}", run.err);

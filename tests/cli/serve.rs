@@ -138,3 +138,24 @@ fn answers_come_from_the_new_index_after_a_damaged_one_is_replaced() {
     says(&server.ask(LEAVE), &["26"]);
     assert_eq!(server.send("/api/ask", &[], Value::Null).status, 405);
 }
+
+#[test]
+fn a_server_that_only_quotes_refuses_to_answer_without_the_documents() {
+    let (_scratch, server) = start(&["--quote"], "");
+    let reply = server.send("/api/ask", &[], json!({ "question": LEAVE, "no_rag": true }));
+    assert_eq!(reply.status, 400);
+    holds(&reply.body, &["only quotes", "--quote"]);
+    assert_eq!(server.json("/api/status", Value::Null)["quotes_only"], true);
+}
+
+#[test]
+fn every_route_says_that_the_sample_is_the_sample() {
+    let scratch = Scratch::new(&[]);
+    let server = Server::start(&scratch, &[], "");
+    let question = "What is the GPU server called?";
+    assert_eq!(server.ask(question)["sample"], true);
+    assert_eq!(server.json("/api/search", json!({ "query": question }))["sample"], true);
+    let chat = json!({ "messages": [{ "role": "user", "content": question }] });
+    let reply = server.json("/v1/chat/completions", chat);
+    holds(&reply["choices"][0]["message"]["content"].to_string(), &["Kestrel", "sample handbook"]);
+}

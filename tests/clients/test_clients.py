@@ -29,6 +29,9 @@ def options(tmp_path_factory):
     )
     (docs / "door.txt").write_text(f"The door code is {HOSTILE} 4417.\n")
     (docs / "old.doc").write_text("x")
+    (docs / "closures.md").write_text(
+        "# Closures\n| Closure | Date |\n|---|---|\n| Spring | 3 May |\n| Harvest | 2 October |\n"
+    )
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
     return ["--docs", str(docs), "--index", str(folder / "index.db"), "--model", model]
 
@@ -70,6 +73,9 @@ def test_a_browser_sees_the_citation_a_refusal_and_markup_as_text(address):
 
         expect(ask("Who painted Guernica?").locator(".refusal")).to_contain_text("front desk")
 
+        turn = ask("What are the closures?")
+        expect(turn.locator("table td")).to_have_text(["Spring", "3 May", "Harvest", "2 October"])
+
         page.get_by_role("checkbox").check()
         turn = ask("What is the door code?")
         expect(turn.locator("mark")).to_contain_text(HOSTILE)
@@ -92,6 +98,8 @@ def test_the_openai_client_gets_a_cited_answer(address):
     assert whole and "26 days" in whole and "leave.md:2" in whole
     chunks = create(model=model.id, messages=[{"role": "user", "content": LEAVE}], stream=True)
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == whole
+    table = create(model=model.id, messages=[{"role": "user", "content": "What are the closures?"}])
+    assert "|---|---|\n| Spring | 3 May |" in (table.choices[0].message.content or "")
     with pytest.raises(openai.BadRequestError, match="blank"):
         create(model=model.id, messages=[{"role": "user", "content": " "}])
     with pytest.raises(openai.AuthenticationError):
@@ -116,3 +124,14 @@ def test_the_mcp_client_gets_a_cited_answer(options):
     assert asked["structuredContent"]["citations"][0]["path"] == "leave.md"
     assert searched["structuredContent"]["hits"][0]["text"] == "Soup is at noon."
     assert bad["isError"]
+
+
+def test_the_mcp_client_is_told_when_it_has_only_the_sample():
+    async def instructions():
+        server = StdioServerParameters(
+            command=ASKBOOK, args=["mcp", "--no-judge"], env=dict(os.environ)
+        )
+        async with stdio_client(server) as streams, ClientSession(*streams) as session:
+            return (await session.initialize()).instructions
+
+    assert "sample handbook" in asyncio.run(instructions())

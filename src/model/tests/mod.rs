@@ -2,6 +2,7 @@
 
 mod encoders;
 mod generators;
+mod judges;
 mod loading;
 
 use std::collections::HashMap;

@@ -1,0 +1,100 @@
+use super::Scene;
+use crate::answer::Part;
+use crate::answer::expand::{Warning, expand, only_introduces};
+use crate::answer::unit::Shape;
+
+fn quoted(question: &str, page: &str, shape: Shape, words: &str) -> String {
+    let scene = Scene::new(question, &[page]);
+    expand(&scene.unit(shape, words), scene.question()).text()
+}
+
+#[test]
+fn a_procedure_runs_across_its_sub_headings_and_stops_at_the_next_subject() {
+    let page = "# Desk\n## Moving\n### 1. Pack\nUse a crate.\n### 2. Label\nWrite your name.\n## Chairs\nAsk us.";
+    assert_eq!(
+        quoted("How do I move desks?", page, Shape::Steps, "crate"),
+        "1. Pack\nUse a crate.\n2. Label\nWrite your name."
+    );
+}
+
+#[test]
+fn steps_that_a_remark_interrupts_are_one_procedure() {
+    let page =
+        "# Leaving\n1. Tell us.\n2. Pack.\n\nCrates are in the cellar.\n\n3. Hand in your key.";
+    let text = quoted("How do I leave?", page, Shape::List, "Tell us");
+    assert!(text.starts_with("1. Tell us.") && text.ends_with("3. Hand in your key."), "{text}");
+}
+
+#[test]
+fn a_schedule_is_whole_unless_the_askers_case_picks_a_line() {
+    let page = "# Leave\nLeave grows with service:\n\n- Under 3 years: 20 days\n- 3 to 9 years: 25 days\n- 10 years or more: 30 days";
+    let days = |question| {
+        let text = quoted(question, page, Shape::Sentence, "25 days");
+        ["20", "25", "30"].map(|days| text.contains(days))
+    };
+    assert_eq!(days("How much leave do I get?"), [true, true, true]);
+    assert_eq!(days("I have been here 6 years. How much leave do I get?"), [false, true, false]);
+}
+
+#[test]
+fn a_table_keeps_its_columns_and_a_row_keeps_their_names() {
+    let page = "# Days off\n| Day | Date |\n|---|---|\n| Founders | 3 May |\n| Harvest | |\n| Yule | 21 December |";
+    let scene = Scene::new("What days do we get off?", &[page]);
+    let whole = expand(&scene.unit(Shape::List, "Yule"), scene.question());
+    let Some(Part::Table { columns, rows }) = whole.parts.last() else {
+        panic!("no table in {:?}", whole.parts);
+    };
+    assert_eq!(columns, &["Day", "Date"]);
+    assert_eq!(rows, &[["Founders", "3 May"], ["Harvest", ""], ["Yule", "21 December"]]);
+    assert_eq!(
+        quoted("When is Yule?", page, Shape::Sentence, "Yule"),
+        "Day: Yule | Date: 21 December"
+    );
+}
+
+#[test]
+fn code_comes_with_its_lead_in_and_keeps_its_case_and_indents() {
+    let page =
+        "# Search\nFor a literal, run:\n\n```\nfind -F word \\\n  -f list\n```\n\nThat is all.";
+    let scene = Scene::new("How do I search for a literal?", &[page]);
+    assert!(only_introduces(&scene.sentence("literal").unit, scene.question()));
+    assert_eq!(
+        expand(&scene.unit(Shape::Code, "find"), scene.question()).parts,
+        [
+            Part::text("For a literal, run:"),
+            Part::Code { text: "find -F word \\\n  -f list".into() }
+        ]
+    );
+}
+
+#[test]
+fn a_limit_below_some_figure_introduces_nothing() {
+    let page =
+        "# Receipts\nReceipts below 25 euros are not needed.\n\n- Keep the rest.\n- Scan them.";
+    let scene = Scene::new("Do I need receipts?", &[page]);
+    assert!(!only_introduces(&scene.sentence("below 25").unit, scene.question()));
+}
+
+#[test]
+fn an_exception_follows_its_rule() {
+    let page = "# Dogs\nDogs are welcome. However, they may not enter the lab. Cats stay home.";
+    assert_eq!(
+        quoted("Are dogs welcome?", page, Shape::Sentence, "welcome"),
+        "Dogs are welcome. However, they may not enter the lab."
+    );
+}
+
+#[test]
+fn a_list_that_is_too_long_says_how_many_items_are_left_out() {
+    let items: String =
+        (1..=60).map(|at| format!("- Tool {at} is in the red box by the door\n")).collect();
+    let scene = Scene::new("What are the tools?", &[&format!("# Tools\nWe have:\n\n{items}")]);
+    let quotation = expand(&scene.unit(Shape::List, "Tool 1 "), scene.question());
+    let shown = quotation.parts.iter().filter(|part| matches!(part, Part::Item { .. })).count();
+    let Some(Warning::ItemsLeftOut { count, first, .. }) = &quotation.warning else {
+        panic!("no warning after {shown} items");
+    };
+    assert_eq!(shown + count, 60);
+    assert!(first.text.starts_with(&format!("Tool {} ", shown + 1)));
+    assert!(quotation.text().ends_with(&format!("and {count} more")));
+}

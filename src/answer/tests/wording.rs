@@ -1,0 +1,85 @@
+use std::ops::ControlFlow;
+
+use super::Scene;
+use super::scripted::{Says, judge_by};
+use crate::answer::Settings;
+use crate::answer::expand::expand;
+use crate::answer::word::{Wording, YesOrNo, restate, yes_or_no};
+use crate::model::Judge;
+
+fn worded(evidence: &str, question: &str, answer: &'static str, judge: &dyn Judge) -> Wording {
+    let scene = Scene::new(question, &[&format!("# Acme\n{evidence}")]);
+    let (sentence, settings) = (scene.sentence(""), Settings::checked());
+    let listener = &mut |_: &str| ControlFlow::Continue(());
+    restate(&sentence, scene.question(), &settings, &mut Says(answer), judge, listener).unwrap()
+}
+
+#[test]
+fn a_faithful_sentence_is_shown_and_what_follows_it_is_dropped() {
+    let wording = worded(
+        "Staff receive 26 days of leave a year.",
+        "How much leave do I get?",
+        "You get 26 days of leave a year. Enjoy them all!",
+        &judge_by(|_| 9.0),
+    );
+    assert_eq!(
+        (wording.generated.text.as_str(), wording.fault),
+        ("You get 26 days of leave a year.", None)
+    );
+    assert!(wording.generated.prompt.contains("say \"I don't know\""));
+}
+
+#[test]
+fn the_judge_must_find_that_it_follows_from_the_evidence_and_that_it_answers() {
+    for doubted in ["entail", "answer the question"] {
+        let judge = judge_by(|prompt| if prompt.contains(doubted) { -1.0 } else { 9.0 });
+        let wording = worded("Kim signs leases.", "Who signs leases?", "Kim signs them.", &judge);
+        assert!(wording.fault.is_some_and(|fault| fault.contains(doubted)), "{doubted}");
+    }
+}
+
+#[test]
+fn a_changed_figure_name_or_condition_fails_whatever_the_judge_says() {
+    let (limit, who) = ("Purchases above 250 euros need a lead's approval.", "Who approves?");
+    for (evidence, question, answer) in [
+        ("Some contractors get a laptop.", "Who gets a laptop?", "All contractors get a laptop."),
+        ("Some contractors get a laptop.", "Who gets a laptop?", "Contractors get a laptop."),
+        ("Leave the alarm off at night.", "What about the alarm?", "Leave the alarm on at night."),
+        ("Leave the alarm on at night.", "What about the alarm?", "Leave the alarm off at night."),
+        ("The rate is 1,5 percent.", "What is the rate?", "The rate is 15 percent."),
+        ("The fee is €40.", "What is the fee?", "The fee is $40."),
+        ("Kim signs leases.", "Who signs leases?", "Leases are signed by Sam."),
+        ("Kim signs leases.", "Who signs leases?", "I don't know."),
+        ("Wine is not paid for.", "What about wine?", "Wine is paid for."),
+        ("Production uses port 5432.", "What port does staging use?", "Staging uses port 5432."),
+        ("Staff get 26 days and interns 10.", "How many days do staff get?", "Staff get 10 days."),
+        ("Taxis are paid if a lead agrees.", "What is paid?", "Taxis are paid."),
+        ("Until 2023 the rate was 30 cents.", "What is the rate?", "The rate is 30 cents."),
+        (limit, who, "Purchases below 250 euros need a lead's approval."),
+        (limit, who, "Purchases need a lead's approval."),
+    ] {
+        assert!(worded(evidence, question, answer, &judge_by(|_| 9.0)).fault.is_some(), "{answer}");
+    }
+}
+
+#[test]
+fn a_yes_or_no_needs_a_sure_judge_and_no_open_condition() {
+    let (plain, conditional) = ("Taxis are paid for.", "Taxis are paid for if a lead agrees.");
+    let limited = "Taxis under 40 euros are paid for.";
+    for (evidence, question, polarity, expected) in [
+        (plain, "Are taxis paid for?", 5.0, YesOrNo::Yes),
+        (plain, "Must I pay for taxis myself?", -5.0, YesOrNo::No),
+        (plain, "Are taxis paid for?", 0.1, YesOrNo::Unsure),
+        (conditional, "Are taxis paid for?", 5.0, YesOrNo::Depends),
+        (conditional, "My lead agrees. Are taxis paid for?", 5.0, YesOrNo::Yes),
+        (limited, "Are taxis paid for?", 5.0, YesOrNo::Depends),
+        (limited, "Is a taxi for 30 euros paid for?", 5.0, YesOrNo::Yes),
+        (limited, "Is a taxi for 90 euros paid for?", 5.0, YesOrNo::Unsure),
+    ] {
+        let scene = Scene::new(question, &[evidence]);
+        let judge = judge_by(|prompt| if prompt.contains("entail") { -5.0 } else { polarity });
+        let (sentence, asked) = (scene.sentence(""), scene.question());
+        let said = yes_or_no(&sentence, &expand(&sentence, asked), asked, &judge).unwrap();
+        assert_eq!(said, expected, "{evidence} {question}");
+    }
+}

@@ -1,0 +1,86 @@
+//! Which models run, and what an answer says when one cannot be had.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::scratch::*;
+
+const LEAVE: &str = "How many days of leave do staff get?";
+const ENCODERS: [&str; 3] = [
+    "sentence-transformers--all-MiniLM-L6-v2",
+    "cross-encoder--ms-marco-MiniLM-L6-v2",
+    "deepset--tinyroberta-squad2",
+];
+
+fn leave() -> Scratch {
+    Scratch::new(&[("leave.md", "Staff get 26 days of leave.")])
+}
+
+/// Downloads what these options need, and gives the folder that it is in.
+fn download(scratch: &Scratch, options: &[&str]) -> PathBuf {
+    holds(&scratch.run(&[&["download"], options].concat()).out, &["ready", "MiniLM"]);
+    scratch.run(&["status", "--json"]).json()["downloads"].as_str().unwrap().into()
+}
+
+/// Asks on a machine with no network, that has only these of the downloaded models.
+#[cfg(unix)]
+fn ask_offline(scratch: &Scratch, models: &[&str], options: &[&str]) -> Value {
+    let downloads = download(scratch, &["--judge", SMALL_JUDGE, "--quote"]);
+    std::fs::create_dir_all(scratch.path("hub/askbook")).unwrap();
+    for name in models {
+        let link = scratch.path("hub/askbook").join(name);
+        std::os::unix::fs::symlink(downloads.join(name), link).unwrap();
+    }
+    let mut command = scratch.command(&[&["ask", LEAVE, "--json"], &ON_DOCS[..], options].concat());
+    command.env("HF_HOME", scratch.path("hub")).env_remove("HF_HUB_CACHE");
+    finish(command.env("HF_HUB_OFFLINE", "1"), "").json()
+}
+
+#[cfg(unix)]
+#[test]
+fn without_the_default_judge_the_gate_answers_and_says_so() {
+    let scratch = Scratch::judged(&[("leave.md", "Staff get 26 days of leave.")]);
+    let answer = ask_offline(&scratch, &ENCODERS, &[]);
+    says(&answer, &["26 days"]);
+    holds(&answer["notes"].to_string(), &["No judge", "flan-t5-large", "HF_HUB_OFFLINE"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn without_the_generator_the_answer_is_a_quotation_with_a_note() {
+    let models = [&ENCODERS[..], &["google--flan-t5-small"]].concat();
+    let answer = ask_offline(&leave(), &models, &["--judge", SMALL_JUDGE]);
+    assert_eq!(answer["answer"], "Staff get 26 days of leave.");
+    holds(&answer["notes"].to_string(), &["quoted", "generator", "SmolLM2"]);
+}
+
+#[test]
+fn a_judge_that_was_named_is_never_done_without() {
+    let not_t5 = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tiny-qwen2");
+    leave()
+        .run(&[&["ask", LEAVE, "--judge", not_t5], &ON_DOCS[..]].concat())
+        .fails_with(&["tiny-qwen2", "T5"]);
+}
+
+#[test]
+fn the_default_reranker_is_known_in_any_folder_and_a_weaker_set_up_is_named() {
+    let scratch = leave();
+    let folder = download(&scratch, &["--no-judge"]).join(ENCODERS[1]);
+    let from_folder = scratch.json(&["ask", LEAVE, "--reranker", folder.to_str().unwrap()]);
+    assert_eq!(from_folder["confidence"], scratch.ask(LEAVE)["confidence"]);
+    assert_eq!(from_folder["notes"].to_string(), "[]");
+
+    let weaker = leave().json(&["ask", LEAVE, "--embedder", "intfloat/e5-small-v2"]);
+    holds(&weaker["notes"].to_string(), &["simpler gate"]);
+}
+
+#[test]
+fn french_is_quoted_and_neither_judged_nor_generated() {
+    let page = "Les stagiaires ne reçoivent pas de prime à la fin de l'année. Les bureaux sont ouverts du lundi au vendredi, et ils ferment pendant les fêtes.";
+    let question = "Que reçoivent les stagiaires à la fin de l'année ?";
+    let answer =
+        Scratch::new(&[("primes.md", page)]).json(&["ask", question, "--judge", "no/such-judge"]);
+    says(&answer, &["ne reçoivent pas"]);
+    assert!(answer["origin"] == "quoted" && answer["model"].is_null(), "{answer}");
+}
