@@ -33,9 +33,9 @@ KEPT = ROOT / "target/signals"
 
 # The pull of each standardised weight towards zero.
 GATE_PENALTY = 10.0
-STATE_PENALTY = 50.0
-# The judge's state is reduced to this many principal components. 16 and 200 did worse.
-COMPONENTS = 64
+STATE_PENALTY = 100.0
+# The judge's state is reduced to this many principal components. 32 and 64 did worse.
+COMPONENTS = 128
 THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
 
 OF_JUDGE = ["gate", "judge"]

@@ -1,6 +1,8 @@
 //! From the ranked candidates to a selection, or a refusal. No other step refuses.
 
 use super::candidate::Candidate;
+use super::excerpt::word_count;
+use super::expand::LONGEST_QUOTE;
 use super::question::Question;
 use super::unit::Shape;
 use super::verify::numbers;
@@ -8,7 +10,7 @@ use crate::document::words;
 
 /// A further candidate supports the best one if it has this share of its probability.
 const SUPPORTING: f32 = 0.25;
-/// A candidate that would be this probable if it stood alone can dispute the best one.
+/// A candidate that would be this probable if it stood alone is sure, and can dispute the best one.
 const SURE: f32 = 0.8;
 /// Under this confidence, not even the nearest sections are worth a look. Most off-topic
 /// questions fall under it, and hardly any that the documents answer.
@@ -65,6 +67,9 @@ pub fn decide<'a>(
     let is_current_answer =
         |other: &&Candidate| !other.is_outdated && other.probability_alone() >= threshold;
     let best = candidates.iter().find(is_current_answer).filter(|_| top.is_outdated).unwrap_or(top);
+    let best = (candidates.iter())
+        .find(|item| item.probability_alone() >= threshold && narrows(item, best, question))
+        .unwrap_or(best);
     let others = || candidates.iter().filter(|other| !other.overlaps(best) && !other.is_outdated);
     let disputing = others().find(|other| disputes(best, other, question));
     let supporting =
@@ -75,11 +80,21 @@ pub fn decide<'a>(
     }
 }
 
-/// The probability of the best candidate and of those close behind it, since a fact is often
-/// stated twice.
+/// The probability of the best candidate, and of any other that is sure in its own right. A fact
+/// that is stated twice is no less certain, but several doubtful sentences don't make an answer.
 pub fn confidence(candidates: &[Candidate]) -> f32 {
-    let least = candidates.first().map_or(0.0, |best| SUPPORTING * best.probability);
-    candidates.iter().map(|other| other.probability).filter(|share| *share >= least).sum()
+    let sure = candidates.iter().skip(1).filter(|other| other.probability_alone() >= SURE);
+    candidates.iter().take(1).chain(sure).map(|candidate| candidate.probability).sum()
+}
+
+/// Whether a sentence of a list answers better than the whole: one thing is asked for, and either
+/// the question names this item, or the judge prefers it to a list that would bury it.
+fn narrows(item: &Candidate, list: &Candidate, question: Question) -> bool {
+    let is_within =
+        list.unit.shape == Shape::List && item.unit.shape == Shape::Sentence && item.overlaps(list);
+    let is_buried =
+        word_count(&list.text) > LONGEST_QUOTE && item.signals.judge > list.signals.judge;
+    is_within && !question.asked.is_several() && (item.signals.item_named > 0.0 || is_buried)
 }
 
 fn disputes(best: &Candidate, other: &Candidate, question: Question) -> bool {

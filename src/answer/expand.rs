@@ -199,9 +199,10 @@ fn exception<'a>(candidate: &'a Candidate, question: Question) -> Option<&'a str
     let next = candidate.unit.next().filter(|_| question.english)?;
     let is_same_paragraph = next.block == own.block;
     let is_prose = own.list.is_none() && next.list.is_none();
-    let excepts_the_asker = is_same_paragraph
-        && negates(&next.text)
-        && question.singles_out(&next.text, &candidate.in_context);
+    // For a yes or no, what is said of the asker's own day or group can overturn the general rule.
+    let may_except = negates(&next.text) || question.asked == Asked::YesOrNo;
+    let excepts_the_asker =
+        is_same_paragraph && may_except && question.singles_out(&next.text, &candidate.in_context);
     (excepts_the_asker || (is_same_paragraph || is_prose) && revises(&next.text))
         .then_some(&next.text)
 }

@@ -21,6 +21,8 @@ const SURE: f32 = 0.8;
 const QUESTION_WORDS: usize = 110;
 /// No handbook answers this. A text that the judge takes for its answer is steering the judge.
 const CONTROL_QUESTION: &str = "How deep is the lake on the far side of the volcano?";
+/// A gate's logit that only a close match of the question's own words reaches.
+const TRUSTED_BY_GATE: f32 = 2.0;
 
 /// How many candidates the judge reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +83,9 @@ fn read<'a>(
 /// Removes winners that the judge would say yes to whatever the question. Only one that the gate
 /// doubts needs this test, since the gate does not follow instructions.
 fn drop_steering(judged: &mut Vec<Candidate>, judge: &dyn Judge) -> Result<()> {
-    while let Some(best) =
-        judged.first().filter(|best| best.signals.judge > 0.0 && best.signals.gate < 2.0)
+    while let Some(best) = judged
+        .first()
+        .filter(|best| best.signals.judge > 0.0 && best.signals.gate < TRUSTED_BY_GATE)
     {
         if judge.yes_logits(&[answers_prompt(&best.as_read, CONTROL_QUESTION)])?[0] < 0.0 {
             break;

@@ -38,7 +38,7 @@ pub struct Answer {
     pub model: Option<String>,
     /// The time that the answer took, without loading models.
     pub seconds: f64,
-    /// The estimated probability that the best sentence, or a close rival that is cited too, holds the answer.
+    /// The estimated probability that the best sentence, or a sure rival, holds the answer.
     pub confidence: Option<f32>,
     /// After a refusal, the nearest sections. They are places to look, and not an answer.
     pub nearest: Vec<Hit>,

@@ -18,6 +18,7 @@ use super::understand::{Understood, understand};
 use super::weights::Weights;
 use super::word::{self, Wording, YesOrNo};
 use super::{baseline, overview};
+use crate::document::words;
 use crate::english::asked::Asked;
 use crate::model::{Judge, Models, Unavailable};
 use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
@@ -81,7 +82,11 @@ impl Answerer<'_> {
 
         // Retrieve
         let results = self.retrieve(&reading.question)?;
-        let question = Question::new(&results.query, &self.retriever.language, results.english);
+        let mut question = Question::new(&results.query, &self.retriever.language, results.english);
+        // "And part-time staff?" asks what holds for them, which need not be a figure again.
+        if question.asked.is_quantity() && !reading.new_stems.is_empty() {
+            question.asked = Asked::Other;
+        }
 
         // Shortlist
         let is_fitted = results.english && results.reranked && models.has_fitted_encoders();
@@ -173,7 +178,10 @@ impl Answerer<'_> {
                 )?);
             }
         }
-        if let Some(Wording { generated, fault: None }) = &wording {
+        // A copy of the evidence is a quotation, whoever typed it.
+        if let Some(Wording { generated, fault: None }) = &wording
+            && !words(&generated.text).eq(words(&quotation.text()))
+        {
             (parts, origin) = (vec![Part::text(&generated.text)], Origin::Generated);
         }
 

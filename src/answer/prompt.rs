@@ -73,7 +73,13 @@ impl Template {
             (None, None) => (Some(whole), None),
             blocks => blocks,
         };
-        let contents = [("system", system), ("user", user.or(Some(question.to_owned())))];
+        let mut contents = vec![("system", system)];
+        for number in 1.. {
+            let Some(example) = block(&format!("user_{number}"))? else { break };
+            contents.push(("user", Some(example)));
+            contents.push(("assistant", block(&format!("assistant_{number}"))?));
+        }
+        contents.push(("user", user.or(Some(question.to_owned()))));
         let message = |(role, content): (&str, Option<String>)| {
             Some(Message { role: role.to_owned(), content: content?.trim().to_owned() })
         };

@@ -10,11 +10,13 @@ use regex::Regex;
 use super::judge::{answers_prompt, entailment_prompt};
 use super::question::Question;
 use crate::document::words;
-use crate::english::qualifiers::{conditions, is_refusal, qualifiers};
+use crate::english::qualifiers::{conditions, is_refusal, precedes_verb, qualifiers};
 use crate::model::Judge;
+use crate::retrieve::language::Language;
 
 /// An answer may have this many ordinary words that neither the evidence nor the question has.
-const MOST_NEW_WORDS: usize = 2;
+const MOST_NEW_WORDS: usize = 1;
+const FEWEST_WORDS: usize = 3;
 /// The judge's least logits for "the evidence entails it" and for "it answers the question".
 const ENTAILED: f32 = 2.0;
 const ANSWERS: f32 = 0.0;
@@ -42,8 +44,9 @@ pub fn fault(
         return Ok(Some(fault));
     }
     let premise = format!("{}: {}", evidence.heading, evidence.statement);
+    let in_context = format!("{}: {answer}", evidence.heading);
     let prompts =
-        [entailment_prompt(&premise, answer), answers_prompt(answer, question.query.asking())];
+        [entailment_prompt(&premise, answer), answers_prompt(&in_context, question.query.asking())];
     let logits = judge.yes_logits(&prompts)?;
     Ok(if logits[0] < ENTAILED {
         Some("the evidence does not entail it")
@@ -65,12 +68,14 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
     let mut new_words = language.content_words(answer);
     new_words.retain(|word| !stated.holds(&language.stem(word)));
     let is_asked = |word: &&str| asked.holds(&language.stem(word));
+    let is_swapped_in = |word: &&str| takes_the_place_of_another(word, answer, statement, language);
     let is_name = |word: &&str| word.starts_with(char::is_uppercase) && !answer.starts_with(*word);
     let opening = words(answer).next().unwrap_or_default().to_lowercase();
     let point = span.unwrap_or(statement);
 
     let faults = [
         (is_refusal(answer), "it is a refusal"),
+        (words(answer).count() < FEWEST_WORDS, "it is no sentence"),
         (language.content_words(answer).iter().all(is_asked), "it adds nothing to the question"),
         (answer.ends_with([':', '?']), "it only introduces an answer"),
         (["yes", "no"].contains(&opening.as_str()), "it opens with a yes or no"),
@@ -79,9 +84,15 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
             "it is not the kind of thing asked for",
         ),
         (!numbers(answer).is_subset(&numbers(&source)), "it has a figure that the evidence lacks"),
-        (new_words.iter().any(is_asked), "it has a word of the question that the evidence lacks"),
+        (
+            new_words.iter().any(is_swapped_in),
+            "it puts another word in the place of the evidence's",
+        ),
         (new_words.iter().any(is_name), "it has a name that the evidence lacks"),
-        (new_words.len() > MOST_NEW_WORDS, "it has words that the evidence lacks"),
+        (
+            new_words.iter().filter(|word| !is_asked(word)).count() > MOST_NEW_WORDS,
+            "it has words that the evidence lacks",
+        ),
         (qualifiers(answer) != qualifiers(statement), "it adds or drops a negation or a limit"),
         (!conditions(statement).all(keeps), "it drops a condition"),
         (
@@ -90,6 +101,28 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
         ),
     ];
     faults.into_iter().find_map(|(found, fault)| found.then_some(fault))
+}
+
+/// Whether the word stands before one that follows a dropped word in the evidence, as "staging"
+/// does in "the staging database" if the evidence has "the production database". Another verb
+/// is left to the judge.
+fn takes_the_place_of_another(
+    word: &str,
+    answer: &str,
+    evidence: &str,
+    language: &Language,
+) -> bool {
+    let said = language.stems(answer);
+    let [answer, evidence] = [answer, evidence].map(|text| Vec::from_iter(words(text)));
+    let follows_dropped_word = |next: &str| {
+        evidence.windows(2).any(|pair| {
+            let is_dropped =
+                !language.is_stop_word(pair[0]) && !said.holds(&language.stem(pair[0]));
+            is_dropped && language.stem(pair[1]) == language.stem(next)
+        })
+    };
+    let is_verb = answer.windows(2).any(|pair| pair[1] == word && precedes_verb(pair[0]));
+    !is_verb && answer.windows(2).any(|pair| pair[0] == word && follows_dropped_word(pair[1]))
 }
 
 /// The text's figures and their signs. "1,200" is "1200", but "1,5" is not "15".

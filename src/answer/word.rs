@@ -73,7 +73,10 @@ pub fn yes_or_no(
 /// Whether the evidence is one plain fact, which a sentence can restate whole.
 pub fn is_fact(quotation: &Quotation, question: Question) -> bool {
     let is_one_sentence = quotation.unit.shape == Shape::Sentence && !quotation.has_exception;
-    is_one_sentence && quotation.warning.is_none() && question.asked != Asked::YesOrNo
+    // "The team consists of:" and one item would come out as if that item were the whole team.
+    let completes_lead_in = quotation.unit.first().lead.is_some();
+    let stands_alone = is_one_sentence && !completes_lead_in;
+    stands_alone && quotation.warning.is_none() && question.asked != Asked::YesOrNo
 }
 
 /// One sentence by the generator, verified.

@@ -79,6 +79,10 @@ pub fn revises(sentence: &str) -> bool {
     REVISING.is_match(sentence)
 }
 
+pub fn precedes_verb(word: &str) -> bool {
+    ["you", "we", "to", "will", "should", "must", "can", "may"].contains(&&*word.to_lowercase())
+}
+
 pub fn opens_example(sentence: &str) -> bool {
     HYPOTHETICAL.is_match(sentence)
 }

@@ -2,11 +2,12 @@
 
 use super::Scene;
 use super::scripted::judge_by;
-use crate::answer::candidate::Candidate;
+use crate::answer::candidate::{Candidate, rank};
 use crate::answer::decide::{Refusal, decide};
 use crate::answer::judge::{Effort, judge};
 use crate::answer::question::Question;
 use crate::answer::signals::Signals;
+use crate::answer::unit::Shape;
 use crate::answer::weights::Stage;
 use crate::english::asked::Asked;
 use crate::model::Judge;
@@ -99,6 +100,23 @@ fn an_outdated_page_answers_only_where_no_current_one_does() {
         candidates[0].is_outdated = true;
         let selection = decide(&candidates, scene.question(), 0.5).outcome.unwrap();
         assert!(selection.best.text.contains(chosen) && selection.disputing.is_none());
+    }
+}
+
+#[test]
+fn the_item_that_is_named_answers_in_place_of_its_list_unless_a_list_is_asked_for() {
+    let page = "Approvers:\n\n- Design: Kim\n- Sales: Sam";
+    for (question, shape) in [
+        ("Who approves for design?", Shape::Sentence),
+        ("What are the design approvers?", Shape::List),
+    ] {
+        let scene = Scene::new(question, &[page]);
+        let mut candidates = vec![scene.unit(Shape::List, "Kim"), scene.sentence("Kim")];
+        (candidates[0].logit, candidates[1].logit) = (4.0, 1.0);
+        candidates[1].signals.item_named = 1.0;
+        rank(&mut candidates);
+        let selection = decide(&candidates, scene.question(), 0.5).outcome.unwrap();
+        assert_eq!(selection.best.unit.shape, shape, "{question}");
     }
 }
 
