@@ -40,7 +40,7 @@ THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
 
 OF_JUDGE = ["gate", "judge"]
 # What joins the gate's logit and the judge's.
-JUDGED = ["bias", *OF_JUDGE, "in_range", "out_of_range", "question_length"]
+JUDGED = ["bias", *OF_JUDGE, "in_range"]
 # The plain gate serves every embedder and language, so it takes no signal on one's own scale.
 PLAIN = [
     "bias",
@@ -61,6 +61,9 @@ PLAIN = [
     "in_range",
     "out_of_range",
 ]
+# It cannot tell a paraphrase from a neighbouring subject. Fitted on these kinds of question too, it
+# learns to distrust shared words, which are all that it has.
+BEYOND_PLAIN = {"paraphrase", "long", "chatty"}
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -90,7 +93,9 @@ def measure(stage: str, options: list[str]) -> list[Question]:
             command = [ASKBOOK, "eval", str(path), "--docs", str(path.with_suffix(""))]
             command += ["--quote", "--signals", str(kept), *options]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        questions += [json.loads(line) | {"set": path.stem} for line in kept.open()]
+        for labelled, measured in zip(path.open(), kept.open(), strict=True):
+            kind = json.loads(labelled).get("kind")
+            questions.append(json.loads(measured) | {"set": path.stem, "kind": kind})
     return questions
 
 
@@ -176,7 +181,10 @@ def fit_gate(title: str, questions: list[Question], names: list[str]) -> dict[st
 
 def fit_plain(fitted: dict[str, Any]) -> None:
     questions = measure("plain", ["--no-judge", "--no-rerank"])
-    fitted["plain"]["gate"]["signals"] = fit_gate("plain gate", questions, PLAIN)
+    fitted["full"]["prefilter"] = fit_gate("prefilter", questions, PLAIN)
+    literal = [question for question in questions if question["kind"] not in BEYOND_PLAIN]
+    names = [*PLAIN, "sentence_coverage"]
+    fitted["plain"]["gate"]["signals"] = fit_gate("plain gate", literal, names)
 
 
 def fit_full(fitted: dict[str, Any]) -> None:
@@ -217,7 +225,9 @@ def main() -> None:
     fitted = json.loads(WEIGHTS.read_text())
     stages[parser.parse_args().stage](fitted)
     # The state's thousand weights go on one line.
-    text = re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=2))
+    text = re.sub(
+        r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=2)
+    )
     WEIGHTS.write_text(text + "\n")
 
 

@@ -6,6 +6,7 @@ use super::candidate::{Candidate, rank};
 use super::decide::confidence;
 use super::excerpt::excerpt;
 use super::question::Question;
+use super::unit::Shape;
 use super::weights::Stage;
 use crate::model::Judge;
 use crate::store::dot;
@@ -44,7 +45,10 @@ pub fn judge<'a>(
     let mut judged = read(first.to_vec(), question, weights, judge)?;
     rank(&mut judged);
     drop_steering(&mut judged, judge)?;
-    if effort == Effort::Full || confidence(&judged) < SURE {
+    // A list may be sure only because one of its items is the answer.
+    let leads_with_list = judged.first().is_some_and(|best| best.unit.shape == Shape::List);
+    let may_narrow = leads_with_list && !question.asked.is_several();
+    if effort == Effort::Full || confidence(&judged) < SURE || may_narrow {
         judged.extend(read(second_look(rest), question, weights, judge)?);
         rank(&mut judged);
         drop_steering(&mut judged, judge)?;

@@ -18,7 +18,6 @@ use super::understand::{Understood, understand};
 use super::weights::Weights;
 use super::word::{self, Wording, YesOrNo};
 use super::{baseline, overview};
-use crate::document::words;
 use crate::english::asked::Asked;
 use crate::model::{Judge, Models, Unavailable};
 use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
@@ -180,7 +179,7 @@ impl Answerer<'_> {
         }
         // A copy of the evidence is a quotation, whoever typed it.
         if let Some(Wording { generated, fault: None }) = &wording
-            && !words(&generated.text).eq(words(&quotation.text()))
+            && !word::is_copy(&generated.text, &quotation, question)
         {
             (parts, origin) = (vec![Part::text(&generated.text)], Origin::Generated);
         }

@@ -7,6 +7,7 @@ use super::editions::outdated_paths;
 use super::expand::only_introduces;
 use super::measure::Measurer;
 use super::question::Question;
+use super::signals::Signals;
 use super::unit::{Shape, units_of};
 use super::weights::Weights;
 use crate::english::asked::Asked;
@@ -16,8 +17,8 @@ use crate::store::Snapshot;
 
 /// The units of this many of the best passages are weighed, and those of the nearest by meaning.
 const PASSAGES: usize = 6;
-/// The full gate weighs this many of the plain gate's best. On the training sets, weighing all 84
-/// takes twice as long and gets the answer into the best five for 0.8% more of the questions.
+/// The full gate weighs this many of the prefilter's best. On the training sets, weighing all 84
+/// gets the answer into the best five for under 1% more of the questions.
 const FINALISTS: usize = 12;
 
 /// Best first. Only units with one of the `required` stems are kept, if there are any.
@@ -39,22 +40,21 @@ pub fn shortlist<'a>(
         let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
         has_required && !question.query.has_another_code(in_context)
     });
-    weigh(&mut candidates, Weights::plain());
-
-    if weights.uses_english_models {
+    if let Some(prefilter) = &weights.prefilter {
+        weigh(&mut candidates, prefilter);
         candidates.truncate(FINALISTS);
         let mut measurer = Measurer { candidates: &mut candidates, question };
         measurer.add_bare_cosines(models.embedder()?)?;
         measurer.add_synonyms(models.embedder()?)?;
         measurer.add_reader(models.reader()?)?;
-        weigh(&mut candidates, weights);
     }
+    weigh(&mut candidates, &weights.gate.signals);
     Ok(candidates)
 }
 
-fn weigh(candidates: &mut [Candidate], weights: &Weights) {
+fn weigh(candidates: &mut [Candidate], weights: &Signals) {
     for candidate in candidates.iter_mut() {
-        candidate.logit = candidate.signals.weighted_by(&weights.gate.signals);
+        candidate.logit = candidate.signals.weighted_by(weights);
     }
     rank(candidates);
 }

@@ -10,7 +10,9 @@ use regex::Regex;
 use super::judge::{answers_prompt, entailment_prompt};
 use super::question::Question;
 use crate::document::words;
-use crate::english::qualifiers::{conditions, is_refusal, precedes_verb, qualifiers};
+use crate::english::qualifiers::{bounds_a_tier, conditions, is_refusal, qualifiers};
+use crate::english::ranges::{self, Fit};
+use crate::english::roles::{is_modal, may_be_the_asker, precedes_verb};
 use crate::model::Judge;
 use crate::retrieve::language::Language;
 
@@ -68,10 +70,18 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
     let mut new_words = language.content_words(answer);
     new_words.retain(|word| !stated.holds(&language.stem(word)));
     let is_asked = |word: &&str| asked.holds(&language.stem(word));
-    let is_swapped_in = |word: &&str| takes_the_place_of_another(word, answer, statement, language);
+    let is_swapped_in = |word: &&str| {
+        is_asked(word) && takes_the_place_of_another(word, answer, statement, language)
+    };
     let is_name = |word: &&str| word.starts_with(char::is_uppercase) && !answer.starts_with(*word);
     let opening = words(answer).next().unwrap_or_default().to_lowercase();
     let point = span.unwrap_or(statement);
+    // The bounds of a tier need not be repeated to an asker who is within them.
+    let is_in_tier = ranges::fit(question.text(), statement) == Fit::Inside;
+    let mut limits = qualifiers(statement);
+    limits.retain(|limit| {
+        !(is_in_tier && bounds_a_tier(limit)) || qualifiers(answer).contains(limit)
+    });
 
     let faults = [
         (is_refusal(answer), "it is a refusal"),
@@ -86,14 +96,18 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
         (!numbers(answer).is_subset(&numbers(&source)), "it has a figure that the evidence lacks"),
         (
             new_words.iter().any(is_swapped_in),
-            "it puts another word in the place of the evidence's",
+            "it puts the question's subject in the place of the evidence's",
         ),
         (new_words.iter().any(is_name), "it has a name that the evidence lacks"),
         (
             new_words.iter().filter(|word| !is_asked(word)).count() > MOST_NEW_WORDS,
             "it has words that the evidence lacks",
         ),
-        (qualifiers(answer) != qualifiers(statement), "it adds or drops a negation or a limit"),
+        (
+            gives_the_asker_anothers_part(answer, statement, language),
+            "it says \"you\" for someone else",
+        ),
+        (qualifiers(answer) != limits, "it adds or drops a negation or a limit"),
         (!conditions(statement).all(keeps), "it drops a condition"),
         (
             !keeps(point) || !numbers(point).is_subset(&numbers(answer)),
@@ -123,6 +137,21 @@ fn takes_the_place_of_another(
     };
     let is_verb = answer.windows(2).any(|pair| pair[1] == word && precedes_verb(pair[0]));
     !is_verb && answer.windows(2).any(|pair| pair[0] == word && follows_dropped_word(pair[1]))
+}
+
+/// Whether "you" do what the evidence has someone else do: "You pay" for "The company pays".
+fn gives_the_asker_anothers_part(answer: &str, evidence: &str, language: &Language) -> bool {
+    let is_you = |word: &&str| word.eq_ignore_ascii_case("you");
+    let [answer, evidence] =
+        [answer, evidence].map(|text| Vec::from_iter(words(text).filter(|word| !is_modal(word))));
+    let is_someone_else = |actor: &str| {
+        actor.eq_ignore_ascii_case("we")
+            || !language.is_stop_word(actor) && !may_be_the_asker(actor)
+    };
+    answer.windows(2).filter(|pair| is_you(&pair[0])).any(|own| {
+        let is_same_verb = |pair: &&[&str]| language.stem(pair[1]) == language.stem(own[1]);
+        evidence.windows(2).filter(is_same_verb).any(|pair| is_someone_else(pair[0]))
+    })
 }
 
 /// The text's figures and their signs. "1,200" is "1200", but "1,5" is not "15".

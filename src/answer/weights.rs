@@ -11,9 +11,9 @@ use super::signals::Signals;
 
 #[derive(Deserialize)]
 pub struct Weights {
-    /// They weigh the span reader and synonyms too.
-    pub uses_english_models: bool,
-    /// For the cheap signals alone.
+    /// If the gate weighs the span reader and synonyms, which are slow, these pick its candidates.
+    pub prefilter: Option<Signals>,
+    /// For every signal but the judge's.
     pub gate: Stage,
     /// For the gate's logit together with a judge's.
     any_judge: Stage,

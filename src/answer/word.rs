@@ -13,7 +13,7 @@ use super::settings::Settings;
 use super::unit::Shape;
 use super::verify::{Evidence, fault};
 use crate::english::asked::Asked;
-use crate::english::qualifiers::conditions;
+use crate::english::qualifiers::{conditions, refers_back};
 use crate::english::ranges::{self, Fit};
 use crate::model::{Generate, Judge};
 
@@ -46,7 +46,12 @@ pub fn yes_or_no(
         return Ok(YesOrNo::Unsure);
     }
     let heading = candidate.unit.first().own_heading();
-    let mut prompts = vec![polarity_prompt(&format!("{heading}: {evidence}"), question.text())];
+    // What is said of the asker's own day or group decides, and the general rule only distracts.
+    let is_more_specific = |last: &&str| question.singles_out(last, &candidate.in_context);
+    let exception = Some(quotation.unit.last().text.as_str()).filter(|_| quotation.has_exception);
+    let deciding = exception.filter(is_more_specific).filter(|text| !refers_back(text));
+    let deciding = format!("{heading}: {}", deciding.unwrap_or(&evidence));
+    let mut prompts = vec![polarity_prompt(&deciding, question.text())];
     // A condition is met if the question has most of its words, or if the judge finds it there.
     let asked = question.language.stems(question.text());
     let is_stated = |clause: &&str| {
@@ -77,6 +82,11 @@ pub fn is_fact(quotation: &Quotation, question: Question) -> bool {
     let completes_lead_in = quotation.unit.first().lead.is_some();
     let stands_alone = is_one_sentence && !completes_lead_in;
     stands_alone && quotation.warning.is_none() && question.asked != Asked::YesOrNo
+}
+
+/// Whether the text differs from the quotation in nothing but signs and stop words.
+pub fn is_copy(text: &str, quotation: &Quotation, question: Question) -> bool {
+    question.language.content_words(text) == question.language.content_words(&quotation.text())
 }
 
 /// One sentence by the generator, verified.

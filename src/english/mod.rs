@@ -8,6 +8,7 @@ pub mod conversation;
 pub mod dates;
 pub mod qualifiers;
 pub mod ranges;
+pub mod roles;
 
 use regex::Regex;
 

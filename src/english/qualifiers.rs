@@ -79,8 +79,9 @@ pub fn revises(sentence: &str) -> bool {
     REVISING.is_match(sentence)
 }
 
-pub fn precedes_verb(word: &str) -> bool {
-    ["you", "we", "to", "will", "should", "must", "can", "may"].contains(&&*word.to_lowercase())
+/// Of one of the [`qualifiers`]. "Up to" is left out, since it mostly caps what is given.
+pub fn bounds_a_tier(limit: &str) -> bool {
+    ["more", "less", "fewer", "over", "under", "above", "below"].contains(&limit)
 }
 
 pub fn opens_example(sentence: &str) -> bool {

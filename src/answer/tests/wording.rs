@@ -3,13 +3,17 @@ use std::ops::ControlFlow;
 use super::Scene;
 use super::scripted::{Says, judge_by};
 use crate::answer::Settings;
+use crate::answer::candidate::Candidate;
 use crate::answer::expand::expand;
 use crate::answer::word::{Wording, YesOrNo, restate, yes_or_no};
 use crate::model::Judge;
 
 fn worded(evidence: &str, question: &str, answer: &'static str, judge: &dyn Judge) -> Wording {
     let scene = Scene::new(question, &[&format!("# Acme\n{evidence}")]);
-    let (sentence, settings) = (scene.sentence(""), Settings::checked());
+    // As the span reader would, this points at the last figure, or else at all of it.
+    let figure = regex::Regex::new("[0-9][0-9,]*").unwrap().find_iter(evidence).last();
+    let sentence = Candidate { span: figure.map(|found| found.range()), ..scene.sentence("") };
+    let settings = Settings::checked();
     let listener = &mut |_: &str| ControlFlow::Continue(());
     restate(&sentence, scene.question(), &settings, &mut Says(answer), judge, listener).unwrap()
 }
@@ -50,6 +54,7 @@ fn a_changed_figure_name_or_condition_fails_whatever_the_judge_says() {
         ("The fee is €40.", "What is the fee?", "The fee is $40."),
         ("Kim signs leases.", "Who signs leases?", "Leases are signed by Sam."),
         ("Kim signs leases.", "Who signs leases?", "I don't know."),
+        ("Acme will pay the premium.", "Who pays the premium?", "You pay the premium."),
         ("Wine is not paid for.", "What about wine?", "Wine is paid for."),
         ("Production uses port 5432.", "What port does staging use?", "Staging uses port 5432."),
         ("Staff get 26 days and interns 10.", "How many days do staff get?", "Staff get 10 days."),
@@ -60,6 +65,28 @@ fn a_changed_figure_name_or_condition_fails_whatever_the_judge_says() {
     ] {
         assert!(worded(evidence, question, answer, &judge_by(|_| 9.0)).fault.is_some(), "{answer}");
     }
+}
+
+#[test]
+fn a_tier_may_go_unsaid_only_to_an_asker_who_is_in_it() {
+    let passes = |question| {
+        let evidence = "Staff with more than 5 years of service receive 30 days.";
+        worded(evidence, question, "You receive 30 days.", &judge_by(|_| 9.0)).fault.is_none()
+    };
+    assert!(passes("I have been here 7 years. How many days do I receive?"));
+    assert!(!passes("I have been here 2 years. How many days do I receive?"));
+    assert!(!passes("How many days do I receive?"));
+}
+
+#[test]
+fn what_is_said_of_the_askers_own_day_decides_against_the_general_rule() {
+    let page = "The pool opens early. Swimmers stay away on Mondays.";
+    let scene = Scene::new("Is the pool open on Monday?", &[page]);
+    let judge = judge_by(|prompt| if prompt.contains("opens early") { 5.0 } else { -5.0 });
+    let (rule, asked) = (scene.sentence("pool"), scene.question());
+    let quotation = expand(&rule, asked);
+    assert!(quotation.text().ends_with("on Mondays."));
+    assert_eq!(yes_or_no(&rule, &quotation, asked, &judge).unwrap(), YesOrNo::No);
 }
 
 #[test]
