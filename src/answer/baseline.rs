@@ -6,6 +6,7 @@ use super::decide::Refusal;
 use super::generate::{Listener, generate};
 use super::outcome::{Answer, Origin};
 use super::parts::Part;
+use super::prompt::Request;
 use super::settings::Settings;
 use crate::document::Hit;
 use crate::english::qualifiers::is_refusal;
@@ -50,7 +51,8 @@ fn unchecked(
     listener: Listener,
 ) -> Result<Answer> {
     let lines: Vec<String> = hits.iter().map(|hit| hit.text.clone()).collect();
-    let generated = generate(&mut *models.generator()?, settings, question, &lines, listener)?;
+    let generated =
+        generate(&mut *models.generator()?, settings, Request::new(question, &lines), listener)?;
     let mut answer = if generated.text.is_empty() || is_refusal(&generated.text) {
         Answer::declined(question, "The model found no answer in what it was given.")
     } else {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
 
+use super::prompt::Request;
 use super::settings::Settings;
 use crate::chunk::sentences;
 use crate::model::{Ending, Generate};
@@ -34,15 +35,15 @@ pub struct Generated {
 pub fn generate(
     generator: &mut dyn Generate,
     settings: &Settings,
-    question: &str,
-    evidence: &[String],
+    request: Request,
     listener: Listener,
 ) -> Result<Generated> {
     let context_length = generator.context_length();
     let room = context_length - settings.decoding.max_tokens.min(context_length / 4);
-    let (template, mut used) = (settings.template()?, evidence.len());
+    let (template, mut used) = (settings.template()?, request.evidence.len());
     let messages = loop {
-        let messages = template.messages(question, &evidence[..used], settings.rule)?;
+        let evidence = &request.evidence[..used];
+        let messages = template.messages(Request { evidence, ..request }, settings.rule)?;
         let tokens = generator.count_tokens(&messages)?;
         if tokens <= room {
             break messages;

@@ -12,12 +12,12 @@ use crate::model::Judge;
 use crate::store::dot;
 
 /// The first look is at this many of the gate's best.
-const FIRST_LOOK: usize = 3;
+const FIRST_LOOK: usize = 2;
 /// The second look adds this many more of the gate's, and this many of the nearest by meaning.
 const MORE_BY_GATE: usize = 2;
 const MORE_BY_MEANING: usize = 2;
 /// At this confidence after the first look, a second hardly ever changes the answer.
-const SURE: f32 = 0.8;
+const SURE: f32 = 0.7;
 /// Of a long question, the judge reads the end, which is where people ask.
 const QUESTION_WORDS: usize = 110;
 /// No handbook answers this. A text that the judge takes for its answer is steering the judge.
@@ -44,15 +44,18 @@ pub fn judge<'a>(
     let (first, rest) = shortlist.split_at(FIRST_LOOK.min(shortlist.len()));
     let mut judged = read(first.to_vec(), question, weights, judge)?;
     rank(&mut judged);
-    drop_steering(&mut judged, judge)?;
     // A list may be sure only because one of its items is the answer.
     let leads_with_list = judged.first().is_some_and(|best| best.unit.shape == Shape::List);
     let may_narrow = leads_with_list && !question.asked.is_several();
-    if effort == Effort::Full || confidence(&judged) < SURE || may_narrow {
-        judged.extend(read(second_look(rest), question, weights, judge)?);
-        rank(&mut judged);
+    if effort == Effort::UntilSure && confidence(&judged) >= SURE && !may_narrow {
         drop_steering(&mut judged, judge)?;
+        if confidence(&judged) >= SURE {
+            return Ok(judged);
+        }
     }
+    judged.extend(read(second_look(rest), question, weights, judge)?);
+    rank(&mut judged);
+    drop_steering(&mut judged, judge)?;
     Ok(judged)
 }
 

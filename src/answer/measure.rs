@@ -12,7 +12,7 @@ use crate::chunk::divided_words;
 use crate::document::{lay_out, words};
 use crate::english::asked::Asked;
 use crate::english::ranges::{self, Fit};
-use crate::model::{Embedder, Purpose, Reader};
+use crate::model::{Embed, Models, Purpose, Reader};
 use crate::retrieve::language::Stems;
 use crate::retrieve::{RERANKED, Term};
 use crate::store::dot;
@@ -35,8 +35,8 @@ fn coverage(terms: &[&Term], stems: &Stems) -> f32 {
 }
 
 /// The cosine, rescaled so that unrelated texts get zero with any embedder.
-fn similarity(embedder: &Embedder) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
-    let unrelated = embedder.unrelated_cosine()?;
+fn similarity(models: &Models) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
+    let unrelated = models.embedder()?.unrelated_cosine()?;
     Ok(move |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated))
 }
 
@@ -113,8 +113,8 @@ impl Measurer<'_, '_> {
     }
 
     /// How near the candidate is to the question, in its context.
-    pub fn add_cosines(&mut self, embedder: &Embedder) -> Result<()> {
-        let cosines = self.cosines(embedder, |candidate| &candidate.in_context)?;
+    pub fn add_cosines(&mut self, models: &Models) -> Result<()> {
+        let cosines = self.cosines(models, |candidate| &candidate.in_context)?;
         for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
             candidate.signals.cosine = cosine;
         }
@@ -123,8 +123,8 @@ impl Measurer<'_, '_> {
     }
 
     /// The same without its context, which it shares with its neighbours.
-    pub fn add_bare_cosines(&mut self, embedder: &Embedder) -> Result<()> {
-        let cosines = self.cosines(embedder, |candidate| &candidate.text)?;
+    pub fn add_bare_cosines(&mut self, models: &Models) -> Result<()> {
+        let cosines = self.cosines(models, |candidate| &candidate.text)?;
         for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
             candidate.signals.bare_cosine = cosine;
         }
@@ -133,28 +133,29 @@ impl Measurer<'_, '_> {
 
     fn cosines(
         &self,
-        embedder: &Embedder,
+        models: &Models,
         text_of: for<'c> fn(&'c Candidate) -> &'c String,
     ) -> Result<Vec<f32>> {
-        let similarity = similarity(embedder)?;
-        let question = embedder.embed(&[self.question.text()], Purpose::Query)?.concat();
-        let texts = Vec::from_iter(self.candidates.iter().map(text_of));
-        let vectors = embedder.embed(&texts, Purpose::Document)?;
+        let similarity = similarity(models)?;
+        let question = models.vectors(&[self.question.text()], Purpose::Query)?.concat();
+        let texts = Vec::from_iter(self.candidates.iter().map(text_of).map(String::as_str));
+        let vectors = models.vectors(&texts, Purpose::Document)?;
         Ok(vectors.iter().map(|vector| similarity(&question, vector)).collect())
     }
 
     /// Whether each word of the question has at least a synonym in the candidate. This is what
     /// tells a paraphrase from a neighbouring subject.
-    pub fn add_synonyms(&mut self, embedder: &Embedder) -> Result<()> {
+    pub fn add_synonyms(&mut self, models: &Models) -> Result<()> {
         let Question { query, language, .. } = self.question;
         let (terms, asking) = (Vec::from_iter(&query.terms), self.question.asking_terms());
-        let similarity = similarity(embedder)?;
+        let similarity = similarity(models)?;
         let own = self.candidates.iter().flat_map(|c| language.content_words(&c.in_context));
         let all = own.chain(terms.iter().map(|term| term.word.as_str())).map(str::to_lowercase);
-        let vocabulary = Vec::from_iter(BTreeSet::from_iter(all));
-        let vectors: BTreeMap<&String, Vec<f32>> =
-            vocabulary.iter().zip(embedder.embed(&vocabulary, Purpose::Query)?).collect();
-        let vector_of = |word: &str| &vectors[&word.to_lowercase()];
+        let vocabulary = BTreeSet::from_iter(all);
+        let vocabulary = Vec::from_iter(vocabulary.iter().map(String::as_str));
+        let vectors = models.vectors(&vocabulary, Purpose::Query)?;
+        let vectors: BTreeMap<&str, Vec<f32>> = vocabulary.into_iter().zip(vectors).collect();
+        let vector_of = |word: &str| &vectors[word.to_lowercase().as_str()];
         for Candidate { in_context, signals, .. } in self.candidates.iter_mut() {
             let stems = language.stems(in_context);
             let own = Vec::from_iter(language.content_words(in_context).into_iter().map(vector_of));

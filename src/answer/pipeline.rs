@@ -163,7 +163,7 @@ impl Answerer<'_> {
                     YesOrNo::Unsure => {}
                 }
             } else if settings.generate
-                && word::is_fact(&quotation, question)
+                && word::is_fact(best, &quotation, question)
                 && let Some(mut generator) =
                     or_note(self.models.generator(), NO_GENERATOR, &mut notes)?
             {
@@ -177,10 +177,7 @@ impl Answerer<'_> {
                 )?);
             }
         }
-        // A copy of the evidence is a quotation, whoever typed it.
-        if let Some(Wording { generated, fault: None }) = &wording
-            && !word::is_copy(&generated.text, &quotation, question)
-        {
+        if let Some(Wording { generated, fault: None }) = &wording {
             (parts, origin) = (vec![Part::text(&generated.text)], Origin::Generated);
         }
 

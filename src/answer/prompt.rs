@@ -15,6 +15,21 @@ const NAME: &str = "prompt";
 #[derive(Clone, Debug)]
 pub struct Template(Environment<'static>);
 
+/// What the generator is asked.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub question: &'a str,
+    pub evidence: &'a [String],
+    /// Counts from 1.
+    pub attempt: usize,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(question: &'a str, evidence: &'a [String]) -> Self {
+        Self { question, evidence, attempt: 1 }
+    }
+}
+
 impl Template {
     /// For the unchecked answers.
     pub fn textbook() -> Result<Self> {
@@ -29,7 +44,7 @@ impl Template {
     pub fn from_file(path: &Path) -> Result<Self> {
         let read = || {
             let template = Self::new(decode(&std::fs::read(path)?, None)?)?;
-            let trial = template.messages("?", &["\u{1}".to_owned()], true)?;
+            let trial = template.messages(Request::new("?", &["\u{1}".to_owned()]), true)?;
             ensure!(
                 trial.iter().any(|message| message.content.contains('\u{1}')),
                 "it never shows the evidence"
@@ -54,13 +69,9 @@ impl Template {
         Ok(Self(environment))
     }
 
-    pub fn messages(
-        &self,
-        question: &str,
-        evidence: &[String],
-        rule: bool,
-    ) -> Result<Vec<Message>> {
-        let values = context! { question, rule, context => Serde(evidence) };
+    pub fn messages(&self, request: Request, rule: bool) -> Result<Vec<Message>> {
+        let Request { question, evidence, attempt } = request;
+        let values = context! { question, rule, attempt, context => Serde(evidence) };
         let mut rendered =
             self.0.get_template(NAME)?.render_captured(values).context("it fails to render")?;
         let whole = rendered.output().to_owned();

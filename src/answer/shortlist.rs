@@ -34,7 +34,7 @@ pub fn shortlist<'a>(
     let mut measurer = Measurer { candidates: &mut candidates, question };
     measurer.add_words();
     measurer.add_structure();
-    measurer.add_cosines(models.embedder()?)?;
+    measurer.add_cosines(models)?;
     candidates.retain(|Candidate { in_context, .. }| {
         let stems = question.language.stems(in_context);
         let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
@@ -44,8 +44,8 @@ pub fn shortlist<'a>(
         weigh(&mut candidates, prefilter);
         candidates.truncate(FINALISTS);
         let mut measurer = Measurer { candidates: &mut candidates, question };
-        measurer.add_bare_cosines(models.embedder()?)?;
-        measurer.add_synonyms(models.embedder()?)?;
+        measurer.add_bare_cosines(models)?;
+        measurer.add_synonyms(models)?;
         measurer.add_reader(models.reader()?)?;
     }
     weigh(&mut candidates, &weights.gate.signals);

@@ -10,9 +10,14 @@ use regex::Regex;
 use super::judge::{answers_prompt, entailment_prompt};
 use super::question::Question;
 use crate::document::words;
-use crate::english::qualifiers::{bounds_a_tier, conditions, is_refusal, qualifiers};
+use crate::english::numerals::in_digits;
+use crate::english::qualifiers::{
+    bounds_a_tier, conditions, is_refusal, qualifiers, stays_in_its_clause,
+};
 use crate::english::ranges::{self, Fit};
-use crate::english::roles::{is_modal, may_be_the_asker, precedes_verb};
+use crate::english::roles::{
+    describes_the_asker, groups_of_staff, is_modal, may_be_the_asker, precedes_verb,
+};
 use crate::model::Judge;
 use crate::retrieve::language::Language;
 
@@ -29,6 +34,8 @@ static NUMBER: LazyLock<Regex> =
 pub struct Evidence<'a> {
     /// The sentence with its lead-in and antecedent.
     pub statement: &'a str,
+    /// If the sentence is an item of a list, what introduces the list.
+    pub lead_in: Option<&'a str>,
     /// The headings above it.
     pub heading: &'a str,
     /// The words that the span reader takes for the answer.
@@ -60,7 +67,9 @@ pub fn fault(
 /// The judge misses a dropped condition, and the question's subject put on another's figure. So
 /// figures, names, subjects and conditions must be the evidence's own, letter for letter.
 fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Option<&'static str> {
-    let Evidence { statement, heading, span } = *evidence;
+    let Evidence { statement, lead_in, heading, span } = *evidence;
+    let [answer, statement, point] = [answer, statement, span.unwrap_or(statement)].map(in_digits);
+    let (answer, statement, point) = (answer.as_str(), statement.as_str(), point.as_str());
     let language = question.language;
     let source = format!("{heading} {statement}");
     let [said, stated, asked] = [answer, &source, question.text()].map(|text| language.stems(text));
@@ -75,16 +84,19 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
     };
     let is_name = |word: &&str| word.starts_with(char::is_uppercase) && !answer.starts_with(*word);
     let opening = words(answer).next().unwrap_or_default().to_lowercase();
-    let point = span.unwrap_or(statement);
-    // The bounds of a tier need not be repeated to an asker who is within them.
-    let is_in_tier = ranges::fit(question.text(), statement) == Fit::Inside;
-    let mut limits = qualifiers(statement);
-    limits.retain(|limit| {
-        !(is_in_tier && bounds_a_tier(limit)) || qualifiers(answer).contains(limit)
-    });
+    // "The team consists of Kim" is what comes of repeating a lead-in before one of its items.
+    let mut of_lead_in = language.content_words(lead_in.unwrap_or_default());
+    of_lead_in.retain(|word| !is_asked(word));
+    let repeats_lead_in =
+        2 * of_lead_in.iter().filter(|word| keeps(word)).count() > of_lead_in.len();
 
     let faults = [
         (is_refusal(answer), "it is a refusal"),
+        // A copy is shown as the quotation that it is.
+        (
+            language.content_words(answer) == language.content_words(statement),
+            "it only repeats the evidence",
+        ),
         (words(answer).count() < FEWEST_WORDS, "it is no sentence"),
         (language.content_words(answer).iter().all(is_asked), "it adds nothing to the question"),
         (answer.ends_with([':', '?']), "it only introduces an answer"),
@@ -107,14 +119,40 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
             gives_the_asker_anothers_part(answer, statement, language),
             "it says \"you\" for someone else",
         ),
-        (qualifiers(answer) != limits, "it adds or drops a negation or a limit"),
+        (repeats_lead_in, "it gives one item as the whole list"),
+        (!keeps_qualifiers(answer, statement, question), "it adds or drops a negation or a limit"),
         (!conditions(statement).all(keeps), "it drops a condition"),
+        (
+            !groups_of_staff(statement)
+                .all(|group| keeps(group) || words(group).all(|word| is_asked(&word))),
+            "it says of everyone what holds for some",
+        ),
         (
             !keeps(point) || !numbers(point).is_subset(&numbers(answer)),
             "it misses the point of the evidence",
         ),
     ];
     faults.into_iter().find_map(|(found, fault)| found.then_some(fault))
+}
+
+/// Whether the answer has no negation, condition or limit of its own, and all of the evidence's
+/// that bear on it.
+fn keeps_qualifiers(answer: &str, evidence: &str, question: Question) -> bool {
+    let language = question.language;
+    let (own, said) = (qualifiers(answer), language.stems(answer));
+    let is_in_tier = ranges::fit(question.text(), evidence) == Fit::Inside;
+    let keeps_those_of = |clause: &str| {
+        let words = language.content_words(clause);
+        let is_left_out = !words.iter().any(|word| said.holds(&language.stem(word)));
+        // What holds for all holds for the asker, and so does a tier that the asker is in.
+        let may_drop = |limit: &str| {
+            limit == "all"
+                || is_in_tier && bounds_a_tier(limit)
+                || is_left_out && stays_in_its_clause(limit)
+        };
+        qualifiers(clause).iter().all(|limit| own.contains(limit) || may_drop(limit))
+    };
+    own.is_subset(&qualifiers(evidence)) && evidence.split(", ").all(keeps_those_of)
 }
 
 /// Whether the word stands before one that follows a dropped word in the evidence, as "staging"
@@ -142,13 +180,15 @@ fn takes_the_place_of_another(
 /// Whether "you" do what the evidence has someone else do: "You pay" for "The company pays".
 fn gives_the_asker_anothers_part(answer: &str, evidence: &str, language: &Language) -> bool {
     let is_you = |word: &&str| word.eq_ignore_ascii_case("you");
-    let [answer, evidence] =
-        [answer, evidence].map(|text| Vec::from_iter(words(text).filter(|word| !is_modal(word))));
+    let clauses = evidence.split([',', ';', ':']).filter(|clause| !describes_the_asker(clause));
+    let evidence = Vec::from_iter(clauses.flat_map(words).filter(|word| !is_modal(word)));
+    let answer = Vec::from_iter(words(answer).filter(|word| !is_modal(word)));
     let is_someone_else = |actor: &str| {
         actor.eq_ignore_ascii_case("we")
             || !language.is_stop_word(actor) && !may_be_the_asker(actor)
     };
-    answer.windows(2).filter(|pair| is_you(&pair[0])).any(|own| {
+    let has_own_verb = |pair: &&[&str]| is_you(&pair[0]) && !pair[1].eq_ignore_ascii_case("be");
+    answer.windows(2).filter(has_own_verb).any(|own| {
         let is_same_verb = |pair: &&[&str]| language.stem(pair[1]) == language.stem(own[1]);
         evidence.windows(2).filter(is_same_verb).any(|pair| is_someone_else(pair[0]))
     })

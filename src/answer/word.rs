@@ -8,6 +8,7 @@ use super::excerpt::word_count;
 use super::expand::{LONGEST_QUOTE, Quotation, statement};
 use super::generate::{Generated, Listener, generate};
 use super::judge::{entailment_prompt, polarity_prompt};
+use super::prompt::Request;
 use super::question::Question;
 use super::settings::Settings;
 use super::unit::Shape;
@@ -76,20 +77,18 @@ pub fn yes_or_no(
 }
 
 /// Whether the evidence is one plain fact, which a sentence can restate whole.
-pub fn is_fact(quotation: &Quotation, question: Question) -> bool {
+pub fn is_fact(candidate: &Candidate, quotation: &Quotation, question: Question) -> bool {
     let is_one_sentence = quotation.unit.shape == Shape::Sentence && !quotation.has_exception;
-    // "The team consists of:" and one item would come out as if that item were the whole team.
-    let completes_lead_in = quotation.unit.first().lead.is_some();
-    let stands_alone = is_one_sentence && !completes_lead_in;
+    // "The team consists of:" and one item would come out as if that item were the whole team,
+    // unless it is the very item that was asked about.
+    let is_one_of_several =
+        quotation.unit.first().lead.is_some() && candidate.signals.item_named == 0.0;
+    let stands_alone = is_one_sentence && !is_one_of_several;
     stands_alone && quotation.warning.is_none() && question.asked != Asked::YesOrNo
 }
 
-/// Whether the text differs from the quotation in nothing but signs and stop words.
-pub fn is_copy(text: &str, quotation: &Quotation, question: Question) -> bool {
-    question.language.content_words(text) == question.language.content_words(&quotation.text())
-}
-
-/// One sentence by the generator, verified.
+/// One sentence by the generator, verified. If it fails, the generator is asked once more in other
+/// words, since decoding is greedy and the same prompt would get the same reply.
 pub fn restate(
     candidate: &Candidate,
     question: Question,
@@ -101,21 +100,24 @@ pub fn restate(
     let statement = statement(candidate, question);
     let evidence = Evidence {
         statement: &statement,
+        lead_in: candidate.unit.leads().pop().map(|lead| lead.text.as_str()),
         heading: &candidate.unit.first().heading,
         span: candidate.span_text(),
     };
-    let generated = generate(
-        generator,
-        settings,
-        question.query.asking(),
-        std::slice::from_ref(&statement),
-        listener,
-    )?;
-    let runs_on = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
-    let fault = if runs_on {
-        Some("it runs on")
-    } else {
-        fault(&generated.text, &evidence, question, judge)?
+    let mut attempt = |request: Request| -> Result<Wording> {
+        let generated = generate(generator, settings, request, listener)?;
+        let runs_on = generated.cut || word_count(&generated.text) > LONGEST_QUOTE;
+        let fault = if runs_on {
+            Some("it runs on")
+        } else {
+            fault(&generated.text, &evidence, question, judge)?
+        };
+        Ok(Wording { generated, fault })
     };
-    Ok(Wording { generated, fault })
+    let first = Request::new(question.query.asking(), std::slice::from_ref(&statement));
+    let (second, template) = (Request { attempt: 2, ..first }, settings.template()?);
+    let is_reworded =
+        template.messages(first, settings.rule)? != template.messages(second, settings.rule)?;
+    let wording = attempt(first)?;
+    if wording.fault.is_some() && is_reworded { attempt(second) } else { Ok(wording) }
 }

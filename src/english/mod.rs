@@ -6,6 +6,7 @@
 pub mod asked;
 pub mod conversation;
 pub mod dates;
+pub mod numerals;
 pub mod qualifiers;
 pub mod ranges;
 pub mod roles;

@@ -18,6 +18,7 @@ const LIMITS: &str = concat!(
 static NEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(NEGATIONS));
 static QUALIFIER: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!("{NEGATIONS}|{CONDITIONS}|{LIMITS}")));
+static TIME_OFF: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(time|days?|weeks?)[ -]off\b"));
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"({CONDITIONS}|\bonly (when|for|after)\b)(?P<clause>([^,.;:]|[,.]\d)+)"))
 });
@@ -57,7 +58,8 @@ static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
 /// The text's negations, conditions and limits, in lower case. Every negation counts as "not".
 pub fn qualifiers(text: &str) -> BTreeSet<String> {
     let plain = |word: &str| if negates(word) { "not".to_owned() } else { word.to_lowercase() };
-    QUALIFIER.find_iter(text).map(|found| plain(found.as_str())).collect()
+    let text = TIME_OFF.replace_all(text, "leave");
+    QUALIFIER.find_iter(&text).map(|found| plain(found.as_str())).collect()
 }
 
 /// The clauses on which the text depends: the "your lead agrees" of "if your lead agrees".
@@ -82,6 +84,11 @@ pub fn revises(sentence: &str) -> bool {
 /// Of one of the [`qualifiers`]. "Up to" is left out, since it mostly caps what is given.
 pub fn bounds_a_tier(limit: &str) -> bool {
     ["more", "less", "fewer", "over", "under", "above", "below"].contains(&limit)
+}
+
+/// Of one of the [`qualifiers`]: whether it says nothing about the other clauses of its sentence.
+pub fn stays_in_its_clause(limit: &str) -> bool {
+    ["some", "most", "more", "less", "fewer", "off"].contains(&limit)
 }
 
 pub fn opens_example(sentence: &str) -> bool {

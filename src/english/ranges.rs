@@ -6,12 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::numerals::{NUMBER_WORDS, value_of};
 use super::pattern;
 
-const NUMBER_WORDS: [&str; 12] = [
-    "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
-    "twelve",
-];
 const UNIT: &str = r"(year|yr|month|week|day|night|hour|hr|minute|mile|km|kg|euro|dollar|pound|percent|people)s?\b|%";
 
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
@@ -119,8 +116,8 @@ fn quantities(text: &str) -> Vec<Quantity> {
         let written = number.as_str().to_lowercase();
         let start = found.name("sign").unwrap_or(number).start();
         let unit = found.name("sign").or(found.name("unit")).and_then(|name| unit(name.as_str()));
-        let value = match NUMBER_WORDS.iter().position(|word| *word == written) {
-            Some(at) => at as f64 + 1.0,
+        let value = match value_of(&written) {
+            Some(value) => value as f64,
             // "A year" is a figure in "over a year", and a rate in "20 days a year".
             None if written.starts_with('a') => {
                 let before = &text[..start];

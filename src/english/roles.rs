@@ -1,5 +1,20 @@
 //! Just enough grammar to tell who does what.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::pattern;
+
+static GROUP_OF_STAFF: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\b((full|part)[ -]time|fixed[ -]term|permanent|temporary|salaried|hourly|(non-?)?exempt",
+        r"|eligible|senior|junior|remote) (team )?(employee|staff|member|worker)",
+    ))
+});
+
+const READERS: &str = "employee staff member worker person people parent everyone anyone";
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -14,5 +29,17 @@ pub fn precedes_verb(word: &str) -> bool {
 
 /// Whether a handbook uses the noun for its readers.
 pub fn may_be_the_asker(noun: &str) -> bool {
-    is_among(noun.trim_end_matches('s'), "employee staff member worker people parent everyone")
+    is_among(noun.trim_end_matches('s'), READERS)
+}
+
+/// Whether the clause opens as "Staff with five years of service" does, so that the word before
+/// its verb is not its subject.
+pub fn describes_the_asker(clause: &str) -> bool {
+    let opening = Vec::from_iter(clause.split_whitespace().take(3));
+    opening.windows(2).any(|pair| may_be_the_asker(pair[0]) && is_among(pair[1], "with who"))
+}
+
+/// The words that narrow a text to some of the staff: the "part-time" of "part-time employees".
+pub fn groups_of_staff(text: &str) -> impl Iterator<Item = &str> {
+    GROUP_OF_STAFF.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
 }

@@ -24,7 +24,7 @@ pub struct Embedder {
     unrelated_cosine: OnceLock<f32>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Query,
     Document,

@@ -25,6 +25,7 @@ mod t5_config;
 mod tests;
 mod tokenizer;
 mod traits;
+mod vector_cache;
 mod weights;
 
 use std::path::{Path, PathBuf};

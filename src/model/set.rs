@@ -6,7 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Choice, Embedder, Generator, Judge, JudgeChoice, Reader, Reranker, Source, T5Judge};
+use super::vector_cache::VectorCache;
+use super::{
+    Choice, Embed, Embedder, Generator, Judge, JudgeChoice, Purpose, Reader, Reranker, Source,
+    T5Judge,
+};
 use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
 
@@ -30,6 +34,7 @@ pub struct Models {
     cache: PathBuf,
     progress: Progress,
     embedder: OnceCell<Embedder>,
+    vectors: RefCell<VectorCache>,
     reranker: OnceCell<Reranker>,
     reader: OnceCell<Reader>,
     judge: OnceCell<T5Judge>,
@@ -51,6 +56,7 @@ impl Models {
             cache,
             progress,
             embedder: OnceCell::new(),
+            vectors: RefCell::default(),
             reranker: OnceCell::new(),
             reader: OnceCell::new(),
             judge: OnceCell::new(),
@@ -204,5 +210,14 @@ impl Models {
         self.progress.send(Event::Idle);
         self.loading.set(self.loading.get() + started.elapsed());
         Ok(cell.get_or_init(|| model))
+    }
+}
+
+/// The embedder is loaded only if a vector is asked for.
+impl Embed for Models {
+    fn vectors(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
+        self.vectors
+            .borrow_mut()
+            .vectors(texts, purpose, |new| self.embedder()?.embed(new, purpose))
     }
 }

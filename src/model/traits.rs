@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::{Completion, Decoding, Generator, Message, Models, Purpose, Reply, T5Judge};
+use super::{Completion, Decoding, Generator, Message, Purpose, Reply, T5Judge};
 
 pub trait Embed {
     /// One vector of length one for each text.
@@ -34,13 +34,6 @@ pub trait Generate {
         decoding: Decoding,
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion>;
-}
-
-/// The embedder is loaded only if a vector is asked for.
-impl Embed for Models {
-    fn vectors(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
-        self.embedder()?.embed(texts, purpose)
-    }
 }
 
 impl Judge for T5Judge {

@@ -208,10 +208,9 @@ fn conditions_and_other_tiers_are_shown_with_the_answer() {
         &shown(&scratch.ask("How many days of annual leave do I get?")),
         &["20 days", "25 days", "30 days"],
     );
-    says(
-        &scratch.ask("How many days of annual leave do I get after 6 years?"),
-        &["20", "25", "30"],
-    );
+    let own_tier = scratch.ask("How many days of annual leave do I get after 6 years?");
+    assert!(own_tier["answer"].as_str().unwrap().ends_with("served: 3 to 9 years: 25 days"));
+    holds(&shown(&own_tier), &["20 days", "25 days", "30 days"]);
 }
 
 #[test]
@@ -316,11 +315,11 @@ fn a_citation_has_its_line_heading_paragraph_and_links() {
     let page = "---\ntitle: Leave\n---\n## Planning\nPlan ahead.\nThe [leave chart](https://example.org/chart) is on the intranet. It is updated weekly.";
     let scratch = Scratch::new(&[("hr/leave.md", page)]);
     let run = scratch.run(&[&["ask", "Where is the leave chart?"], &ON_DOCS[..]].concat());
-    let marked = "Plan ahead. »The leave chart is on the intranet.« It is updated weekly.";
+    let marked = "Plan ahead. »[as quoted above]« It is updated weekly.";
     holds(
         &run.out,
         &[
-            "intranet",
+            "The leave chart is on the intranet.",
             "hr/leave.md:6  Leave > Planning",
             marked,
             "leave chart <https://example.org/chart>",
@@ -334,9 +333,11 @@ fn a_paragraph_that_is_cited_twice_is_shown_once() {
     let scratch = Scratch::new(&[("parking.md", page)]);
     let run =
         scratch.run(&[&["ask", "How much does a parking permit cost?"], &ON_DOCS[..]].concat());
-    let marked = "»A parking permit costs 40 euros a month.« Ask at the front desk. »A parking permit costs 55 euros a month.«";
+    let marked = "»[as quoted above]« Ask at the front desk. »[as quoted above]«";
     holds(&run.out, &["Source: parking.md:2, parking.md:3  Parking", marked]);
-    assert_eq!(run.out.matches("front desk").count(), 1, "{}", run.out);
+    for words in ["40 euros", "55 euros", "front desk"] {
+        assert_eq!(run.out.matches(words).count(), 1, "{}", run.out);
+    }
 }
 
 #[test]

@@ -18,7 +18,8 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
     let scratch = Scratch::new(&[]);
     for pipeline in ["checked", "basic"] {
         let run = scratch.run(&["ask", VACATION, "--pipeline", pipeline]);
-        holds(&run.out, &["28", "Source: time-off.md:", "28 paid vacation days"]);
+        holds(&run.out, &["28", "Source: time-off.md:"]);
+        holds(&run.out, &["28 paid vacation days"]);
         holds(&run.err, &["sample handbook"]);
     }
     let answer = scratch.run(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]).json();

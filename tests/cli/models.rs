@@ -20,7 +20,7 @@ fn leave() -> Scratch {
 /// Downloads what these options need, and gives the folder that it is in.
 fn download(scratch: &Scratch, options: &[&str]) -> PathBuf {
     holds(&scratch.run(&[&["download"], options].concat()).out, &["ready", "MiniLM"]);
-    scratch.run(&["status", "--json"]).json()["downloads"].as_str().unwrap().into()
+    scratch.run(&["status", "--json"]).json()["downloads"]["folder"].as_str().unwrap().into()
 }
 
 /// Asks on a machine with no network, that has only these of the downloaded models.

@@ -24,8 +24,8 @@ impl<F: Fn(&str) -> f32> Judge for ScriptedJudge<F> {
     }
 }
 
-/// Always says this, a word at a time.
-pub struct Says(pub &'static str);
+/// Gives these replies in turn, a word at a time, and repeats the last.
+pub struct Says(pub Vec<&'static str>);
 
 impl Generate for Says {
     fn name(&self) -> &str {
@@ -47,7 +47,8 @@ impl Generate for Says {
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion> {
         let (mut text, mut ending) = (String::new(), Ending::Finished);
-        for word in self.0.split_inclusive(' ') {
+        let reply = if self.0.len() > 1 { self.0.remove(0) } else { self.0[0] };
+        for word in reply.split_inclusive(' ') {
             text += word;
             if on_text(word).is_break() {
                 ending = Ending::Stopped;
