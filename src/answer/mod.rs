@@ -24,6 +24,7 @@ mod shortlist;
 mod signals;
 #[cfg(test)]
 mod tests;
+mod tier;
 mod understand;
 mod unit;
 mod verify;

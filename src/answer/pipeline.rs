@@ -14,6 +14,7 @@ use super::parts::{self, Part};
 use super::question::Question;
 use super::settings::Settings;
 use super::shortlist::shortlist;
+use super::tier::own_tier;
 use super::understand::{Understood, understand};
 use super::weights::Weights;
 use super::word::{self, Wording, YesOrNo};
@@ -140,15 +141,18 @@ impl Answerer<'_> {
         judge: Option<&dyn Judge>,
         listener: Listener,
     ) -> Result<Answer> {
-        let (best, settings) = (selection.best, self.settings);
+        let settings = self.settings;
 
         // Expand
+        let tier = own_tier(selection.best, question);
+        let best = tier.as_ref().unwrap_or(selection.best);
         let quotation = expand(best, question);
         let mut notes = cite::notes(best, &quotation, question);
         let (mut parts, mut origin, mut wording) = (quotation.parts.clone(), Origin::Quoted, None);
 
         // Word. Where sources disagree, or the evidence needs a warning, it speaks for itself.
-        if let Some(other) = selection.disputing {
+        let disputing = selection.disputing.filter(|other| !other.overlaps(best));
+        if let Some(other) = disputing {
             parts.extend(expand(other, question).parts);
             notes.push(format!(
                 "{} may say otherwise; compare the sources.",
@@ -186,8 +190,8 @@ impl Answerer<'_> {
             Answer::given(question.text(), parts, origin, vec![citation(best, &quotation.unit)]);
         answer.notes = notes;
         answer.trace.selected = answer.citations.clone();
-        let supporting = selection.supporting.iter().take(settings.top_k - 1);
-        for other in selection.disputing.iter().chain(supporting) {
+        let supporting = selection.supporting.iter().filter(|other| !other.overlaps(best));
+        for other in disputing.iter().chain(supporting.take(settings.top_k - 1)) {
             answer.cite(citation(other, &other.unit));
         }
         if let Some(Wording { generated, fault }) = wording {

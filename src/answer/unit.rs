@@ -123,6 +123,11 @@ impl Unit {
         Some(Vec::from_iter(others.map(|other| other.text.as_str())).join(" "))
     }
 
+    /// Each of its sentences, as a unit.
+    pub fn single_sentences(&self) -> impl Iterator<Item = Self> {
+        self.range.clone().map(|at| self.at(at))
+    }
+
     /// The sentence before it in its section.
     pub fn previous(&self) -> Option<&Sentence> {
         self.in_section(self.range.start.checked_sub(1)?)

@@ -14,7 +14,7 @@ const UNIT: &str = r"(year|yr|month|week|day|night|hour|hr|minute|mile|km|kg|eur
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
     let words = NUMBER_WORDS.join("|");
     pattern(&format!(
-        r"(?P<sign>[$£€])? ?\b(?P<number>\d+(,\d{{3}})*(\.\d+)?|({words})\b|an?\b)(?P<plus>\+)?(( or (more|fewer|less))?[ -]?(full |calendar |working |business |consecutive )?(?P<unit>{UNIT}))?"
+        r"(\b(?P<counted>week|month|year)s? )?(?P<sign>[$£€])? ?\b(?P<number>\d+(,\d{{3}})*(\.\d+)?|({words})\b|an?\b)(?P<plus>\+)?(( or (more|fewer|less))?[ -]?(full |calendar |working |business |consecutive |extra )?(?P<unit>{UNIT}))?"
     ))
 });
 static UNIT_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b{UNIT}")));
@@ -31,7 +31,7 @@ static LOWER_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
 static UPPER_AFTER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(\S+( \w+){0,4}?) (or|and) (less|fewer|under|below)\b"));
 static LOWER_AFTER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[$£€\d,.]+\+|^(\S+( \w+){0,4}?) (or|and) (more|over|above|longer)\b")
+    pattern(r"^[$£€\d,.]+(\+| onwards?\b)|^(\S+( \w+){0,4}?) (or|and) (more|over|above|longer)\b")
 });
 /// These divide cases, where "up to" mostly caps what is given.
 static CASE_BOUND: LazyLock<Regex> =
@@ -115,7 +115,10 @@ fn quantities(text: &str) -> Vec<Quantity> {
         let number = found.name("number")?;
         let written = number.as_str().to_lowercase();
         let start = found.name("sign").unwrap_or(number).start();
-        let unit = found.name("sign").or(found.name("unit")).and_then(|name| unit(name.as_str()));
+        // As in "week 12".
+        let counted = found.name("counted").filter(|_| written.starts_with(char::is_numeric));
+        let name = found.name("sign").or(found.name("unit")).or(counted);
+        let unit = name.and_then(|name| unit(name.as_str()));
         let value = match value_of(&written) {
             Some(value) => value as f64,
             // "A year" is a figure in "over a year", and a rate in "20 days a year".
@@ -208,6 +211,8 @@ mod tests {
             ("after 12 years", "Years of service: 10+ | Days: 30", Inside),
             ("I work 35 hours a week", "at least 20 but fewer than 30 hours", Outside),
             ("I work 25 hrs/week", "at least 20 but fewer than 30 hours", Inside),
+            ("I'm in week 12", "Weeks 9 to 20: half pay", Inside),
+            ("I'm in week 12", "Week 21 onwards: no pay", Outside),
             ("I work 32 hours", "30 or more hours a week", Inside),
             ("a $1,400 laptop", "Between $500 and $2,000, a director approves.", Inside),
             ("a 300 euro chair", "Purchases of €250 or less need no approval.", Outside),

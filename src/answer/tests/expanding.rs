@@ -1,6 +1,7 @@
 use super::Scene;
 use crate::answer::Part;
 use crate::answer::expand::{Warning, expand, only_introduces};
+use crate::answer::tier::own_tier;
 use crate::answer::unit::Shape;
 
 fn quoted(question: &str, page: &str, shape: Shape, words: &str) -> String {
@@ -97,4 +98,22 @@ fn a_list_that_is_too_long_says_how_many_items_are_left_out() {
     assert_eq!(shown + count, 60);
     assert!(first.text.starts_with(&format!("Tool {} ", shown + 1)));
     assert!(quotation.text().ends_with(&format!("and {count} more")));
+}
+
+#[test]
+fn the_askers_figure_picks_its_tier_from_the_whole_schedule_or_from_another_tier() {
+    let gifts = "It depends on the value:\n\n- Under £30: keep it\n- £30 to £120: record it\n- Over £120: decline it";
+    let rules = "For gifts:\n\n- Say thanks\n- Over £50, record it\n- Never take cash";
+    let longer = "Gifts:\n\n- Under £30: keep it\n- Over £30: record it. Then share it.";
+    for (page, shape, chosen, value, tier) in [
+        (gifts, Shape::List, "keep", "£60", Some("£30 to £120: record it")),
+        (gifts, Shape::Sentence, "keep", "£200", Some("Over £120: decline it")),
+        (gifts, Shape::List, "keep", "a lot", None),
+        (rules, Shape::List, "thanks", "£60", None),
+        (longer, Shape::List, "keep", "£60", None),
+    ] {
+        let scene = Scene::new(&format!("I got a gift worth {value}. What do I do?"), &[page]);
+        let found = own_tier(&scene.unit(shape, chosen), scene.question());
+        assert_eq!(found.map(|item| item.text).as_deref(), tier, "{value} in {page}");
+    }
 }

@@ -1,0 +1,33 @@
+//! Which line of a schedule holds for the asker, going by a figure in the question.
+
+use super::candidate::Candidate;
+use super::question::Question;
+use super::unit::{Shape, Unit};
+use crate::english::ranges::{self, Fit};
+
+/// The one item of the candidate's list whose range holds the asker's figure, if the candidate is
+/// that whole list, or another of its tiers.
+pub fn own_tier<'a>(candidate: &Candidate<'a>, question: Question) -> Option<Candidate<'a>> {
+    let fit = |item: &Unit| ranges::fit(question.text(), &item.first().text);
+    let unit = Some(&candidate.unit).filter(|_| question.english)?;
+    let list = match unit.shape {
+        Shape::List => unit.clone(),
+        Shape::Sentence if fit(unit) == Fit::Outside => unit.own_list()?,
+        _ => return None,
+    };
+    let items = Vec::from_iter(list.single_sentences().filter(|item| item.first().list.is_some()));
+    let fitting = |wanted: Fit| Vec::from_iter(items.iter().filter(|item| fit(item) == wanted));
+    let [tier] = fitting(Fit::Inside)[..] else { return None };
+    // Where most items state no range, they are separate rules, and all of them may apply.
+    let is_schedule = 2 * fitting(Fit::Unknown).len() < items.len() && items.len() > 1;
+    // A tier with several sentences or with sub-items is not whole in its first.
+    let has_more = |next: &Unit| {
+        next.first().number == tier.first().number + 1
+            && (next.first().block == tier.first().block || next.first().depth > tier.first().depth)
+    };
+    (is_schedule && !items.iter().any(has_more)).then(|| Candidate {
+        probability: candidate.probability,
+        is_outdated: candidate.is_outdated,
+        ..Candidate::new(candidate.found, candidate.rank, tier.clone(), question)
+    })
+}
