@@ -142,9 +142,12 @@ fn default_judge_holds_a_floor_on_the_sample_and_lets_generated_answers_through(
 #[ignore = "downloads the default judge"]
 fn default_judge_holds_a_floor_on_a_training_handbook() {
     let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/eval/training/wiki");
-    let questions = format!("{docs}.jsonl");
-    let eval = ["eval", &questions, "--docs", docs, "--index", "index.db", "--quote", "--json"];
-    holds_floor(&Scratch::judged(&[]).run(&eval).json(), 0.75, 0.12);
+    // Every fourth question, since each takes seconds.
+    let all = std::fs::read_to_string(format!("{docs}.jsonl")).unwrap();
+    let scratch = Scratch::judged(&[]);
+    scratch.write("some.jsonl", Vec::from_iter(all.lines().step_by(4)).join("\n"));
+    let eval = ["eval", "some.jsonl", "--docs", docs, "--index", "index.db", "--quote", "--json"];
+    holds_floor(&scratch.run(&eval).json(), 0.9, 0.06);
 }
 
 #[track_caller]
