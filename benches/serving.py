@@ -31,7 +31,7 @@ def overheads(options: list[str], questions: list[str], server: Server) -> None:
             print(question, "/new", sep="\n", file=talk.stdin, flush=True)
             return json.loads(talk.stdout.readline())
 
-        # The costliest start is one that loads all four models.
+        # The costliest start is one that loads every model.
         worded = next(question for question in questions if converse(question)["model"])
 
         def measure() -> dict[str, float]:

@@ -11,6 +11,7 @@ use super::signals::Signals;
 use super::unit::{Shape, units_of};
 use super::weights::Weights;
 use crate::english::asked::Asked;
+use crate::english::weekdays::is_about_another_day;
 use crate::model::Models;
 use crate::retrieve::Found;
 use crate::store::Snapshot;
@@ -38,7 +39,9 @@ pub fn shortlist<'a>(
     candidates.retain(|Candidate { in_context, .. }| {
         let stems = question.language.stems(in_context);
         let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
-        has_required && !question.query.has_another_code(in_context)
+        let is_other_day = question.asked == Asked::YesOrNo
+            && is_about_another_day(question.query.asking(), in_context);
+        has_required && !is_other_day && !question.query.has_another_code(in_context)
     });
     if let Some(prefilter) = &weights.prefilter {
         weigh(&mut candidates, prefilter);

@@ -10,6 +10,7 @@ pub mod numerals;
 pub mod qualifiers;
 pub mod ranges;
 pub mod roles;
+pub mod weekdays;
 
 use regex::Regex;
 

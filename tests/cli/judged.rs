@@ -67,11 +67,13 @@ fn default_judge_says_yes_or_no_unless_it_depends() {
         "Can I work from home on Fridays?",
         "Is adoption leave paid?",
         "Can I borrow the van?",
+        "Can I work from home on Tuesday?",
     ]);
     let texts = Vec::from_iter(answers.iter().map(|answer| answer["answer"].as_str().unwrap()));
     assert!(texts[0].starts_with("No. Everybody must be in the workshop"), "{texts:?}");
     assert!(texts[1].starts_with("Yes. ") && texts[1].contains("normal salary"), "{texts:?}");
     assert_eq!(texts[2], "You can borrow the van if the foreman agrees.");
+    assert!(!texts[3].starts_with("No."), "{texts:?}");
 }
 
 #[test]

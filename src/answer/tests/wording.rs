@@ -120,7 +120,7 @@ fn a_yes_or_no_needs_a_sure_judge_and_no_open_condition() {
 #[test]
 fn a_number_may_be_written_either_way_and_what_bears_on_nothing_may_be_left_out() {
     for (evidence, answer) in [
-        ("Staff may study for four hours a week.", "You may study for 4 hours a week."),
+        ("Staff may study for 4 hours a week.", "You may study for four hours a week."),
         ("All staff get 26 days of paid time off.", "You get 26 paid days."),
         ("To add some calm, breaks last 20 minutes.", "Breaks last 20 minutes."),
         ("Anyone can borrow 3 books.", "You can borrow 3 books."),
