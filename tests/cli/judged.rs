@@ -11,8 +11,8 @@ Everyone has 27 days of paid holiday a year. Up to four unused days roll over to
 ## Adoption leave
 Adoption leave lasts 18 weeks. It is paid at your normal salary.
 
-## The workshop
-Everybody must be in the workshop on Fridays. On other days you can work where you like.
+## Remote work
+Everybody must be in the office on Fridays. On other days you can work where you like.
 
 ## Equipment
 Phones are replaced every two years. You can borrow the van if the foreman agrees.
@@ -70,7 +70,7 @@ fn default_judge_says_yes_or_no_unless_it_depends() {
         "Can I work from home on Tuesday?",
     ]);
     let texts = Vec::from_iter(answers.iter().map(|answer| answer["answer"].as_str().unwrap()));
-    assert!(texts[0].starts_with("No. Everybody must be in the workshop"), "{texts:?}");
+    assert!(texts[0].starts_with("No. Everybody must be in the office"), "{texts:?}");
     assert!(texts[1].starts_with("Yes. ") && texts[1].contains("normal salary"), "{texts:?}");
     assert_eq!(texts[2], "You can borrow the van if the foreman agrees.");
     assert!(!texts[3].starts_with("No."), "{texts:?}");

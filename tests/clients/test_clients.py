@@ -66,7 +66,8 @@ def test_a_browser_sees_the_citation_a_refusal_and_markup_as_text(address):
             return page.locator("article").last
 
         turn = ask(LEAVE)
-        expect(turn.locator("mark")).to_have_text("Staff get 26 days of leave.")
+        expect(turn.locator(".answer")).to_contain_text("26 days of leave")
+        expect(turn.locator("figure .passage")).to_contain_text("Plan ahead.")
         expect(turn.locator("figcaption")).to_contain_text("leave.md:2")
         turn.get_by_text("Surrounding text").click()
         expect(turn).to_contain_text("Soup is at noon.")
@@ -78,7 +79,7 @@ def test_a_browser_sees_the_citation_a_refusal_and_markup_as_text(address):
 
         page.get_by_role("checkbox").check()
         turn = ask("What is the door code?")
-        expect(turn.locator("mark")).to_contain_text(HOSTILE)
+        expect(turn.locator(".quoted .answer")).to_contain_text(HOSTILE)
         expect(turn.locator(".unchecked .answer")).not_to_be_empty()
         assert page.title() == "askbook"
         assert page.locator("main script, main img").count() == 0
