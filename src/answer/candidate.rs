@@ -92,6 +92,14 @@ impl<'a> Candidate<'a> {
         self.passage().path == other.passage().path && self.unit.overlaps(&other.unit)
     }
 
+    /// Whether a citation of this one already shows the other, in it or beside it.
+    pub fn shows(&self, other: &Self) -> bool {
+        let is_same_paragraph = self.passage().path == other.passage().path
+            && self.unit.first().block == other.unit.last().block
+            && self.unit.first().block == other.unit.first().block;
+        is_same_paragraph || self.overlaps(other)
+    }
+
     /// That this would be the answer if it had no rivals.
     pub fn probability_alone(&self) -> f32 {
         1.0 / (1.0 + (-self.logit).exp())

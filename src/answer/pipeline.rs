@@ -190,7 +190,7 @@ impl Answerer<'_> {
             Answer::given(question.text(), parts, origin, vec![citation(best, &quotation.unit)]);
         answer.notes = notes;
         answer.trace.selected = answer.citations.clone();
-        let supporting = selection.supporting.iter().filter(|other| !other.overlaps(best));
+        let supporting = selection.supporting.iter().filter(|other| !best.shows(other));
         for other in disputing.iter().chain(supporting.take(settings.top_k - 1)) {
             answer.cite(citation(other, &other.unit));
         }

@@ -125,3 +125,10 @@ fn no_english_rule_reads_a_german_question() {
     let scene = Scene::new("Was kostet das Parken?", &[]);
     assert_eq!(Question::new(&scene.query, &scene.language, false).asked, Asked::Other);
 }
+
+#[test]
+fn a_runner_up_from_the_cited_paragraph_is_no_further_source() {
+    let scene = Scene::new(ALLOWANCE, &["It is 30 euros. We pay monthly.\n\nAsk Kim."]);
+    let best = scene.sentence("30 euros");
+    assert!(best.shows(&scene.sentence("monthly")) && !best.shows(&scene.sentence("Kim")));
+}
