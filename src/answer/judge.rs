@@ -49,6 +49,7 @@ pub fn judge<'a>(
     let may_narrow = leads_with_list && !question.asked.is_several();
     if effort == Effort::UntilSure && confidence(&judged) >= SURE && !may_narrow {
         drop_steering(&mut judged, judge)?;
+        // The sure candidate may just have been dropped.
         if confidence(&judged) >= SURE {
             return Ok(judged);
         }

@@ -89,6 +89,9 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
     of_lead_in.retain(|word| !is_asked(word));
     let repeats_lead_in =
         2 * of_lead_in.iter().filter(|word| keeps(word)).count() > of_lead_in.len();
+    let is_askers_group = |group: &str| words(group).all(|word| is_asked(&word));
+    let drops_a_group =
+        groups_of_staff(statement).any(|group| !keeps(group) && !is_askers_group(group));
 
     let faults = [
         (is_refusal(answer), "it is a refusal"),
@@ -122,11 +125,7 @@ fn literal_fault(answer: &str, evidence: &Evidence, question: Question) -> Optio
         (repeats_lead_in, "it gives one item as the whole list"),
         (!keeps_qualifiers(answer, statement, question), "it adds or drops a negation or a limit"),
         (!conditions(statement).all(keeps), "it drops a condition"),
-        (
-            !groups_of_staff(statement)
-                .all(|group| keeps(group) || words(group).all(|word| is_asked(&word))),
-            "it says of everyone what holds for some",
-        ),
+        (drops_a_group, "it says of everyone what holds for some"),
         (
             !keeps(point) || !numbers(point).is_subset(&numbers(answer)),
             "it misses the point of the evidence",

@@ -116,8 +116,8 @@ pub fn restate(
     };
     let first = Request::new(question.query.asking(), std::slice::from_ref(&statement));
     let (second, template) = (Request { attempt: 2, ..first }, settings.template()?);
-    let is_reworded =
+    let has_second_prompt =
         template.messages(first, settings.rule)? != template.messages(second, settings.rule)?;
     let wording = attempt(first)?;
-    if wording.fault.is_some() && is_reworded { attempt(second) } else { Ok(wording) }
+    if wording.fault.is_some() && has_second_prompt { attempt(second) } else { Ok(wording) }
 }

@@ -13,6 +13,7 @@ static GROUP_OF_STAFF: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// What handbooks call the people who read them.
 const READERS: &str = "employee staff member worker person people parent everyone anyone";
 
 fn is_among(word: &str, list: &str) -> bool {

@@ -66,7 +66,6 @@ fn default_judge_in_int8_agrees_with_f32() {
         judge.yes_logits(&prompts).unwrap()
     });
     let difference = largest_difference(&int8, &exact);
-    println!("the largest difference is {difference}");
     assert!(difference < 0.25, "{int8:?} against {exact:?}");
     assert!(exact[0] > 0.0 && exact[1] < 0.0, "{exact:?}");
 }
