@@ -1,5 +1,7 @@
 //! The plain types that every tier shares, from an extracted block to a search hit.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -19,7 +21,12 @@ pub struct Document {
     /// Words that help the document be found, and are never quoted.
     pub keywords: String,
     pub blocks: Vec<Block>,
+    pub omitted: Omitted,
 }
+
+/// How much of each kind of content was left out. The kind is a singular noun whose plural ends
+/// in "s", such as "chart" or "hidden column".
+pub type Omitted = BTreeMap<String, usize>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Block {
@@ -30,6 +37,8 @@ pub struct Block {
     /// Where each line of the file begins in `text`, as (byte, line).
     pub lines: Vec<(usize, u32)>,
     pub page: Option<u32>,
+    /// The number that is printed on the page, where it differs from `page`.
+    pub page_label: Option<String>,
     /// Each link, with the byte at which its text begins.
     pub links: Vec<(usize, Link)>,
 }
@@ -70,6 +79,8 @@ pub struct Sentence {
     pub heading: String,
     pub line: Option<u32>,
     pub page: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page_label: Option<String>,
     /// The number of the first sentence of its paragraph, item or row.
     pub block: u32,
     /// The number of the first sentence of its outermost list or its table.
@@ -155,6 +166,7 @@ impl Passage {
             path: self.path.clone(),
             line: first.line,
             page: first.page,
+            page_label: first.page_label.clone(),
             heading: first.heading.clone(),
             text: match sentences {
                 [only] => only.text.clone(),
@@ -213,8 +225,11 @@ pub struct Hit {
     pub path: String,
     /// Counted from 1, where the format has lines.
     pub line: Option<u32>,
-    /// Counted from 1, where the format has pages.
+    /// Counted from 1, where the format has pages or slides.
     pub page: Option<u32>,
+    /// The number that is printed on the page, where it differs from `page`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page_label: Option<String>,
     /// The title and headings above the text, joined by " > ".
     pub heading: String,
     /// The text, exactly as it was read.
@@ -245,12 +260,16 @@ impl Hit {
         words[..words.len().min(WORDS)].join(" ") + if words.len() > WORDS { " …" } else { "" }
     }
 
-    /// `path:line`, `path, page N`, or just the path.
+    /// `path:line`, `path, page N`, `path, slide N`, or just the path.
     pub fn place(&self) -> String {
-        match (self.page, self.line) {
-            (Some(page), _) => format!("{}, page {page}", self.path),
-            (None, Some(line)) => format!("{}:{line}", self.path),
-            (None, None) => self.path.clone(),
+        let path = &self.path;
+        let is_presentation = path.to_lowercase().ends_with(".pptx");
+        match (self.page, &self.page_label, self.line) {
+            (Some(page), Some(label), _) => format!("{path}, page {label} ({page} of the file)"),
+            (Some(slide), None, _) if is_presentation => format!("{path}, slide {slide}"),
+            (Some(page), None, _) => format!("{path}, page {page}"),
+            (None, _, Some(line)) => format!("{path}:{line}"),
+            (None, _, None) => path.clone(),
         }
     }
 }

@@ -111,6 +111,7 @@ impl Section {
                 heading: self.heading.clone(),
                 line: block.lines.get(line).map(|start| start.1),
                 page: block.page,
+                page_label: block.page_label.clone(),
                 block: first,
                 list: self.list.map(|list| list.0),
                 depth,

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::table::{self, TableRow};
 use super::table_head::Header;
-use crate::document::{Block, BlockKind, Document, Link};
+use crate::document::{Block, BlockKind, Document, Link, Omitted};
 
 /// An unbroken run of base64 characters longer than this is embedded data, and no word.
 const LONGEST_WORD: usize = 300;
@@ -24,7 +24,9 @@ pub struct Builder {
     /// Where the open link's text began, and its target.
     link: Option<(usize, String)>,
     tables: Vec<OpenTable>,
+    omitted: Omitted,
     pub page: Option<u32>,
+    pub page_label: Option<String>,
 }
 
 struct OpenTable {
@@ -73,6 +75,18 @@ impl Builder {
         push_readable(&mut block.text, word);
     }
 
+    /// Counts content that is left out on purpose, such as a hidden column.
+    pub fn omit(&mut self, kind: &str) {
+        *self.omitted.entry(kind.to_owned()).or_default() += 1;
+    }
+
+    /// Counts content that cannot be rendered, and marks its place, so that what stands on either
+    /// side is not read as one word or number.
+    pub fn placeholder(&mut self, kind: &str) {
+        self.omit(kind);
+        self.text(&format!("[{kind}]"), None);
+    }
+
     /// Says that a superscript follows.
     pub fn raise(&mut self) {
         self.raised = true;
@@ -101,6 +115,7 @@ impl Builder {
         if !block.text.is_empty() {
             block.depth = self.lists.len().min(usize::from(u8::MAX)) as u8;
             block.page = self.page;
+            block.page_label.clone_from(&self.page_label);
             self.blocks.push(block);
         }
     }
@@ -236,7 +251,7 @@ impl Builder {
             self.close_table(Header::Unlikely);
         }
         self.end();
-        Document { blocks: self.blocks, ..Document::default() }
+        Document { blocks: self.blocks, omitted: self.omitted, ..Document::default() }
     }
 }
 

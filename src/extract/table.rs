@@ -42,6 +42,7 @@ pub fn blocks(mut rows: Vec<TableRow>, header: Header) -> Vec<Block> {
                 .into_iter()
                 .collect(),
             page: parts().find_map(|part| part.page),
+            page_label: parts().find_map(|part| part.page_label.clone()),
             links: parts().flat_map(|part| &part.links).map(|link| (0, link.1.clone())).collect(),
         }
     });

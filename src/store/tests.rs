@@ -118,6 +118,7 @@ fn what_is_put_is_read_back_whole(open: Open) {
         heading: "Title > Part".into(),
         line: Some(3),
         page: Some(4),
+        page_label: None,
         block: 5,
         list: Some(6),
         depth: 2,

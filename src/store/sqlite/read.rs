@@ -148,6 +148,7 @@ fn sentences(
             heading: row.get(2)?,
             line: row.get(3)?,
             page: row.get(4)?,
+            page_label: None,
             block: row.get(5)?,
             list: row.get(6)?,
             depth: row.get(7)?,
