@@ -202,5 +202,5 @@ fn epub() {
 
 #[test]
 fn xlsx() {
-    fuzz(Xlsx, binary::workbook());
+    fuzz(Xlsx, super::sheets::workbook());
 }

@@ -2,6 +2,7 @@ mod binary;
 #[path = "../../../tests/common/files.rs"]
 mod files;
 mod fuzz;
+mod sheets;
 mod text;
 
 use super::{Extractor, Format};
