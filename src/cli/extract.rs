@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 
 use super::{Outcome, terminal};
-use crate::document::{Block, BlockKind};
+use crate::document::{Block, BlockKind, Document, Omitted};
 use crate::extract::{Extractor, Format};
 
 #[derive(clap::Args)]
@@ -23,32 +23,52 @@ impl Extract {
             extractor().extract(format, &std::fs::read(&self.file).map_err(unopened)?)
         };
         let extraction = read().with_context(|| format!("cannot read {}", self.file.display()))?;
-        let mut text = String::new();
-        for document in &extraction.documents {
-            let opening = document.blocks.first().map(|block| &block.text);
-            if let Some(title) =
-                document.title.as_ref().filter(|title| !title.is_empty() && Some(*title) != opening)
-            {
-                text += &format!("\n# {title}\n");
-            }
-            let mut was_listed = false;
-            for block in &document.blocks {
-                let is_listed = block.depth > 0
-                    || matches!(
-                        block.kind,
-                        BlockKind::Row(_) | BlockKind::Columns | BlockKind::Item(_)
-                    );
-                text += if is_listed && was_listed { "" } else { "\n" };
-                text += &format!("{}{}\n", prefix(block), block.text);
-                was_listed = is_listed;
-            }
+        print(&extraction.documents)?;
+        let mut omitted = Omitted::new();
+        for (kind, count) in extraction.documents.iter().flat_map(|document| &document.omitted) {
+            *omitted.entry(kind.clone()).or_default() += count;
         }
-        terminal::write(&terminal::safe(text.trim_start_matches('\n')))?;
+        if !omitted.is_empty() {
+            let counts = omitted.iter().map(|(kind, &count)| {
+                format!("{count} {kind}{}", if count == 1 { "" } else { "s" })
+            });
+            terminal::note(&format!("Left out: {}.", Vec::from_iter(counts).join(", ")));
+        }
         for problem in &extraction.problems {
             terminal::note(&format!("Not read: {problem}."));
         }
         Ok(Outcome::Done)
     }
+}
+
+/// Prints the documents much as Markdown, a piece at a time so that no second copy is held.
+fn print(documents: &[Document]) -> Result<()> {
+    const PIECE: usize = 1 << 16;
+    let (mut text, mut blank_line) = (String::new(), "");
+    for document in documents {
+        let opening = document.blocks.first().map(|block| &block.text);
+        if let Some(title) =
+            document.title.as_ref().filter(|title| !title.is_empty() && Some(*title) != opening)
+        {
+            text += &format!("{blank_line}# {title}\n");
+            blank_line = "\n";
+        }
+        let mut was_listed = false;
+        for block in &document.blocks {
+            let is_listed = block.depth > 0
+                || matches!(
+                    block.kind,
+                    BlockKind::Row(_) | BlockKind::Columns | BlockKind::Item(_)
+                );
+            text += if is_listed && was_listed { "" } else { blank_line };
+            text += &format!("{}{}\n", prefix(block), block.text);
+            (was_listed, blank_line) = (is_listed, "\n");
+            if text.len() > PIECE {
+                terminal::write(&terminal::safe(&std::mem::take(&mut text)))?;
+            }
+        }
+    }
+    terminal::write(&terminal::safe(&text))
 }
 
 /// Runs the parsers of binary formats in a second copy of this binary.

@@ -2,7 +2,10 @@
 
 use std::mem::take;
 
-use super::table::{self, TableRow};
+use super::blocks::{Blocks, size_of_link};
+use super::grid::Grid;
+use super::limits::{EXCESS, LONGEST_HEADING, LONGEST_LINK, cut};
+use super::table::{self, Context};
 use super::table_head::Header;
 use crate::document::{Block, BlockKind, Document, Link, Omitted};
 
@@ -11,7 +14,7 @@ const LONGEST_WORD: usize = 300;
 
 #[derive(Default)]
 pub struct Builder {
-    blocks: Vec<Block>,
+    blocks: Blocks,
     current: Block,
     /// Whether white space came after the last word.
     gap: bool,
@@ -30,7 +33,9 @@ pub struct Builder {
 }
 
 struct OpenTable {
-    rows: Vec<TableRow>,
+    grid: Grid,
+    /// Whether the file marks the row being read as column names. None before the first row.
+    marked: Option<bool>,
     /// The blocks from here on belong to the cell being read.
     first_block: usize,
 }
@@ -38,7 +43,6 @@ struct OpenTable {
 impl Builder {
     /// Adds text, with each run of white space as one space. Code keeps its lines and their indents.
     pub fn text(&mut self, text: &str, line: Option<u32>) {
-        let is_gap = |c: char| c.is_whitespace() || c == '\0';
         for piece in text.split_inclusive(is_gap) {
             let word = piece.trim_end_matches(is_gap);
             self.word(without_data(word), line);
@@ -52,7 +56,7 @@ impl Builder {
     }
 
     fn word(&mut self, word: &str, line: Option<u32>) {
-        if word.is_empty() {
+        if word.is_empty() || self.blocks.is_full() {
             return;
         }
         let (gap, indent, raised) =
@@ -77,7 +81,13 @@ impl Builder {
 
     /// Counts content that is left out on purpose, such as a hidden column.
     pub fn omit(&mut self, kind: &str) {
-        *self.omitted.entry(kind.to_owned()).or_default() += 1;
+        self.omit_many(kind, 1);
+    }
+
+    pub fn omit_many(&mut self, kind: &str, count: usize) {
+        if count > 0 {
+            *self.omitted.entry(kind.to_owned()).or_default() += count;
+        }
     }
 
     /// Counts content that cannot be rendered, and marks its place, so that what stands on either
@@ -113,6 +123,10 @@ impl Builder {
         self.close_link();
         let mut block = take(&mut self.current);
         if !block.text.is_empty() {
+            let is_heading = matches!(block.kind, BlockKind::Heading(_));
+            if is_heading && cut(&block.text, LONGEST_HEADING).is_some() {
+                block.kind = BlockKind::Paragraph;
+            }
             block.depth = self.lists.len().min(usize::from(u8::MAX)) as u8;
             block.page = self.page;
             block.page_label.clone_from(&self.page_label);
@@ -177,72 +191,95 @@ impl Builder {
 
     pub fn open_link(&mut self, target: &str) {
         let target = target.trim();
-        if !target.is_empty() && !target.starts_with("data:") {
+        if target.is_empty() || target.starts_with("data:") {
+            return;
+        }
+        if target.len() > LONGEST_LINK {
+            self.omit("overlong link target");
+        } else {
             self.link = Some((self.current.text.len(), target.to_owned()));
         }
     }
 
     pub fn close_link(&mut self) {
         if let Some((start, target)) = self.link.take() {
-            let text = self.current.text[start..].trim_start();
+            let text = self.current.text.get(start..).unwrap_or_default().trim_start();
             if !text.is_empty() {
                 let start = self.current.text.len() - text.len();
-                self.current.links.push((start, Link { text: text.to_owned(), target }));
+                let link = Link { text: text.to_owned(), target };
+                // One paragraph can use a long target any number of times.
+                if self.blocks.reserve(size_of_link(&link)) {
+                    self.current.links.push((start, link));
+                }
             }
         }
     }
 
     pub fn open_table(&mut self) {
         self.end();
-        self.tables.push(OpenTable { rows: Vec::new(), first_block: self.blocks.len() });
+        let first_block = self.blocks.list.len();
+        self.tables.push(OpenTable { grid: Grid::default(), marked: None, first_block });
     }
 
     /// Begins a row. `marked` says that the file itself marks it as the column names.
     pub fn row(&mut self, marked: bool) {
         self.end();
         if let Some(table) = self.tables.last_mut() {
-            table.rows.push(TableRow { marked, ..TableRow::default() });
+            table.grid.next_row();
+            table.marked = Some(marked);
             // Whatever lies between rows, such as a caption, goes before the table.
-            table.first_block = self.blocks.len();
+            table.first_block = self.blocks.list.len();
         }
     }
 
     /// Makes a cell of everything since the last one.
     pub fn close_cell(&mut self) {
+        self.close_marked_cell(false);
+    }
+
+    /// As [`Self::close_cell`], where the file marks single cells as headers, or makes them bold.
+    pub fn close_marked_cell(&mut self, marked: bool) {
         self.end();
         if let Some(table) = self.tables.last_mut()
-            && let Some(row) = table.rows.last_mut()
+            && let Some(row_is_marked) = table.marked
         {
-            row.cells.push(self.blocks.split_off(table.first_block));
+            let blocks = self.blocks.take_from(table.first_block);
+            table.grid.push_blocks(blocks, marked || row_is_marked);
         }
     }
 
     /// Adds a cell that the one to its left spans into.
     pub fn widen_cell(&mut self) {
-        if let Some(row) = self.tables.last_mut().and_then(|table| table.rows.last_mut()) {
-            row.covered.push(row.cells.len());
-            row.cells.push(Vec::new());
+        if let Some(table) = self.tables.last_mut() {
+            table.grid.widen();
         }
     }
 
     /// Adds a cell that the one above it spans into.
     pub fn repeat_cell_above(&mut self) {
-        if let Some(OpenTable { rows, .. }) = self.tables.last_mut()
-            && let [.., above, row] = &mut rows[..]
-        {
-            let mut cell = above.cells.get(row.cells.len()).cloned().unwrap_or_default();
-            cell.iter_mut().for_each(|block| block.lines.clear());
-            row.covered
-                .extend(Some(row.cells.len()).filter(|at| above.covered.binary_search(at).is_ok()));
-            row.repeated.push(row.cells.len());
-            row.cells.push(cell);
+        if let Some(table) = self.tables.last_mut() {
+            table.grid.repeat_above();
         }
     }
 
     pub fn close_table(&mut self, header: Header) {
         self.end();
         if let Some(table) = self.tables.pop() {
-            self.blocks.extend(table::blocks(table.rows, header));
+            self.add_grid(&table.grid, header, Context::Page);
+        }
+    }
+
+    /// Adds the tables of a spreadsheet's sheet.
+    pub fn add_sheet(&mut self, grid: &Grid) {
+        self.end();
+        self.add_grid(grid, Header::Likely, Context::Sheet);
+    }
+
+    fn add_grid(&mut self, grid: &Grid, header: Header, context: Context) {
+        if grid.is_too_large {
+            self.omit(EXCESS);
+        } else if !self.blocks.is_full() {
+            table::write(grid, header, context, &mut self.blocks);
         }
     }
 
@@ -251,8 +288,28 @@ impl Builder {
             self.close_table(Header::Unlikely);
         }
         self.end();
-        Document { blocks: self.blocks, omitted: self.omitted, ..Document::default() }
+        if self.blocks.is_full() {
+            self.omit(EXCESS);
+        }
+        self.blocks.list.shrink_to_fit();
+        Document { blocks: self.blocks.list, omitted: self.omitted, ..Document::default() }
     }
+}
+
+/// The text as the builder would keep it, for a reader that fills a grid by itself.
+pub fn cleaned(text: &str) -> String {
+    let mut cleaned = String::new();
+    for word in text.split(is_gap).map(without_data).filter(|word| !word.is_empty()) {
+        if !cleaned.is_empty() {
+            cleaned.push(' ');
+        }
+        push_readable(&mut cleaned, word);
+    }
+    cleaned
+}
+
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || c == '\0'
 }
 
 /// A caret, where a footnote mark or a power would otherwise become more digits of a number.

@@ -1,11 +1,13 @@
 //! Reads a file into blocks of text that keep their structure and their line or page.
 
 mod archive;
+mod blocks;
 mod builder;
 pub mod delimited;
 mod docx;
 mod encoding;
 mod epub;
+mod grid;
 mod html;
 pub mod isolate;
 mod limits;
@@ -16,7 +18,9 @@ mod pdf;
 mod plain;
 mod records;
 mod table;
+mod table_contrast;
 mod table_head;
+mod table_split;
 mod template_tags;
 #[cfg(test)]
 mod tests;
@@ -25,6 +29,7 @@ mod workbook;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Extraction};
@@ -32,7 +37,7 @@ pub use encoding::decode;
 pub use isolate::Extractor;
 
 /// Raise this when any file would be read or chunked differently; indexes then read theirs again.
-pub const READER_VERSION: u32 = 3;
+pub const READER_VERSION: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {
@@ -74,7 +79,7 @@ impl Format {
                 );
             }
         };
-        limits::ensure_small_enough(size)?;
+        limits::ensure_small_enough(size, !format.is_binary())?;
         Ok(format)
     }
 
@@ -89,18 +94,19 @@ pub fn extension(path: &Path) -> String {
 
 fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
     let whole = |document: Document| Extraction { documents: vec![document], problems: Vec::new() };
-    let extraction = match format {
-        Format::Markdown => whole(markdown::read(&decode(bytes, None)?)?),
-        Format::Text => whole(plain::read(&decode(bytes, None)?)),
-        Format::Html => whole(html::read(&decode(bytes, html::declared_encoding(bytes))?)?),
-        Format::Records => records::read(&decode(bytes, None)?),
-        Format::Delimited => whole(delimited::read(&decode(bytes, None)?)?),
+    let mut extraction = match format {
+        Format::Markdown => whole(markdown::read(&text(bytes, None)?)?),
+        Format::Text => whole(plain::read(&text(bytes, None)?)),
+        Format::Html => whole(html::read(&text(bytes, html::declared_encoding(bytes))?)?),
+        Format::Records => records::read(&text(bytes, None)?),
+        Format::Delimited => whole(delimited::read(text(bytes, None)?)?),
         Format::Pdf => pdf::read(bytes)?,
         Format::Docx => whole(docx::read(bytes)?),
         Format::Odt => whole(odt::read(bytes)?),
         Format::Epub => epub::read(bytes)?,
         Format::Xlsx => workbook::read(bytes)?,
     };
+    extraction.documents.iter_mut().try_for_each(hold_to_limits)?;
     if extraction.documents.iter().all(|document| document.blocks.is_empty()) {
         if !extraction.problems.is_empty() {
             bail!(extraction.problems.join(". And "));
@@ -113,4 +119,25 @@ fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
         }
     }
     Ok(extraction)
+}
+
+fn text(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
+    limits::ensure_small_enough(bytes.len() as u64, true)?;
+    let text = decode(bytes, declared)?;
+    limits::ensure_few_lines(&text)?;
+    Ok(text)
+}
+
+/// Refuses a document whose reader stopped at a limit, and cuts what every passage will repeat.
+fn hold_to_limits(document: &mut Document) -> Result<()> {
+    if document.omitted.contains_key(limits::EXCESS) {
+        return Err(limits::too_much());
+    }
+    let title = document.title.as_mut().map(|title| (title, limits::LONGEST_HEADING));
+    for (text, longest) in
+        title.into_iter().chain([(&mut document.keywords, limits::LONGEST_KEYWORDS)])
+    {
+        text.truncate(limits::cut(text, longest).map_or(text.len(), str::len));
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@ mod binary;
 mod files;
 mod fuzz;
 mod sheets;
+mod tables;
 mod text;
 
 use super::{Extractor, Format};
