@@ -1,7 +1,8 @@
 mod binary;
+mod damaged;
 #[path = "../../../tests/common/files.rs"]
 mod files;
-mod fuzz;
+mod parts;
 mod sheets;
 mod tables;
 mod text;
