@@ -1,4 +1,4 @@
-//! The zip of XML that DOCX, ODT, EPUB and XLSX all are.
+//! The zip of XML that DOCX, PPTX, ODT, EPUB and XLSX all are.
 
 use std::io::{Cursor, Read};
 
@@ -87,6 +87,21 @@ pub fn parse(xml: &str) -> Result<roxmltree::Document<'_>> {
     }
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     roxmltree::Document::parse_with_options(xml, options).map_err(|_| anyhow!(DAMAGED))
+}
+
+/// The archive's name for a URL that is relative to the part `base`.
+pub fn resolve(base: &str, url: &str) -> String {
+    let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
+    let mut parts: Vec<&str> = base.split('/').collect();
+    parts.pop();
+    for part in url.split('/') {
+        match part {
+            ".." => _ = parts.pop(),
+            "." | "" => {}
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }
 
 /// Elements and attributes are matched without their namespaces, which differ between versions.

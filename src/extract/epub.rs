@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 
-use super::archive::{Archive, DAMAGED, Element, parse};
+use super::archive::{Archive, DAMAGED, Element, parse, resolve};
 use super::builder::Builder;
 use super::html;
 use crate::document::{Document, Extraction};
@@ -43,19 +43,4 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
         .find_map(|title| title.text())
         .map(|title| title.trim().to_owned());
     Ok(Extraction { documents: vec![Document { title, ..builder.finish() }], problems })
-}
-
-/// The archive's name for a URL that is relative to the package file.
-fn resolve(package: &str, url: &str) -> String {
-    let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
-    let mut parts: Vec<&str> = package.split('/').collect();
-    parts.pop();
-    for part in url.split('/') {
-        match part {
-            ".." => _ = parts.pop(),
-            "." | "" => {}
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

@@ -14,8 +14,10 @@ mod limits;
 mod markdown;
 mod number_format;
 mod odt;
+mod office;
 mod pdf;
 mod plain;
+mod pptx;
 mod records;
 mod table;
 mod table_contrast;
@@ -49,6 +51,7 @@ pub enum Format {
     Pdf,
     Docx,
     Odt,
+    Pptx,
     Epub,
     Xlsx,
 }
@@ -65,12 +68,14 @@ impl Format {
             "pdf" => Self::Pdf,
             "docx" | "docm" | "dotx" => Self::Docx,
             "odt" | "ott" => Self::Odt,
+            "pptx" | "pptm" | "ppsx" => Self::Pptx,
             "epub" => Self::Epub,
             "xlsx" | "xlsm" => Self::Xlsx,
             other => {
                 let remedy = match other {
                     "doc" | "rtf" | "pages" => "Save it as DOCX",
                     "xls" | "xlsb" | "ods" | "numbers" => "Save it as XLSX or CSV",
+                    "ppt" | "odp" | "key" => "Save it as PPTX",
                     "zip" | "gz" | "tgz" | "tar" | "7z" => "Unpack it",
                     _ => "Export it as PDF or text",
                 };
@@ -84,7 +89,7 @@ impl Format {
     }
 
     fn is_binary(self) -> bool {
-        matches!(self, Self::Pdf | Self::Docx | Self::Odt | Self::Epub | Self::Xlsx)
+        matches!(self, Self::Pdf | Self::Docx | Self::Odt | Self::Pptx | Self::Epub | Self::Xlsx)
     }
 }
 
@@ -103,6 +108,7 @@ fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
         Format::Pdf => pdf::read(bytes)?,
         Format::Docx => whole(docx::read(bytes)?),
         Format::Odt => whole(odt::read(bytes)?),
+        Format::Pptx => pptx::read(bytes)?,
         Format::Epub => epub::read(bytes)?,
         Format::Xlsx => workbook::read(bytes)?,
     };

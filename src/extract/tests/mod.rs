@@ -2,6 +2,7 @@ mod binary;
 mod damaged;
 #[path = "../../../tests/common/files.rs"]
 mod files;
+mod office;
 mod parts;
 mod sheets;
 mod tables;
