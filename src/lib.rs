@@ -17,6 +17,7 @@ mod extract;
 mod hub;
 mod ingest;
 mod model;
+mod printable;
 mod progress;
 mod retrieve;
 mod serve;

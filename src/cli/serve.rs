@@ -21,6 +21,9 @@ pub struct Serve {
     /// Also answer under this host name, as behind a reverse proxy; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    /// Let pages of this origin, such as https://chat.example.org, call the API; may be repeated
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
     /// Whom people should ask when the answer is "I don't know"
     #[arg(long, value_name = "TEXT")]
     contact: Option<String>,
@@ -48,8 +51,8 @@ impl Serve {
         let address = address.with_context(|| {
             format!("{} is not an address. Give --host one such as 127.0.0.1", self.host)
         })?;
-        let guard =
-            Guard::new(address.ip(), &self.allow_host, std::env::var("ASKBOOK_TOKEN").ok())?;
+        let token = std::env::var("ASKBOOK_TOKEN").ok();
+        let guard = Guard::new(address.ip(), &self.allow_host, &self.allow_origin, token)?;
         let listener = TcpListener::bind(address).map_err(|error| {
             anyhow::anyhow!("cannot listen on {address}: {error}. Give another --port")
         })?;

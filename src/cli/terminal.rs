@@ -5,6 +5,7 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use anyhow::Result;
 
 use super::meter;
+use crate::printable;
 
 #[derive(Clone, Copy)]
 pub enum Style {
@@ -15,17 +16,9 @@ pub enum Style {
     Yellow = 33,
 }
 
-/// Makes visible whatever would steer the terminal or reorder the text.
+/// Makes visible whatever would steer the terminal or reorder the text. A tab would upset columns.
 pub fn safe(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control() && c != '\n'
-            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut shown = String::new();
-    for c in text.chars() {
-        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
+    printable::text(text).replace('\t', "\\t")
 }
 
 pub fn has_colour() -> bool {
@@ -83,7 +76,7 @@ pub fn line(text: &str) -> Result<()> {
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    line(&serde_json::to_string(value)?)
+    line(&printable::json(&serde_json::to_string(value)?))
 }
 
 pub fn note(text: &str) {

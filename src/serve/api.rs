@@ -5,9 +5,11 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
+use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::unanswered::Why;
 use super::{Failure, Site};
 use crate::answer::Answer;
 use crate::collection::tidy;
@@ -81,7 +83,11 @@ pub async fn wrong(State(site): State<Arc<Site>>, body: Body<Ask>) -> Result<Jso
         .unanswered
         .as_ref()
         .ok_or_else(|| Failure::not_found("questions are kept only with --log-unanswered"))?;
-    log.add(&tidy(&body?.question).map_err(Failure::bad_request)?, "marked wrong");
+    let question = tidy(&body?.question).map_err(Failure::bad_request)?;
+    log.add(question, Why::MarkedWrong).await.map_err(|error| {
+        let message = format!("the question could not be kept: {error}. Tell whoever runs askbook");
+        Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
+    })?;
     Ok(Json(json!({ "kept": true })))
 }
 
@@ -95,7 +101,12 @@ impl Site {
                     .map(|contact| format!("Please ask {}.", contact.trim_end_matches('.'))),
             );
             if let Some(log) = &self.unanswered {
-                log.add(answer.understood_as.as_ref().unwrap_or(&answer.question), "declined");
+                let question = tidy(answer.understood_as.as_ref().unwrap_or(&answer.question));
+                let question = question.unwrap_or_else(|_| answer.question.clone());
+                if log.add(question, Why::Declined).await.is_err() {
+                    let note = "This question could not be kept for the handbook's keeper.";
+                    answer.notes.push(note.to_owned());
+                }
             }
         }
         Ok(answer)

@@ -9,6 +9,7 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
+use crate::printable;
 use crate::store::Unusable;
 
 pub struct Failure {
@@ -18,7 +19,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: format!("{message:#}") }
+        Self { status, message: printable::line(&format!("{message:#}")) }
     }
 
     pub fn bad_request(message: impl Display) -> Self {

@@ -2,15 +2,17 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use axum::extract::{Request, State};
 use axum::http::header::{self, AUTHORIZATION, HOST, ORIGIN};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
+use tower_http::cors::{AllowHeaders, CorsLayer};
 
 use super::{Failure, Site};
 
@@ -20,11 +22,18 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
 pub struct Guard {
     /// Host names besides this machine's own, in lower case.
     names: Vec<String>,
+    /// Other sites whose pages may call the API, as a browser writes them.
+    origins: Vec<HeaderValue>,
     token: Option<String>,
 }
 
 impl Guard {
-    pub fn new(address: IpAddr, names: &[String], token: Option<String>) -> Result<Self> {
+    pub fn new(
+        address: IpAddr,
+        names: &[String],
+        origins: &[String],
+        token: Option<String>,
+    ) -> Result<Self> {
         let token = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
         ensure!(
             address.is_loopback() || token.is_some(),
@@ -41,10 +50,31 @@ impl Guard {
                 anyhow::anyhow!("give --allow-host a bare name, such as handbook.example.org")
             })
         };
-        Ok(Self { names: names.iter().map(name).collect::<Result<_>>()?, token })
+        let origins = origins.iter().map(|origin| {
+            parse_origin(origin).context(
+                "give --allow-origin a scheme and a host with no path, such as https://chat.example.org",
+            )
+        });
+        Ok(Self {
+            names: names.iter().map(name).collect::<Result<_>>()?,
+            origins: origins.collect::<Result<_>>()?,
+            token,
+        })
     }
 
-    fn check(&self, path: &str, headers: &HeaderMap) -> Result<(), Failure> {
+    /// Answers preflights, and lets the named origins read replies.
+    pub fn cors(&self) -> CorsLayer {
+        CorsLayer::new()
+            .allow_origin(self.origins.clone())
+            .allow_methods([Method::GET, Method::POST])
+            // OpenAI's clients send headers of their own.
+            .allow_headers(AllowHeaders::mirror_request())
+            .allow_private_network(true)
+            .expose_headers([header::RETRY_AFTER])
+            .max_age(Duration::from_secs(600))
+    }
+
+    fn check_site(&self, headers: &HeaderMap) -> Result<(), Failure> {
         let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let forbidden = |message| Failure::new(StatusCode::FORBIDDEN, message);
         let is_listed =
@@ -59,17 +89,24 @@ impl Guard {
         let host = host.ok_or_else(|| {
             forbidden("this host name is not allowed. Start askbook with --allow-host NAME")
         })?;
-        if let Some(origin) = text(ORIGIN) {
-            let origin =
-                origin.split_once("://").and_then(|(_, rest)| rest.parse::<Authority>().ok());
-            if !origin.is_some_and(|origin| origin == host || is_listed(&origin)) {
-                return Err(forbidden("requests from other web sites are not allowed"));
-            }
+        let Some(origin) = text(ORIGIN) else { return Ok(()) };
+        let site = origin.split_once("://").and_then(|(_, rest)| rest.parse::<Authority>().ok());
+        // askbook's own page sends no preflight.
+        let is_own_page = site.is_some_and(|site| site == host || is_listed(&site))
+            && !headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
+        if is_own_page || self.origins.iter().any(|named| named == origin) {
+            return Ok(());
         }
+        Err(forbidden(
+            "requests from other web sites are not allowed. Start askbook with --allow-origin ORIGIN",
+        ))
+    }
 
+    fn check_token(&self, path: &str, headers: &HeaderMap) -> Result<(), Failure> {
         let is_public = matches!(path, "/" | "/page.css" | "/page.js" | "/health");
-        let given = text(AUTHORIZATION)
-            .and_then(|value| value.split_once(' '))
+        let given = headers
+            .get(AUTHORIZATION)
+            .and_then(|value| value.to_str().ok()?.split_once(' '))
             .filter(|value| value.0.eq_ignore_ascii_case("bearer"));
         // Comparing hashes keeps the time taken from telling how much of a guess was right.
         let is_right = |token: &String| {
@@ -85,8 +122,32 @@ impl Guard {
     }
 }
 
+/// A browser writes an origin in lower case, and without its scheme's default port.
+fn parse_origin(origin: &str) -> Option<HeaderValue> {
+    let origin = origin.to_lowercase();
+    let (scheme, site) = origin.trim_end_matches('/').split_once("://")?;
+    let site: Authority = site.parse().ok()?;
+    if scheme.is_empty() || origin.contains(['*', '@']) {
+        return None;
+    }
+    let site = match (scheme, site.port_u16()) {
+        ("http", Some(80)) | ("https", Some(443)) => site.host(),
+        _ => site.as_str(),
+    };
+    format!("{scheme}://{site}").parse().ok()
+}
+
+pub async fn authorize(
+    State(site): State<Arc<Site>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    site.guard.check_token(request.uri().path(), request.headers())?;
+    Ok(next.run(request).await)
+}
+
 pub async fn admit(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    let mut response = match site.guard.check(request.uri().path(), request.headers()) {
+    let mut response = match site.guard.check_site(request.headers()) {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
     };

@@ -2,6 +2,7 @@
 
 use crate::answer::{Answer, Part};
 use crate::document::{Hit, markdown_text};
+use crate::printable;
 
 pub const SAMPLE_NOTE: &str =
     "This is the sample handbook of the fictional Nordwind Analytics, and not your own.";
@@ -12,9 +13,9 @@ pub fn markdown(answer: &Answer) -> String {
     let mut blocks: Vec<String> =
         groups.map(|group| Vec::from_iter(group.iter().map(part)).join("\n")).collect();
     if blocks.is_empty() {
-        blocks.push(markdown_text(&answer.answer));
+        blocks.push(literal(&answer.answer));
     }
-    blocks.extend(answer.reason.iter().chain(&answer.notes).map(|text| markdown_text(text)));
+    blocks.extend(answer.reason.iter().chain(&answer.notes).map(|text| literal(text)));
     for hit in &answer.citations {
         let is_quoted = answer.quotes(hit);
         blocks.push(format!("Source: {}{}", place(hit), if is_quoted { ", quoted" } else { "" }));
@@ -23,9 +24,7 @@ pub fn markdown(answer: &Answer) -> String {
             blocks.push(block_quote(&format!("{}»{text}«{}", hit.before, hit.after)));
         }
         blocks.extend(
-            hit.links
-                .iter()
-                .map(|link| markdown_text(&format!("Link: {}, {}", link.text, link.target))),
+            hit.links.iter().map(|link| literal(&format!("Link: {}, {}", link.text, link.target))),
         );
     }
     if let Some(likeliest) = answer.nearest.first() {
@@ -43,16 +42,16 @@ pub fn markdown(answer: &Answer) -> String {
 
 fn part(part: &Part) -> String {
     match part {
-        Part::Text { text } => markdown_text(text),
-        Part::Heading { text } => format!("**{}**", markdown_text(text)),
+        Part::Text { text } => literal(text),
+        Part::Heading { text } => format!("**{}**", literal(text)),
         Part::Item { marker, depth, text } => {
-            format!("{}{marker} {}", "    ".repeat(*depth), markdown_text(text))
+            format!("{}{marker} {}", "    ".repeat(*depth), literal(text))
         }
         Part::Table { columns, rows } => {
             let line = |cells: &Vec<String>| {
                 format!(
                     "| {} |",
-                    Vec::from_iter(cells.iter().map(|cell| markdown_text(cell))).join(" | ")
+                    Vec::from_iter(cells.iter().map(|cell| literal(cell))).join(" | ")
                 )
             };
             let header = [line(columns), format!("|{}", "---|".repeat(columns.len()))];
@@ -62,17 +61,21 @@ fn part(part: &Part) -> String {
             // The fence is longer than any run of backticks inside, which would end it.
             let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
             let fence = "`".repeat(longest.max(2) + 1);
-            format!("{fence}\n{text}\n{fence}")
+            format!("{fence}\n{}\n{fence}", printable::text(text))
         }
     }
 }
 
+fn literal(text: &str) -> String {
+    markdown_text(&printable::text(text))
+}
+
 fn place(hit: &Hit) -> String {
-    markdown_text(&format!("{} ({})", hit.place(), hit.heading).replace('\n', " "))
+    literal(&printable::line(&format!("{} ({})", hit.place(), hit.heading)))
 }
 
 fn block_quote(text: &str) -> String {
-    format!("> {}", markdown_text(text).replace('\n', "  \n> "))
+    format!("> {}", literal(text).replace('\n', "  \n> "))
 }
 
 #[cfg(test)]

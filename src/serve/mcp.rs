@@ -16,6 +16,7 @@ use super::api::{Ask, Search};
 use super::engine::MOST_HITS;
 use super::markdown::SAMPLE_NOTE;
 use super::{Engine, Failure, runtime};
+use crate::printable;
 
 struct Tools(Arc<Engine>);
 
@@ -51,6 +52,21 @@ impl Tools {
             "search" => Some(search.await),
             _ => None,
         }
+    }
+}
+
+/// A client shows a result as it is, to its user and to a model. `field` is the value's name.
+fn show_controls(value: &mut Value, field: &str) {
+    match value {
+        Value::String(name) if matches!(field, "path" | "document" | "id") => {
+            *name = printable::line(name);
+        }
+        Value::String(text) => *text = printable::text(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| show_controls(item, field)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(field, value)| show_controls(value, field));
+        }
+        _ => {}
     }
 }
 
@@ -114,7 +130,10 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let call = self.call(&request.name, Value::Object(request.arguments.unwrap_or_default()));
         match context.ct.run_until_cancelled(call).await {
-            Some(Some(Ok(result))) => Ok(CallToolResult::structured(result).into()),
+            Some(Some(Ok(mut result))) => {
+                show_controls(&mut result, "");
+                Ok(CallToolResult::structured(result).into())
+            }
             Some(Some(Err(failure))) => {
                 Ok(CallToolResult::error(vec![ContentBlock::text(failure.message)]).into())
             }

@@ -1,6 +1,7 @@
 //! The web page, the HTTP API and the MCP server: thin layers over one queue of questions.
 
 mod api;
+mod connections;
 mod engine;
 mod failure;
 mod guard;
@@ -24,8 +25,10 @@ use failure::Failure;
 pub use guard::Guard;
 pub use unanswered::Unanswered;
 
-/// Room for a long chat history, though only its last questions are used.
+/// Room for thousands of earlier questions, though only the last are used.
 const LARGEST_BODY: usize = 256 << 10;
+/// A chat client sends the whole conversation each time, with the replies.
+const LARGEST_CHAT: usize = 4 << 20;
 
 pub struct Site {
     pub engine: Engine,
@@ -35,13 +38,33 @@ pub struct Site {
     pub unanswered: Option<Unanswered>,
 }
 
-/// Serves until SIGTERM or Ctrl-C, and then finishes what is running.
+/// Serves until SIGTERM or Ctrl-C, and then gives what is running a short time to finish.
 pub fn run(listener: TcpListener, site: Site) -> Result<()> {
-    let site = Arc::new(site);
+    let (site, runtime) = (Arc::new(site), runtime()?);
+    listener.set_nonblocking(true)?;
+    let served = runtime.block_on(async {
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let stop = async {
+            tokio::select! {
+                () = told_to_stop() => {}
+                () = site.engine.failed() => {}
+            }
+        };
+        connections::serve(listener, routes(&site), stop).await;
+        site.engine.outcome()
+    });
+    // A write to a disk that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    served
+}
+
+fn routes(site: &Arc<Site>) -> Router {
+    let receiving =
+        |limit| (DefaultBodyLimit::max(limit), middleware::from_fn(connections::receive));
     let file = |kind: &'static str, content: &'static str| {
         get(move || async move { ([(CONTENT_TYPE, kind)], content) })
     };
-    let routes = Router::new()
+    Router::new()
         .route("/", file("text/html; charset=utf-8", include_str!("page/index.html")))
         .route("/page.css", file("text/css; charset=utf-8", include_str!("page/page.css")))
         .route("/page.js", file("text/javascript; charset=utf-8", include_str!("page/page.js")))
@@ -52,7 +75,9 @@ pub fn run(listener: TcpListener, site: Site) -> Result<()> {
         .route("/api/surroundings", post(api::surroundings))
         .route("/api/wrong", post(api::wrong))
         .route("/v1/models", get(openai::models))
-        .route("/v1/chat/completions", post(openai::complete))
+        .route("/v1/models/{*name}", get(openai::model))
+        .layer(receiving(LARGEST_BODY))
+        .route("/v1/chat/completions", post(openai::complete).layer(receiving(LARGEST_CHAT)))
         .fallback(async || Failure::not_found("there is no such route"))
         .method_not_allowed_fallback(async || {
             Failure::new(
@@ -60,23 +85,11 @@ pub fn run(listener: TcpListener, site: Site) -> Result<()> {
                 "this route takes another method; see the Allow header",
             )
         })
-        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        // The last layer runs first. A preflight has no token, and a 401 needs the CORS headers.
+        .layer(middleware::from_fn_with_state(site.clone(), guard::authorize))
+        .layer(site.guard.cors())
         .layer(middleware::from_fn_with_state(site.clone(), guard::admit))
-        .with_state(site.clone());
-    listener.set_nonblocking(true)?;
-    runtime()?.block_on(async {
-        let watched = site.clone();
-        let stop = async move {
-            tokio::select! {
-                () = told_to_stop() => {}
-                () = watched.engine.failed() => {}
-            }
-        };
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, routes)
-            .with_graceful_shutdown(stop)
-            .await
-    })?;
-    site.engine.outcome()
+        .with_state(site.clone())
 }
 
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {

@@ -3,7 +3,10 @@
 //! A test runs with `--no-judge`, unless it names a judge or its folder is `Scratch::judged`.
 
 mod answers;
+mod chat;
 mod commands;
+#[cfg(unix)]
+mod connections;
 mod documents;
 #[path = "../common/files.rs"]
 mod files;
@@ -12,8 +15,11 @@ mod index;
 mod judged;
 mod models;
 mod postgres;
+#[cfg(unix)]
+mod printable;
 mod recall;
 mod scratch;
 mod serve;
 mod server;
 mod tiers;
+mod unanswered;

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::scratch::*;
 use crate::server::*;
 
-const LEAVE: &str = "How many days of leave do staff get?";
+pub const LEAVE: &str = "How many days of leave do staff get?";
 
-fn start(extra: &[&str], token: &str) -> (Scratch, Server) {
+pub fn start(extra: &[&str], token: &str) -> (Scratch, Server) {
     let page = "# Leave\nStaff get 21 days of leave.\n# Soup\nSoup is at noon.";
     let scratch = Scratch::new(&[("leave.md", page)]);
     let server = Server::start(&scratch, &[&ON_DOCS[..], extra].concat(), token);
@@ -42,9 +42,7 @@ fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
     assert_eq!(scratch.json(&["eval", "log.jsonl"])["summary"]["questions"], 2);
 
     scratch.write("docs/leave.md", "Staff get 26 days of leave.");
-    while server.json("/api/status", Value::Null)["passages"] != 1 {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    }
+    wait_until(|| server.json("/api/status", Value::Null)["passages"] == 1);
     says(&server.ask(LEAVE), &["26"]);
 }
 
@@ -101,10 +99,7 @@ fn a_crowd_gets_answers_or_429_and_sigterm_finishes_what_is_running() {
     assert_eq!(server.json("/health", Value::Null)["ready"], true);
     let mut crowd = crowd.into_iter().rev().map(read);
     let last = crowd.next();
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -TERM {}", server.child.id())])
-        .status()
-        .unwrap();
+    server.terminate();
     let (busy, answered): (Vec<Reply>, Vec<Reply>) =
         crowd.chain(last).partition(|reply| reply.status == 429);
     assert!(
@@ -132,9 +127,7 @@ fn answers_come_from_the_new_index_after_a_damaged_one_is_replaced() {
     let index = std::fs::File::options().write(true).open(scratch.path("index.db")).unwrap();
     index.set_len(8192).unwrap();
     scratch.write("docs/leave.md", "Staff get 26 days of leave.");
-    while server.json("/api/status", Value::Null)["passages"] != 1 {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    }
+    wait_until(|| server.json("/api/status", Value::Null)["passages"] == 1);
     says(&server.ask(LEAVE), &["26"]);
     assert_eq!(server.send("/api/ask", &[], Value::Null).status, 405);
 }

@@ -2,11 +2,15 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
+
+/// For anything that a test waits for. A first run also downloads the models.
+const DEADLINE: Duration = Duration::from_secs(300);
 
 pub struct Server {
     pub child: Child,
@@ -22,7 +26,27 @@ pub struct Reply {
 impl Server {
     pub fn start(scratch: &Scratch, options: &[&str], token: &str) -> Self {
         let mut command = scratch.command(&[&["serve", "--port", "0"], options].concat());
-        let mut child = command.env("ASKBOOK_TOKEN", token).spawn().unwrap();
+        Self::spawn(command.env("ASKBOOK_TOKEN", token))
+    }
+
+    /// Starts it from a shell that first runs `setup`, such as `ulimit`.
+    #[cfg(unix)]
+    pub fn start_after(setup: &str, scratch: &Scratch, options: &[&str]) -> Self {
+        let serve = scratch.command(&[&["serve", "--port", "0"], options].concat());
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{setup} && exec \"$@\""), "sh"]);
+        shell.arg(serve.get_program()).args(serve.get_args()).current_dir(scratch.path(""));
+        for (name, value) in serve.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        Self::spawn(shell.stdout(Stdio::piped()).stderr(Stdio::piped()))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut child = command.spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { child, address: line.split('/').nth(2).unwrap().to_owned() }
     }
@@ -39,11 +63,28 @@ impl Server {
             lines.concat(),
             body.len()
         );
+        self.connect(&format!("{method} {route} HTTP/1.1\r\n{head}\r\n\r\n{body}"))
+    }
+
+    /// A new connection on which this much has been sent.
+    pub fn connect(&self, sent: &str) -> TcpStream {
         let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        stream.set_write_timeout(Some(DEADLINE)).unwrap();
+        stream.write_all(sent.as_bytes()).ok();
         stream
-            .write_all(format!("{method} {route} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes())
-            .ok();
-        stream
+    }
+
+    #[cfg(unix)]
+    pub fn terminate(&self) {
+        let kill = format!("kill -TERM {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Ends it, and gives what it wrote to standard error.
+    pub fn notes(mut self) -> String {
+        self.child.kill().unwrap();
+        std::io::read_to_string(self.child.stderr.take().unwrap()).unwrap()
     }
 
     pub fn send(&self, route: &str, headers: &[&str], body: Value) -> Reply {
@@ -65,6 +106,15 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.child.kill().ok();
         self.child.wait().ok();
+    }
+}
+
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < DEADLINE, "it did not happen in time");
+        std::thread::sleep(Duration::from_millis(50));
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// Lowest first.
 const TIERS: [&[&str]; 8] = [
-    &["document", "progress"],
+    &["document", "printable", "progress"],
     &["hub", "english"],
     &["extract", "chunk", "store", "model"],
     &["ingest", "retrieve"],

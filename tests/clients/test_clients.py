@@ -28,6 +28,7 @@ def options(tmp_path_factory):
         "# Leave\nPlan ahead. Staff get 26 days of leave.\n## Soup\nSoup is at noon.\n"
     )
     (docs / "door.txt").write_text(f"The door code is {HOSTILE} 4417.\n")
+    (docs / "par\nking\u202e.txt").write_text("The parking fee is \u202e12 euros.\n", "utf-8")
     (docs / "old.doc").write_text("x")
     (docs / "closures.md").write_text(
         "# Closures\n| Closure | Date |\n|---|---|\n| Spring | 3 May |\n| Harvest | 2 October |\n"
@@ -77,6 +78,11 @@ def test_a_browser_sees_the_citation_a_refusal_and_markup_as_text(address):
         turn = ask("What are the closures?")
         expect(turn.locator("table td")).to_have_text(["Spring", "3 May", "Harvest", "2 October"])
 
+        turn = ask("What is the parking fee?")
+        expect(turn.locator("figcaption")).to_contain_text(r"par\nking\u{202e}.txt")
+        expect(turn).to_contain_text("12 euros")
+        assert "\u202e" not in page.content()
+
         page.get_by_role("checkbox").check()
         turn = ask("What is the door code?")
         expect(turn.locator(".quoted .answer")).to_contain_text(HOSTILE)
@@ -99,6 +105,14 @@ def test_the_openai_client_gets_a_cited_answer(address):
     assert whole and "26 days" in whole and "leave.md:2" in whole
     chunks = create(model=model.id, messages=[{"role": "user", "content": LEAVE}], stream=True)
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == whole
+    assert client.models.retrieve(model.id) == model
+    *_, last = create(
+        model=model.id,
+        messages=[{"role": "user", "content": LEAVE}],
+        stream=True,
+        stream_options={"include_usage": True},
+    )
+    assert reply.usage and last.usage == reply.usage
     table = create(model=model.id, messages=[{"role": "user", "content": "What are the closures?"}])
     assert "|---|---|\n| Spring | 3 May |" in (table.choices[0].message.content or "")
     with pytest.raises(openai.BadRequestError, match="blank"):

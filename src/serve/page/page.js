@@ -20,11 +20,17 @@ let history = [];
 /** @type {Status | undefined} */
 let status;
 
+/** Shows control characters as text, as src/printable.rs does. @type {(text: string) => string} */
+const printable = (text) => text.replace(/(?![\n\t])[\p{Cc}\u2028-\u202e\u2066-\u206f]/gu,
+  (control) => control === "\r" ? "\\r" : `\\u{${control.charCodeAt(0).toString(16)}}`);
+/** A file's name stays on one line. @type {(name: string) => string} */
+const oneLine = (name) => name.replaceAll("\n", "\\n").replaceAll("\t", "\\t");
+
 /** @type {(tag: string, className: string, ...children: (Node | string)[]) => any} */
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  made.append(...children);
+  made.append(...children.map((child) => typeof child === "string" ? printable(child) : child));
   return made;
 }
 
@@ -68,7 +74,7 @@ async function askForToken(wasWrong) {
 /** @type {(hit: Hit) => string} */
 function place(hit) {
   const where = hit.page ? `${hit.path}, page ${hit.page}` : hit.line ? `${hit.path}:${hit.line}` : hit.path;
-  return hit.heading ? `${hit.heading.replaceAll(" > ", " › ")} · ${where}` : where;
+  return oneLine(hit.heading ? `${hit.heading.replaceAll(" > ", " › ")} · ${where}` : where);
 }
 
 /** Only web and mail addresses become links. @type {(link: Link) => HTMLElement} */
@@ -130,7 +136,7 @@ function body(answer) {
     else if (part.kind === "code") made.append(Object.assign(element("pre", "wide", element("code", "", part.text)), { tabIndex: 0 }));
     else made.append(element(part.kind === "heading" ? "h4" : "p", "", part.text));
   }
-  if (!answer.parts.length) made.append(answer.answer);
+  if (!answer.parts.length) made.append(printable(answer.answer));
   return made;
 }
 
@@ -214,7 +220,7 @@ function showStatus(now) {
   const unread = now.problems.length ? ` · ${now.problems.length} not read` : "";
   Object.assign(byId("show-index"), { hidden: !now.ready, textContent: counted(now.documents, "document") + unread });
 
-  const titles = [...new Set(now.topics.map(({ path, title }) => title || path))];
+  const titles = [...new Set(now.topics.map(({ path, title }) => oneLine(title || path)))];
   const step = Math.ceil(titles.length / TOPICS);
   const shown = titles.filter((_, at) => at % step === 0);
   if (shown.length < titles.length) shown.push(`and ${titles.length - shown.length} more`);
@@ -223,7 +229,7 @@ function showStatus(now) {
 
   /** @type {(title: string, rows: string[][]) => HTMLElement[]} */
   const list = (title, rows) => rows.length
-    ? [element("h3", "", title), ...rows.map(([name, detail]) => element("p", "", `${name} `, element("span", "faint", detail)))]
+    ? [element("h3", "", title), ...rows.map(([name, detail]) => element("p", "", `${oneLine(name)} `, element("span", "faint", detail)))]
     : [];
   byId("index-content").replaceChildren(
     ...list("Could not be read", now.problems.map(({ path, reason }) => [path, `${reason}.`])),
