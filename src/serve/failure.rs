@@ -41,7 +41,9 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         match error.downcast_ref() {
-            Some(Unusable::Unreachable(..)) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            Some(Unusable::Unreachable(..) | Unusable::Busy(..)) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, error)
+            }
             _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error),
         }
     }

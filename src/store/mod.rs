@@ -88,6 +88,8 @@ pub enum Unusable {
          the server is running, and try again"
     )]
     Unreachable(String, String),
+    #[error("the database {0} is busy: {1}. What it holds is intact. Try again in a moment")]
+    Busy(String, String),
 }
 
 pub trait Store: Send {

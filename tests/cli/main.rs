@@ -16,6 +16,9 @@ mod judged;
 mod models;
 mod postgres;
 #[cfg(unix)]
+mod postgres_login;
+mod postgres_waits;
+#[cfg(unix)]
 mod printable;
 mod recall;
 mod scratch;

@@ -2,18 +2,17 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Command;
-use std::time::Duration;
 
 use postgres::{Client, NoTls};
 use serde_json::{Value, json};
 
 use crate::index::{assert_whole, many_pages, passages};
 use crate::scratch::*;
-use crate::server::Server;
+use crate::server::{Server, wait_until};
 
-const LEAVE: &str = "How many days of leave are there?";
+pub const LEAVE: &str = "How many days of leave are there?";
 
-fn setting(name: &str) -> String {
+pub fn setting(name: &str) -> String {
     std::env::var(format!("ASKBOOK_TEST_{name}")).expect("run this through .ci/postgres")
 }
 
@@ -22,7 +21,7 @@ pub fn collection(name: &str) -> String {
 }
 
 /// The same server, for another role.
-fn as_role(login: &str, url: &str) -> String {
+pub fn as_role(login: &str, url: &str) -> String {
     format!("postgres://{login}@{}", url.split_once('@').unwrap().1)
 }
 
@@ -30,7 +29,7 @@ pub fn administrator() -> Client {
     Client::connect(&setting("POSTGRES"), NoTls).unwrap()
 }
 
-fn control_server(verb: &str) {
+pub fn control_server(verb: &str) {
     assert!(Command::new(setting("CONTROL")).arg(verb).status().unwrap().success());
 }
 
@@ -38,7 +37,7 @@ fn index(scratch: &Scratch, url: &str) -> Run {
     scratch.run(&["index", "--docs", "docs", "--index", url, "--json"])
 }
 
-fn indexed_leave(name: &str, days: u32) -> (Scratch, String) {
+pub fn indexed_leave(name: &str, days: u32) -> (Scratch, String) {
     let (scratch, url) = (Scratch::new(&[]), collection(name));
     scratch.write("docs/leave.md", format!("Leave is {days} days."));
     index(&scratch, &url).json();
@@ -115,7 +114,7 @@ fn a_missing_extension_a_newer_format_and_a_foreign_schema_are_refused() {
 #[ignore = "needs a server"]
 fn sslmode_decides_what_is_encrypted_and_what_is_verified() {
     let (scratch, url) = indexed_leave("tls", 21);
-    let role = "CREATE ROLE tls_only LOGIN PASSWORD 'sesame' IN ROLE pg_read_all_data";
+    let role = "DROP ROLE IF EXISTS tls_only; CREATE ROLE tls_only LOGIN PASSWORD 'sesame' IN ROLE pg_read_all_data";
     administrator().batch_execute(role).unwrap();
     let (url, root) =
         (as_role("tls_only:sesame", &url), format!("&sslrootcert={}", setting("ROOT")));
@@ -146,9 +145,8 @@ fn a_second_indexer_waits_for_the_first() {
     };
     let first = start();
     let mut watcher = administrator();
-    while watcher.query("SELECT FROM pg_locks WHERE locktype = 'advisory'", &[]).unwrap().is_empty()
-    {
-    }
+    let locks = "SELECT FROM pg_locks WHERE locktype = 'advisory'";
+    wait_until(|| !watcher.query(locks, &[]).unwrap().is_empty());
     let mut second = start();
     let mut notes = BufReader::new(second.stderr.take().unwrap()).lines();
     holds(&notes.next().unwrap().unwrap(), &["Waiting"]);
@@ -184,9 +182,7 @@ fn two_servers_see_whole_documents_while_a_third_indexes_and_the_database_crashe
     many_pages(&scratch, "autumn");
     let start = || scratch.command(&["index", "--docs", "docs", "--index", &url]).spawn().unwrap();
     let interrupted = start();
-    while hits(&servers[0], "autumn").is_empty() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until(|| !hits(&servers[0], "autumn").is_empty());
     control_server("crash");
     let output = interrupted.wait_with_output().unwrap();
     let refused = servers[0].send("/api/search", &[], json!({ "query": "desk" }));

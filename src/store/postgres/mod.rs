@@ -1,10 +1,15 @@
 //! An index in PostgreSQL with pgvector, which several machines can share.
 
+mod connection;
+mod connector;
+mod parameters;
+mod passfile;
 mod read;
 mod schema;
 mod session;
 mod tls;
 mod url;
+mod verifier;
 mod write;
 
 use anyhow::Result;

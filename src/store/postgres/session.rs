@@ -2,27 +2,35 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::error::Error as _;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use postgres::types::{FromSqlOwned, ToSql};
-use postgres::{Client, Row, Statement};
+use anyhow::Result;
+use tokio_postgres::types::{FromSqlOwned, ToSql};
+use tokio_postgres::{Row, Statement};
 
 use super::Url;
+use super::connection::Connection;
 use crate::store::Unusable;
 
 /// Statements name their tables as `askbook.table`, and this becomes the collection's schema.
 /// A search path could fall through to somebody else's table of the same name.
 const SCHEMA: &str = "askbook.";
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Bounds the wait for a table or a row, unless the user or the administrator already has.
+const LIMIT_LOCK_WAITS: &str =
+    "SELECT set_config('lock_timeout', '10s', false) WHERE current_setting('lock_timeout') = '0'";
+/// For the reply to a read. It is longer than a lock's, so that the server can name that cause.
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
+/// The functions by which one writer waits for another, for as long as that takes.
+const WAITS_FOR_A_WRITER: [&str; 2] = ["pg_advisory_lock(", "pg_advisory_xact_lock("];
 
 pub type Values<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 pub struct Session {
     pub url: Url,
-    client: RefCell<Client>,
+    connection: RefCell<Connection>,
     statements: RefCell<HashMap<String, Statement>>,
+    /// A transaction that writes is open. Its statements may rightly take long.
+    is_writing: Cell<bool>,
     /// The connection holds a lock, so a new one would not be as good.
     pub pinned: Cell<bool>,
 }
@@ -32,10 +40,10 @@ pub struct Transaction<'a>(Option<&'a Session>);
 
 impl Session {
     pub fn open(url: &Url) -> Result<Self> {
-        let client = RefCell::new(connect(url)?);
         let session = Self {
             url: url.clone(),
-            client,
+            connection: RefCell::new(Connection::open(url)?),
+            is_writing: Cell::new(false),
             statements: RefCell::default(),
             pinned: Cell::new(false),
         };
@@ -45,18 +53,18 @@ impl Session {
 
     /// Makes pgvector's type and operators visible, wherever they were installed.
     pub fn configure(&self) -> Result<()> {
-        self.run(
+        self.run(&format!(
             "SELECT set_config('search_path', extnamespace::regnamespace::text, false)
              FROM pg_extension WHERE extname = 'vector';
-             SET jit = off; SET plan_cache_mode = force_custom_plan",
-        )
+             SET jit = off; SET plan_cache_mode = force_custom_plan; {LIMIT_LOCK_WAITS}"
+        ))
     }
 
     /// Runs the first statement of a piece of work, on a new connection if need be.
     pub fn start(&self, statement: &str) -> Result<()> {
         match self.run(statement) {
-            Err(error) if error.is::<Unusable>() && !self.pinned.get() => {
-                self.client.replace(connect(&self.url)?);
+            Err(error) if is_lost(&error) && !self.pinned.get() => {
+                self.connection.replace(Connection::open(&self.url)?);
                 self.statements.take();
                 self.configure()?;
                 self.run(statement)
@@ -67,12 +75,20 @@ impl Session {
 
     pub fn begin(&self, kind: &str) -> Result<Transaction<'_>> {
         self.start(&format!("BEGIN {kind}"))?;
+        self.is_writing.set(!kind.contains("READ ONLY"));
         Ok(Transaction(Some(self)))
     }
 
     pub fn run(&self, statements: &str) -> Result<()> {
-        let result = self.client.borrow_mut().batch_execute(&self.qualified(statements));
-        result.map_err(|error| explain(&self.url, &error))
+        let (mut statements, mut deadline) = (self.qualified(statements), self.deadline());
+        if WAITS_FOR_A_WRITER.iter().any(|function| statements.contains(function)) {
+            statements = format!(
+                "SET lock_timeout = 0; {statements}; RESET lock_timeout; {LIMIT_LOCK_WAITS}"
+            );
+            deadline = None;
+        }
+        let mut connection = self.connection.borrow_mut();
+        connection.call(deadline, async |client| client.batch_execute(&statements).await)
     }
 
     pub fn rows<T>(
@@ -81,13 +97,14 @@ impl Session {
         values: Values,
         read: impl Fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (mut client, mut prepared) = (self.client.borrow_mut(), self.statements.borrow_mut());
-        let failed = |error| explain(&self.url, &error);
-        if !prepared.contains_key(statement) {
-            let new = client.prepare(&self.qualified(statement)).map_err(failed)?;
-            prepared.insert(statement.to_owned(), new);
-        }
-        let rows = client.query(&prepared[statement], values).map_err(failed)?;
+        let mut prepared = self.statements.borrow_mut();
+        let rows = self.connection.borrow_mut().call(self.deadline(), async |client| {
+            if !prepared.contains_key(statement) {
+                let new = client.prepare(&self.qualified(statement)).await?;
+                prepared.insert(statement.to_owned(), new);
+            }
+            client.query(&prepared[statement], values).await
+        })?;
         let read: Result<_> = rows.iter().map(read).collect();
         read.map_err(|_| Unusable::Damaged(self.url.to_string()).into())
     }
@@ -106,6 +123,16 @@ impl Session {
         self.rows(statement, values, |_| Ok(())).map(drop)
     }
 
+    fn deadline(&self) -> Option<Duration> {
+        (!self.is_writing.get()).then_some(READ_TIMEOUT)
+    }
+
+    fn end_transaction(&self, statement: &str) -> Result<()> {
+        let ended = self.run(statement);
+        self.is_writing.set(false);
+        ended
+    }
+
     fn qualified(&self, statement: &str) -> String {
         statement.replace(SCHEMA, &format!("{}.", self.url.schema))
     }
@@ -113,47 +140,16 @@ impl Session {
 
 impl Transaction<'_> {
     pub fn commit(mut self) -> Result<()> {
-        self.0.take().map_or(Ok(()), |session| session.run("COMMIT"))
+        self.0.take().map_or(Ok(()), |session| session.end_transaction("COMMIT"))
     }
 }
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        self.0.take().map(|session| session.run("ROLLBACK"));
+        self.0.take().map(|session| session.end_transaction("ROLLBACK"));
     }
 }
 
-/// The client's own time limit covers only the socket, and not a server that accepts and is silent.
-fn connect(url: &Url) -> Result<Client> {
-    let (config, connector) = (url.config.clone(), url.trust.connector()?);
-    let patience = config.get_connect_timeout().copied().unwrap_or(PATIENCE);
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::spawn(move || sender.send(config.connect(connector)).ok());
-    let silent = |_| Unusable::Unreachable(url.to_string(), "it does not answer".to_owned());
-    receiver.recv_timeout(patience).map_err(silent)?.map_err(|error| explain(url, &error))
-}
-
-/// Gives the server's failures their cause and remedy.
-fn explain(url: &Url, error: &postgres::Error) -> anyhow::Error {
-    const LOGIN: &str = "Check the user, and the password in the URL or in PGPASSWORD";
-    let cause = match (error.as_db_error(), error.source()) {
-        (Some(refusal), _) => refusal.message().to_owned(),
-        (None, Some(source)) => format!("{error} ({source})"),
-        (None, None) => error.to_string(),
-    };
-    let remedy = match error.code().map(|code| code.code()) {
-        None if cause.contains("TLS handshake") => "Check sslmode and sslrootcert",
-        Some("28000") if cause.contains("encryption") => "Check the user and sslmode",
-        None if cause.contains("password") => LOGIN,
-        Some(code) if code.starts_with("28") => LOGIN,
-        Some("3D000") => "Create the database, or name another",
-        Some("42501" | "25006") => {
-            "Grant the role what it lacks, or with a read-only role leave out --docs"
-        }
-        Some(code) if !code.starts_with("08") && !code.starts_with("57P") => {
-            "What it held is intact. See the server's log"
-        }
-        _ => return Unusable::Unreachable(url.to_string(), cause).into(),
-    };
-    anyhow!("cannot use the database {url}: {cause}. {remedy}")
+fn is_lost(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Unusable::Unreachable(..)))
 }

@@ -1,102 +1,194 @@
-//! How much of the server's certificate is checked.
+//! libpq's `ssl` parameters: whether to encrypt, whom to trust, and the client's own certificate.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::version::{TLS12, TLS13};
+use rustls::{ClientConfig, SupportedProtocolVersion};
+use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-#[derive(Clone)]
-pub struct Trust {
-    /// The certificate must come from one of the roots. Without this, nothing is checked.
-    pub chain: bool,
-    /// It must also be for the host that was asked for.
-    pub name: bool,
-    /// A PEM file, in place of the system's roots.
-    pub roots: Option<PathBuf>,
+use super::parameters::{Parameters, describe};
+use super::verifier::{Roots, Verifier};
+
+/// Weakest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Mode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
 }
 
-impl Trust {
+#[derive(Clone)]
+pub struct Tls {
+    mode: Mode,
+    /// A PEM file, in place of the system's roots.
+    roots: Option<PathBuf>,
+    certificate: Option<PathBuf>,
+    key: Option<PathBuf>,
+    versions: Vec<&'static SupportedProtocolVersion>,
+    sends_name: bool,
+}
+
+impl Tls {
+    pub fn new(parameters: &Parameters) -> Result<Self> {
+        let default = |name: &str| {
+            parameters.user_file(&format!(".postgresql/{name}"), name).filter(|path| path.exists())
+        };
+        let file = |parameter, name| {
+            parameters.get(parameter).map(PathBuf::from).or_else(|| default(name))
+        };
+        let uses_system_roots = parameters.get("sslrootcert") == Some("system");
+        let roots = file("sslrootcert", "root.crt").filter(|_| !uses_system_roots);
+        let mode = match mode(parameters, uses_system_roots)? {
+            Mode::Require if roots.is_some() => Mode::VerifyCa,
+            mode => mode,
+        };
+        if mode != Mode::Disable {
+            parameters.refuse("sslcrl")?;
+            parameters.refuse("sslcrldir")?;
+        }
+        if let Some(list) = default("root.crl").filter(|_| mode >= Mode::VerifyCa) {
+            bail!(
+                "askbook cannot honour the revocation list {}, so it did not connect. Move it away to connect without it",
+                list.display()
+            );
+        }
+        let may_identify =
+            parameters.choice("sslcertmode", &[("disable", false), ("allow", true)])?;
+        Ok(Self {
+            mode,
+            roots,
+            certificate: file("sslcert", "postgresql.crt").filter(|_| may_identify != Some(false)),
+            key: file("sslkey", "postgresql.key"),
+            versions: versions(parameters)?,
+            sends_name: parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
+        })
+    }
+
+    /// The second is tried if the server refuses the first.
+    pub fn attempts(&self) -> &'static [SslMode] {
+        match self.mode {
+            Mode::Disable => &[SslMode::Disable],
+            Mode::Allow => &[SslMode::Disable, SslMode::Require],
+            Mode::Prefer => &[SslMode::Prefer, SslMode::Disable],
+            _ => &[SslMode::Require],
+        }
+    }
+
+    pub fn checks_name(&self) -> bool {
+        self.mode == Mode::VerifyFull
+    }
+
+    /// The files are read for each connection, so that they can be renewed under a server.
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
-        let provider = crypto::aws_lc_rs::default_provider();
+        let provider = Arc::new(aws_lc_rs::default_provider());
+        let roots = match &self.roots {
+            _ if self.mode < Mode::VerifyCa => None,
+            Some(path) => Some(Roots::own(read_certificates(path, "sslrootcert")?)),
+            None => Some(Roots::system()),
+        };
         let verifier = Verifier {
-            roots: self.chain.then(|| self.read_roots()).transpose()?,
-            name: self.name,
+            roots,
+            // Anyone can get a certificate from a public authority, for some name.
+            checks_name: self.checks_name() || self.roots.is_none(),
             algorithms: provider.signature_verification_algorithms,
         };
-        let config = ClientConfig::builder_with_provider(Arc::new(provider))
-            .with_safe_default_protocol_versions()?
+        let builder = ClientConfig::builder_with_provider(provider.clone())
+            .with_protocol_versions(&self.versions)?
             .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier))
-            .with_no_client_auth();
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let mut config = match &self.certificate {
+            Some(path) => {
+                builder.with_client_cert_resolver(Arc::new(self.identity(path, &provider)?))
+            }
+            None => builder.with_no_client_auth(),
+        };
+        config.enable_sni = self.sends_name;
+        config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }
 
-    fn read_roots(&self) -> Result<RootCertStore> {
-        let certificates = match &self.roots {
-            None => rustls_native_certs::load_native_certs().certs,
-            Some(path) => CertificateDer::pem_file_iter(path)
-                .and_then(Iterator::collect)
-                .with_context(|| format!("give sslrootcert a PEM file, not {}", path.display()))?,
+    /// rustls's own shortcut for this refuses an X.509 v1 certificate.
+    fn identity(&self, certificate: &Path, provider: &CryptoProvider) -> Result<SingleCertAndKey> {
+        let chain = read_certificates(certificate, "sslcert")?;
+        let path = self.key.as_ref().with_context(|| {
+            format!(
+                "the certificate {} has no key. Give {}",
+                certificate.display(),
+                describe("sslkey")
+            )
+        })?;
+        let unusable = || {
+            format!(
+                "give {} an unencrypted RSA, ECDSA or Ed25519 key in PEM, not {}",
+                describe("sslkey"),
+                path.display()
+            )
         };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
-        Ok(roots)
-    }
-}
-
-#[derive(Debug)]
-struct Verifier {
-    roots: Option<RootCertStore>,
-    name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        own: &CertificateDer,
-        between: &[CertificateDer],
-        host: &ServerName,
-        _: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        if let Some(roots) = &self.roots {
-            let (own, algorithms) = (ParsedCertificate::try_from(own)?, self.algorithms.all);
-            verify_server_cert_signed_by_trust_anchor(&own, roots, between, now, algorithms)?;
-            if self.name {
-                verify_server_name(&own, host)?;
-            }
+        let key = PrivateKeyDer::from_pem_file(path).with_context(unusable)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let metadata = path.metadata()?;
+            // Root may share a key with a group.
+            let forbidden = if metadata.uid() == 0 { 0o037 } else { 0o077 };
+            ensure!(
+                metadata.mode() & forbidden == 0,
+                "others may read the key {}. Run chmod 600 on it",
+                path.display()
+            );
         }
-        Ok(ServerCertVerified::assertion())
+        let key = provider.key_provider.load_private_key(key).with_context(unusable)?;
+        Ok(CertifiedKey::new(chain, key).into())
     }
+}
 
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
+fn mode(parameters: &Parameters, uses_system_roots: bool) -> Result<Mode> {
+    let modes = [
+        ("disable", Mode::Disable),
+        ("allow", Mode::Allow),
+        ("prefer", Mode::Prefer),
+        ("require", Mode::Require),
+        ("verify-ca", Mode::VerifyCa),
+        ("verify-full", Mode::VerifyFull),
+    ];
+    let default = if uses_system_roots { Mode::VerifyFull } else { Mode::Prefer };
+    let mode = parameters.choice("sslmode", &modes)?.unwrap_or(default);
+    ensure!(
+        !uses_system_roots || mode == Mode::VerifyFull,
+        "sslrootcert=system needs sslmode=verify-full"
+    );
+    ensure!(
+        parameters.get("sslnegotiation") != Some("direct") || mode >= Mode::Require,
+        "sslnegotiation=direct needs sslmode=require or stronger"
+    );
+    Ok(mode)
+}
 
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
+fn versions(parameters: &Parameters) -> Result<Vec<&'static SupportedProtocolVersion>> {
+    let minors = [("TLSv1", 0), ("TLSv1.1", 1), ("TLSv1.2", 2), ("TLSv1.3", 3)];
+    let least = parameters.choice("ssl_min_protocol_version", &minors)?.unwrap_or(2);
+    let most = parameters.choice("ssl_max_protocol_version", &minors[2..])?.unwrap_or(3);
+    ensure!(least <= most, "ssl_min_protocol_version is above ssl_max_protocol_version. Lower it");
+    let supported = [(3, &TLS13), (2, &TLS12)].into_iter();
+    Ok(supported.filter(|(minor, _)| (least..=most).contains(minor)).map(|(_, tls)| tls).collect())
+}
 
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
+fn read_certificates(path: &Path, parameter: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let read: Result<Vec<_>, _> = CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
+    let cause = match read {
+        Ok(certificates) if !certificates.is_empty() => return Ok(certificates),
+        Ok(_) => "it holds no certificate".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(anyhow!("cannot use {}: {cause}. Give {} a PEM file", path.display(), describe(parameter)))
 }

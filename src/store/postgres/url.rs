@@ -1,108 +1,92 @@
 //! Reads a `postgres://` URL. No message from here repeats any of it, since it may hold a password.
 
 use std::fmt;
-use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use percent_encoding::percent_decode_str;
-use postgres::Config;
-use postgres::config::SslMode;
 
-use super::tls::Trust;
+use super::connector::Connector;
+use super::parameters::{Environment, Parameters};
 
-const FORM: &str = "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE?collection=NAME, with \
-                    any of @ / ? % & in a value percent-encoded";
+const MALFORMED: &str = "--index is not a PostgreSQL URL that askbook can read. Write it as \
+    postgres://USER:PASSWORD@HOST:PORT/DATABASE?collection=NAME, with only libpq's other \
+    parameters, and any of @ / ? % & in a value percent-encoded";
 
 #[derive(Clone)]
 pub struct Url {
-    pub(super) config: Config,
-    pub(super) trust: Trust,
+    pub(super) connector: Connector,
     /// Safe to write into a statement as it is.
     pub(super) schema: String,
     shown: String,
 }
 
 impl Url {
+    /// What the URL leaves out comes from libpq's environment variables and files.
     pub fn parse(url: &str) -> Result<Self> {
-        let malformed = || anyhow!("--index is not a PostgreSQL URL that askbook can read. {FORM}");
-        let rest =
-            ["postgres://", "postgresql://"].iter().find_map(|start| url.strip_prefix(start));
-        let rest = rest.ok_or_else(malformed)?;
-        let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
-        ensure!(!login.contains(['/', '?']), malformed());
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
+        Self::parse_in(url, &variable)
+    }
 
-        let (mut collection, mut mode, mut roots) = (None, None, None);
-        let mut others = Vec::new();
-        for option in query.split('&').filter(|option| !option.is_empty()) {
-            match option.split_once('=') {
-                Some(("collection", name)) => collection = Some(name),
-                Some(("sslmode", name)) => mode = Some(name),
-                Some(("sslrootcert", path)) => roots = Some(decoded(path)),
-                _ => others.push(option),
-            }
-        }
-        let mut config: Config =
-            format!("postgres://{place}?{}", others.join("&")).parse().map_err(|_| malformed())?;
-        if !user.is_empty() {
-            config.user(&decoded(user));
-        }
-        if !password.is_empty() {
-            config.password(decoded(password));
-        }
-        fill_in(&mut config);
-        let trust = secure(&mut config, mode, roots)?;
-
+    fn parse_in(url: &str, environment: Environment) -> Result<Self> {
+        let (parameters, collection) = split(url).context(MALFORMED)?;
+        let parameters = parameters.complete(environment)?;
         let name = collection.unwrap_or("default");
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         ensure!(
             (1..=50).contains(&name.len()) && name.chars().all(is_plain),
             "name the collection with 1 to 50 of a-z, 0-9 and _"
         );
-        let who = if user.is_empty() { String::new() } else { format!("{user}@") };
+        let connector = Connector::new(&parameters)?;
+        let who = parameters.get("user").map_or(String::new(), |user| format!("{user}@"));
+        let database = parameters.get("dbname").map_or(String::new(), |name| format!("/{name}"));
         let which = collection.map_or(String::new(), |name| format!("?collection={name}"));
-        let shown = format!("postgres://{who}{place}{which}");
-        Ok(Self { config, trust, schema: format!("askbook_{name}"), shown })
+        let shown = format!("postgres://{who}{}{database}{which}", connector.hosts());
+        Ok(Self { connector, schema: format!("askbook_{name}"), shown })
     }
 }
 
-/// Defaults, among them time limits, so that a server that vanishes is an error and not a hang.
-fn fill_in(config: &mut Config) {
-    if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-        config.password(password);
+/// The URL's own parameters, and its collection.
+fn split(url: &str) -> Option<(Parameters, Option<&str>)> {
+    let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"))?;
+    let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+    if login.contains(['/', '?']) {
+        return None;
     }
-    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-        config.host("localhost");
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (servers, database) = place.split_once('/').unwrap_or((place, ""));
+    let (hosts, ports): (Vec<&str>, Vec<&str>) =
+        servers.split(',').map(host_and_port).collect::<Option<_>>()?;
+    let (hosts, ports) = (hosts.join(","), ports.join(","));
+
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let (mut parameters, mut collection) = (Parameters::default(), None);
+    let parts = [
+        ("user", user),
+        ("password", password),
+        ("host", &hosts),
+        ("port", &ports),
+        ("dbname", database),
+    ];
+    for (name, value) in parts.into_iter().filter(|(_, value)| !value.is_empty()) {
+        parameters.set(name, &decoded(value))?;
     }
-    if config.get_application_name().is_none() {
-        config.application_name("askbook");
+    for option in query.split('&').filter(|option| !option.is_empty()) {
+        match option.split_once('=')? {
+            ("collection", name) => collection = Some(name),
+            (name, value) => parameters.set(&decoded(name), &decoded(value))?,
+        }
     }
-    if config.get_tcp_user_timeout().is_none() {
-        config.tcp_user_timeout(Duration::from_secs(30));
-        config.keepalives_idle(Duration::from_secs(10)).keepalives_interval(Duration::from_secs(5));
-    }
+    Some((parameters, collection))
 }
 
-/// The modes mean what they do in libpq.
-fn secure(config: &mut Config, mode: Option<&str>, roots: Option<String>) -> Result<Trust> {
-    let is_system = roots.as_deref() == Some("system");
-    let mode = mode.unwrap_or(if is_system { "verify-full" } else { "prefer" });
-    ensure!(!is_system || mode == "verify-full", "sslrootcert=system needs sslmode=verify-full");
-    let (encryption, chain, name) = match mode {
-        "disable" => (SslMode::Disable, false, false),
-        "allow" | "prefer" => (SslMode::Prefer, false, false),
-        "require" => (SslMode::Require, roots.is_some(), false),
-        "verify-ca" => (SslMode::Require, true, false),
-        "verify-full" => (SslMode::Require, true, true),
-        _ => bail!("sslmode must be disable, prefer, require, verify-ca or verify-full"),
+/// An IPv6 address is in brackets.
+fn host_and_port(server: &str) -> Option<(&str, &str)> {
+    let (host, port) = match server.strip_prefix('[') {
+        Some(rest) => rest.split_once("]:").or_else(|| Some((rest.strip_suffix(']')?, "")))?,
+        None => server.split_once(':').unwrap_or((server, "")),
     };
-    config.ssl_mode(encryption);
-    let roots = roots.filter(|_| !is_system).map(PathBuf::from);
-    // Anyone can get a certificate from a public authority, for some name.
-    Ok(Trust { chain, name: name || roots.is_none(), roots })
+    port.bytes().all(|byte| byte.is_ascii_digit()).then_some((host, port))
 }
 
 impl fmt::Display for Url {
@@ -115,24 +99,77 @@ impl fmt::Display for Url {
 mod tests {
     use super::*;
 
+    fn parse(url: &str, variables: &[(&str, &str)]) -> Result<Url> {
+        let variables = [variables, &[("HOME", "/nonexistent")]].concat();
+        Url::parse_in(url, &|name| Some(variables.iter().find(|set| set.0 == name)?.1.to_owned()))
+    }
+
     #[test]
     fn a_password_is_read_and_never_shown() {
         for url in [
             "postgres://ann:s%2F@cret@db.example:6000/wiki?collection=hr&sslmode=require",
             "postgresql://ann@db.example:6000/wiki?password=s%2F%40cret&collection=hr",
         ] {
-            let url = Url::parse(url).unwrap();
-            assert_eq!(url.config.get_password(), Some(&b"s/@cret"[..]));
+            assert_eq!(split(url).unwrap().0.get("password"), Some("s/@cret"));
+            let url = parse(url, &[]).unwrap();
             assert_eq!(url.to_string(), "postgres://ann@db.example:6000/wiki?collection=hr");
             assert_eq!(url.schema, "askbook_hr");
         }
     }
 
     #[test]
+    fn the_url_wins_over_a_service_and_that_over_the_environment() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(
+            &file,
+            "[a]\nport=1\n\n[b]\n# Ours\nhost=served\ndbname=book\n[c]\nuser=c\n",
+        )
+        .unwrap();
+        let variables = [
+            ("PGHOST", "set"),
+            ("PGPORT", "7"),
+            ("PGUSER", "bob"),
+            ("PGDATABASE", "wiki"),
+            ("PGSERVICEFILE", file.path().to_str().unwrap()),
+        ];
+        for (url, meant) in [
+            ("postgres://", "postgres://bob@set:7/wiki"),
+            ("postgres://ann@db/hr", "postgres://ann@db:7/hr"),
+            ("postgres://db:1/hr?host=%2Frun&port=2", "postgres://bob@%2Frun:2/hr"),
+            ("postgres://[::1]:1,two", "postgres://bob@[::1]:1,two/wiki"),
+            ("postgres:///hr?service=b", "postgres://bob@served:7/hr"),
+        ] {
+            assert_eq!(parse(url, &variables).unwrap().to_string(), meant);
+        }
+        assert!(parse("postgres://?service=d", &variables).is_err());
+    }
+
+    #[test]
+    fn a_safeguard_that_cannot_be_honoured_is_refused_by_name() {
+        for (variable, value) in [
+            ("PGSSLMODE", "verify_full"),
+            ("PGREQUIREAUTH", "scram-sha-256"),
+            ("PGGSSENCMODE", "require"),
+            ("PGSSLCRL", "revoked.crl"),
+            ("PGSSLCRLDIR", "revoked"),
+            ("PGSSLCERTMODE", "require"),
+            ("PGSSLMAXPROTOCOLVERSION", "TLSv1.1"),
+            ("PGTARGETSESSIONATTRS", "standby"),
+            #[cfg(unix)]
+            ("PGREQUIREPEER", "postgres"),
+        ] {
+            let error = parse("postgres://db,%2Frun/wiki", &[(variable, value)]).err().unwrap();
+            assert!(error.to_string().contains(variable), "{error}");
+        }
+    }
+
+    #[test]
     fn the_systems_roots_are_never_named_without_being_used() {
-        let url = Url::parse("postgres://db/wiki?sslrootcert=system").unwrap();
-        assert!(url.trust.chain && url.trust.name && url.config.get_ssl_mode() == SslMode::Require);
-        assert!(Url::parse("postgres://db/wiki?sslrootcert=system&sslmode=prefer").is_err());
+        assert!(parse("postgres://db/wiki?sslrootcert=system", &[]).is_ok());
+        assert!(parse("postgres://db/wiki?sslrootcert=system&sslmode=prefer", &[]).is_err());
+        assert!(
+            parse("postgres://db/wiki?sslmode=require", &[("PGSSLROOTCERT", "system")]).is_err()
+        );
     }
 
     #[test]
@@ -143,10 +180,11 @@ mod tests {
             "postgres://ann:secret/wiki",
             "postgres://db/wiki?password=a@secret",
             "postgres://db/wiki?password=a&secret",
+            "postgres://db/wiki?password=a&secret=b",
             "postgres://db/wiki?sslmode=secret",
             "postgres://db/wiki?collection=secret;drop",
         ] {
-            let error = Url::parse(url).err().unwrap();
+            let error = parse(url, &[]).err().unwrap();
             assert!(!format!("{error:#}").contains("secret"), "{error:#}");
         }
     }
