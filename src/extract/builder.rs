@@ -5,6 +5,7 @@ use std::mem::take;
 use super::blocks::{Blocks, size_of_link};
 use super::grid::Grid;
 use super::limits::{EXCESS, LONGEST_HEADING, LONGEST_LINK, cut};
+use super::picture;
 use super::table::{self, Context};
 use super::table_head::Header;
 use crate::document::{Block, BlockKind, Document, Link, Omitted};
@@ -22,6 +23,8 @@ pub struct Builder {
     indent: Option<usize>,
     /// Whether the next word is a superscript.
     raised: bool,
+    /// What came after the last word, if it was something that has no text.
+    unrendered: Option<Unrendered>,
     /// The open lists, each with its next number if it is ordered.
     lists: Vec<Option<u32>>,
     /// Where the open link's text began, and its target.
@@ -32,10 +35,22 @@ pub struct Builder {
     pub page_label: Option<String>,
 }
 
+#[derive(Clone)]
+enum Unrendered {
+    /// Nothing needs saying, but the words on either side are two.
+    Space,
+    /// An icon that opens a sentence, or else is a picture on its own.
+    Icon(String),
+    Picture,
+    EmbeddedObject,
+}
+
 struct OpenTable {
     grid: Grid,
     /// Whether the file marks the row being read as column names. None before the first row.
     marked: Option<bool>,
+    /// The placeholder for the cell being read, if it turns out to have no text.
+    placeholder: Option<Unrendered>,
     /// The blocks from here on belong to the cell being read.
     first_block: usize,
 }
@@ -58,6 +73,15 @@ impl Builder {
     fn word(&mut self, word: &str, line: Option<u32>) {
         if word.is_empty() || self.blocks.is_full() {
             return;
+        }
+        if let Some(unrendered) = self.unrendered.take() {
+            let ends_in_word = self.current.text.ends_with(char::is_alphanumeric);
+            let would_join = !self.gap && ends_in_word && word.starts_with(char::is_alphanumeric);
+            if would_join || matches!(unrendered, Unrendered::Icon(_)) {
+                self.mark(&unrendered, line);
+            }
+            self.gap |=
+                word.starts_with(char::is_alphanumeric) && matches!(unrendered, Unrendered::Space);
         }
         let (gap, indent, raised) =
             (take(&mut self.gap), self.indent.take(), take(&mut self.raised));
@@ -97,6 +121,59 @@ impl Builder {
         self.text(&format!("[{kind}]"), None);
     }
 
+    /// Adds a picture. An icon reads as its alt text. Any other gets a placeholder only where it
+    /// parts two words, or is all that a cell holds.
+    pub fn picture(&mut self, alt: &str) {
+        const MOST_WORDS_IN_PROSE: usize = 3;
+        const MOST_WORDS_IN_A_CELL: usize = 20;
+        let is_in_cell = !self.tables.is_empty();
+        let most_words = if is_in_cell { MOST_WORDS_IN_A_CELL } else { MOST_WORDS_IN_PROSE };
+        let text = &self.current.text;
+        let is_in_sentence = !text.is_empty() && !text.ends_with(['.', ':', '!', '?']);
+        match picture::label(alt, most_words) {
+            Some(label) if is_in_cell || is_in_sentence => {
+                self.text(&format!(" {label}"), None);
+                self.keep_apart();
+            }
+            Some(label) => self.unrendered = Some(Unrendered::Icon(label)),
+            None => self.pass_over(Unrendered::Picture),
+        }
+    }
+
+    /// Counts a video, a frame or the like, and marks its place as that of a picture.
+    pub fn embedded_object(&mut self) {
+        self.omit("embedded object");
+        self.pass_over(Unrendered::EmbeddedObject);
+    }
+
+    /// Keeps the next word from joining the last.
+    pub fn keep_apart(&mut self) {
+        self.unrendered.get_or_insert(Unrendered::Space);
+    }
+
+    fn pass_over(&mut self, unrendered: Unrendered) {
+        self.unrendered = Some(unrendered.clone());
+        if let Some(table) = self.tables.last_mut() {
+            table.placeholder = Some(unrendered);
+        }
+    }
+
+    fn mark(&mut self, unrendered: &Unrendered, line: Option<u32>) {
+        self.gap = true;
+        match unrendered {
+            Unrendered::Space => {}
+            Unrendered::Icon(label) => self.text(label, line),
+            Unrendered::Picture => self.placeholder("picture"),
+            Unrendered::EmbeddedObject => self.text("[embedded object]", line),
+        }
+        self.gap = true;
+    }
+
+    /// Whether a limit has been passed, so that the file will be refused whatever follows.
+    pub fn is_full(&self) -> bool {
+        self.blocks.is_full() || self.omitted.contains_key(EXCESS)
+    }
+
     /// Says that a superscript follows.
     pub fn raise(&mut self) {
         self.raised = true;
@@ -121,6 +198,7 @@ impl Builder {
 
     pub fn end(&mut self) {
         self.close_link();
+        (self.unrendered, self.raised) = (None, false);
         let mut block = take(&mut self.current);
         if !block.text.is_empty() {
             let is_heading = matches!(block.kind, BlockKind::Heading(_));
@@ -175,6 +253,13 @@ impl Builder {
         self.lists.pop();
     }
 
+    /// Sets the number of the next item, if its list is ordered.
+    pub fn renumber(&mut self, number: u32) {
+        if let Some(Some(next)) = self.lists.last_mut() {
+            *next = number;
+        }
+    }
+
     pub fn item(&mut self) {
         let number = self.lists.last().copied().flatten();
         if let Some(Some(next)) = self.lists.last_mut() {
@@ -218,7 +303,12 @@ impl Builder {
     pub fn open_table(&mut self) {
         self.end();
         let first_block = self.blocks.list.len();
-        self.tables.push(OpenTable { grid: Grid::default(), marked: None, first_block });
+        self.tables.push(OpenTable {
+            grid: Grid::default(),
+            marked: None,
+            placeholder: None,
+            first_block,
+        });
     }
 
     /// Begins a row. `marked` says that the file itself marks it as the column names.
@@ -240,6 +330,13 @@ impl Builder {
     /// As [`Self::close_cell`], where the file marks single cells as headers, or makes them bold.
     pub fn close_marked_cell(&mut self, marked: bool) {
         self.end();
+        if let Some(table) = self.tables.last_mut()
+            && let Some(placeholder) = table.placeholder.take()
+            && table.first_block == self.blocks.list.len()
+        {
+            self.mark(&placeholder, None);
+            self.end();
+        }
         if let Some(table) = self.tables.last_mut()
             && let Some(row_is_marked) = table.marked
         {

@@ -32,10 +32,9 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
         let path = resolve(package_path, chapter);
         ensure!(!encrypted.contains(&path), "it is copy-protected. Use a copy without DRM");
         match archive.text(&path)? {
-            Some(markup) => _ = html::read_page(&mut builder, &html::from_xhtml(&markup), None)?,
+            Some(markup) => _ = html::read_page(&mut builder, &markup, None)?,
             None => problems.push(format!("its chapter {path} is missing. Get a complete copy")),
         }
-        builder.end();
     }
     let title = package
         .root()

@@ -9,6 +9,15 @@ use anyhow::{Result, ensure};
 const LARGEST_FILE: u64 = 512 << 20;
 const LARGEST_TEXT_FILE: u64 = 64 << 20;
 const MOST_LINES: usize = 2_000_000;
+/// Of a saved e-mail or page, with its attachments: 64 MB of base64 has fewer.
+pub const MOST_MESSAGE_LINES: usize = 1_000_000;
+/// Of the line ends and signs in Markdown that can each make a node of the parser's tree.
+pub const MOST_MARKS: usize = 2_000_000;
+/// Of the elements, texts and attributes in a page.
+pub const MOST_NODES: usize = 2_000_000;
+pub const MOST_ATTRIBUTES: usize = 10_000;
+/// Of a line of JSON Lines, in bytes.
+pub const LONGEST_RECORD: usize = 4 << 20;
 /// Of the parts of an archive that are read, together.
 pub const LARGEST_INFLATED: u64 = 512 << 20;
 /// The memory of the blocks read from one file. Merged cells, column names and link targets are
@@ -24,7 +33,7 @@ pub const DEEPEST_NESTING: usize = 200;
 pub const LONGEST_HEADING: usize = 300;
 /// In characters. They are stored with every passage.
 pub const LONGEST_KEYWORDS: usize = 1000;
-/// Of a link's target, in bytes.
+/// Of a link's target or a record's id, in bytes.
 pub const LONGEST_LINK: usize = 4096;
 #[cfg(target_os = "linux")]
 pub const PARSER_MEMORY: u64 = 4 << 30;

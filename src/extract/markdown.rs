@@ -5,7 +5,9 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::builder::Builder;
-use super::html;
+use super::callouts::without_markers;
+use super::html::{self, tags};
+use super::limits::{MOST_MARKS, ensure_at_most};
 use super::table_head::Header;
 use super::template_tags::Cleaned;
 use crate::document::{BlockKind, Document};
@@ -13,7 +15,9 @@ use crate::document::{BlockKind, Document};
 pub fn read(source: &str) -> anyhow::Result<Document> {
     let (front_matter, body) = split_front_matter(source);
     let first_line = 1 + source[..source.len() - body.len()].matches('\n').count() as u32;
-    let cleaned = Cleaned::new(body, first_line);
+    ensure_at_most(marks(body), MOST_MARKS, "lines, cells and signs of markup")?;
+    let cleaned = Cleaned::new(&without_markers(body), first_line);
+    let unseen = tags::unseen_elements(&cleaned.text);
     let mut builder = Builder::default();
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_FOOTNOTES
@@ -22,8 +26,22 @@ pub fn read(source: &str) -> anyhow::Result<Document> {
     let (mut paragraph, mut block_end) = (0..0, 0);
     // Events that lie before this byte have been dealt with.
     let mut skip_to = 0;
+    // The alt text of the picture being read, and where the picture ends.
+    let mut picture: Option<(String, usize)> = None;
     for (event, range) in Parser::new_ext(&cleaned.text, options).into_offset_iter() {
         if range.start < skip_to && (range.end <= skip_to || !matches!(event, Event::End(_))) {
+            continue;
+        }
+        if let Some((alt, end)) = &mut picture {
+            match event {
+                Event::Text(text) | Event::Code(text) => *alt += &text,
+                Event::SoftBreak => alt.push(' '),
+                Event::End(TagEnd::Image) if range.end >= *end => {
+                    builder.picture(alt);
+                    picture = None;
+                }
+                _ => {}
+            }
             continue;
         }
         if let Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::Item | Tag::TableCell) =
@@ -39,25 +57,36 @@ pub fn read(source: &str) -> anyhow::Result<Document> {
             Event::TaskListMarker(false) => builder.text("[ ] ", line),
             Event::SoftBreak => builder.text(" ", line),
             Event::HardBreak => builder.line_break(),
-            Event::InlineHtml(tag) => {
-                let rest = cleaned.text.get(range.end..block_end).unwrap_or_default();
-                match html::struck_out(&tag, rest).map(|length| range.end + length) {
-                    Some(end) => skip_to = end,
-                    None => html::inline_tag(&mut builder, &tag, line),
+            Event::InlineHtml(tag) => match unseen.get(&range.start) {
+                Some(&(end, kind)) if end < block_end => {
+                    builder.omit(kind);
+                    skip_to = end;
                 }
-            }
+                _ => tags::inline_tag(&mut builder, &tag, line),
+            },
             Event::Start(Tag::HtmlBlock) => {
                 skip_to = html_end(&cleaned.text, &range);
                 let markup = &cleaned.text[range.start..skip_to];
-                html::read_fragment(&mut builder, markup, &|byte| {
-                    cleaned.line_at(range.start + byte)
+                let starts =
+                    std::iter::once(0).chain(markup.match_indices('\n').map(|end| end.0 + 1));
+                let starts = Vec::from_iter(starts.map(|start| range.start + start));
+                html::read_fragment(&mut builder, markup, &|line| {
+                    cleaned.line_at(starts.get(line as usize - 1).copied().unwrap_or(skip_to))
                 })?;
+                // What a tag of this block hides may be Markdown, and reach past the block.
+                let tags =
+                    markup.match_indices('<').filter_map(|(at, _)| unseen.get(&(range.start + at)));
+                if let Some(&(end, kind)) = tags.max().filter(|unseen| unseen.0 > skip_to) {
+                    builder.omit(kind);
+                    skip_to = end;
+                }
             }
-            // Struck-out text is no longer true, and an image's description is not prose.
-            Event::Start(Tag::Strikethrough) if cleaned.text[range.clone()].starts_with("~~") => {
-                skip_to = range.end
+            // Struck-out text is no longer true.
+            Event::Start(Tag::Strikethrough) => {
+                builder.omit(html::STRUCK_OUT);
+                skip_to = range.end;
             }
-            Event::Start(Tag::Image { .. }) => skip_to = range.end,
+            Event::Start(Tag::Image { .. }) => picture = Some((String::new(), range.end)),
             Event::Start(Tag::Paragraph) => {
                 paragraph = range;
                 builder.start(BlockKind::Paragraph);
@@ -79,6 +108,26 @@ pub fn read(source: &str) -> anyhow::Result<Document> {
         keywords: keywords.collect::<Vec<_>>().join(" "),
         ..builder.finish()
     })
+}
+
+/// About how many nodes the parser will make, each of which takes 48 bytes or more.
+fn marks(text: &str) -> usize {
+    let (mut marks, mut columns) = (0, 0);
+    for line in text.lines() {
+        // A table's short rows are filled up with empty cells.
+        if line.contains('-') && line.bytes().all(|byte| b"|-: \t>".contains(&byte)) {
+            columns = line.matches('|').count().max(columns);
+        } else if line.trim().is_empty() {
+            columns = 0;
+        }
+        let signs = line.bytes().filter(|byte| b"*_~`[]<>&\\|-+!".contains(byte)).count();
+        let markers = line
+            .split(' ')
+            .take_while(|word| !word.contains(char::is_alphabetic))
+            .filter(|word| word.ends_with(['.', ')']));
+        marks += 1 + columns.max(signs + markers.count());
+    }
+    marks
 }
 
 fn start(builder: &mut Builder, tag: Tag) {

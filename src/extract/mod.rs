@@ -3,6 +3,7 @@
 mod archive;
 mod blocks;
 mod builder;
+mod callouts;
 pub mod delimited;
 mod docx;
 mod encoding;
@@ -12,13 +13,15 @@ mod html;
 pub mod isolate;
 mod limits;
 mod markdown;
-mod number_format;
+mod mime;
 mod odt;
 mod office;
 mod pdf;
+mod picture;
 mod plain;
 mod pptx;
 mod records;
+mod sheet;
 mod table;
 mod table_contrast;
 mod table_head;
@@ -26,7 +29,6 @@ mod table_split;
 mod template_tags;
 #[cfg(test)]
 mod tests;
-mod workbook;
 
 use std::path::Path;
 
@@ -54,6 +56,11 @@ pub enum Format {
     Pptx,
     Epub,
     Xlsx,
+    Xls,
+    Ods,
+    Mail,
+    /// A web page in one file with its pictures, or a `.doc` that may be one.
+    SavedPage,
 }
 
 impl Format {
@@ -70,12 +77,17 @@ impl Format {
             "odt" | "ott" => Self::Odt,
             "pptx" | "pptm" | "ppsx" => Self::Pptx,
             "epub" => Self::Epub,
-            "xlsx" | "xlsm" => Self::Xlsx,
+            "xlsx" | "xlsm" | "xltx" => Self::Xlsx,
+            "xls" => Self::Xls,
+            "ods" | "ots" => Self::Ods,
+            "eml" => Self::Mail,
+            "mht" | "mhtml" | "doc" => Self::SavedPage,
             other => {
                 let remedy = match other {
-                    "doc" | "rtf" | "pages" => "Save it as DOCX",
-                    "xls" | "xlsb" | "ods" | "numbers" => "Save it as XLSX or CSV",
+                    "rtf" | "pages" => "Save it as DOCX",
+                    "xlsb" | "numbers" => "Save it as XLSX or CSV",
                     "ppt" | "odp" | "key" => "Save it as PPTX",
+                    "msg" => "Save it as EML",
                     "zip" | "gz" | "tgz" | "tar" | "7z" => "Unpack it",
                     _ => "Export it as PDF or text",
                 };
@@ -89,7 +101,17 @@ impl Format {
     }
 
     fn is_binary(self) -> bool {
-        matches!(self, Self::Pdf | Self::Docx | Self::Odt | Self::Pptx | Self::Epub | Self::Xlsx)
+        matches!(
+            self,
+            Self::Pdf
+                | Self::Docx
+                | Self::Odt
+                | Self::Pptx
+                | Self::Epub
+                | Self::Xlsx
+                | Self::Xls
+                | Self::Ods
+        )
     }
 }
 
@@ -103,14 +125,27 @@ fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
         Format::Markdown => whole(markdown::read(&text(bytes, None)?)?),
         Format::Text => whole(plain::read(&text(bytes, None)?)),
         Format::Html => whole(html::read(&text(bytes, html::declared_encoding(bytes))?)?),
-        Format::Records => records::read(&text(bytes, None)?),
+        Format::Records => records::read(&text(bytes, None)?)?,
         Format::Delimited => whole(delimited::read(text(bytes, None)?)?),
         Format::Pdf => pdf::read(bytes)?,
         Format::Docx => whole(docx::read(bytes)?),
         Format::Odt => whole(odt::read(bytes)?),
         Format::Pptx => pptx::read(bytes)?,
         Format::Epub => epub::read(bytes)?,
-        Format::Xlsx => workbook::read(bytes)?,
+        Format::Xlsx => sheet::read_xlsx(bytes)?,
+        Format::Ods => sheet::read_ods(bytes)?,
+        // Programs that "export to Excel" often write a page or CSV under this name.
+        Format::Xls if bytes.starts_with(b"PK") => sheet::read_xlsx(bytes)?,
+        Format::Xls if is_page(bytes) => whole(page(bytes)?),
+        Format::Xls if is_delimited(bytes) => whole(delimited::read(text(bytes, None)?)?),
+        Format::Xls => sheet::read_xls(bytes)?,
+        Format::Mail => whole(mime::read_mail(bytes)?),
+        Format::SavedPage if is_page(bytes) => whole(page(bytes)?),
+        Format::SavedPage => {
+            bail!(
+                "askbook reads .doc and .mht files only if they are web pages, as wikis export them. Save it as DOCX"
+            )
+        }
     };
     extraction.documents.iter_mut().try_for_each(hold_to_limits)?;
     if extraction.documents.iter().all(|document| document.blocks.is_empty()) {
@@ -118,13 +153,43 @@ fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
             bail!(extraction.problems.join(". And "));
         }
         // An empty note is just empty. In these formats, content without text is content lost.
-        if format.is_binary() || format == Format::Html && !bytes.is_empty() {
+        if format.is_binary()
+            || matches!(format, Format::Html | Format::SavedPage) && !bytes.is_empty()
+        {
             bail!(
                 "it holds no text. If its content is in images or made by scripts, export it as text or run it through OCR"
             );
         }
     }
     Ok(extraction)
+}
+
+/// Reads HTML or MHTML.
+fn page(bytes: &[u8]) -> Result<Document> {
+    if mime::is_mime(bytes) {
+        return mime::read_page(bytes);
+    }
+    html::read(&text(bytes, html::declared_encoding(bytes))?)
+}
+
+fn is_page(bytes: &[u8]) -> bool {
+    let start = opening(bytes).to_lowercase();
+    let is_html = ["<html", "<!doctype html", "<body", "<table", "<p>", "<h1", "<div"]
+        .iter()
+        .any(|tag| start.contains(tag));
+    let is_office_xml = start.contains("<?mso-application");
+    mime::is_mime(bytes) || start.trim_start().starts_with('<') && is_html && !is_office_xml
+}
+
+fn is_delimited(bytes: &[u8]) -> bool {
+    let start = opening(bytes);
+    !start.trim_start().starts_with('<') && start.contains(['\t', ',', ';'])
+}
+
+/// The first of a file's text, or nothing if it is binary.
+fn opening(bytes: &[u8]) -> String {
+    const SAMPLE: usize = 4096;
+    decode(&bytes[..bytes.len().min(SAMPLE)], None).unwrap_or_default()
 }
 
 fn text(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {

@@ -23,9 +23,15 @@ pub fn list_item(line: &str) -> Option<(Option<u32>, &str)> {
 }
 
 pub fn read(text: &str) -> Document {
+    let mut builder = Builder::default();
+    add(&mut builder, text, true);
+    builder.finish()
+}
+
+/// `is_file` says that the text's lines are those of the file, and so can be cited.
+pub fn add(builder: &mut Builder, text: &str, is_file: bool) {
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     let is_rule = |line: &str| line.len() >= 3 && line.chars().all(|c| "=-_*".contains(c));
-    let mut builder = Builder::default();
     let mut number = 0;
     for paragraph in lines.split(|line| line.is_empty()) {
         let width = paragraph.iter().map(|line| line.chars().count()).max().unwrap_or(0);
@@ -51,11 +57,11 @@ pub fn read(text: &str) -> Document {
             } else if !continues(previous, line, width) {
                 builder.set_depth(0);
             }
-            builder.text(&format!(" {line}"), Some(number));
+            builder.text(&format!(" {line}"), is_file.then_some(number));
         }
         number += 1;
     }
-    builder.finish()
+    builder.set_depth(0);
 }
 
 fn continues(previous: &str, line: &str, width: usize) -> bool {

@@ -1,12 +1,14 @@
-//! Takes the tags of site generators (Liquid, Jinja, Hugo, MDX) out of Markdown, keeping the words
-//! that they would have put on the page.
+//! Takes the tags of site generators and wikis (Liquid, Jinja, Hugo, MDX, Obsidian) out of
+//! Markdown, keeping the words that they would have put on the page.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
+
+use super::picture;
 
 /// Tags that steer the generator, and whose arguments are not words for the reader.
-const SILENT: [&str; 20] = [
+const SILENT: [&str; 21] = [
     "assign",
     "block",
     "capture",
@@ -18,6 +20,7 @@ const SILENT: [&str; 20] = [
     "figure",
     "for",
     "highlight",
+    "hint",
     "if",
     "image",
     "img",
@@ -31,12 +34,13 @@ const SILENT: [&str; 20] = [
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     let alternatives = [
-        r"(?P<code>^ *```(?s:.*?)^ *```|^ *~~~(?s:.*?)^ *~~~|`[^`\n]+`)",
-        r"\{%-?\s*raw\s*-?%\}(?P<raw>(?s:.*?))\{%-?\s*endraw\s*-?%\}",
-        r"\{%-?\s*comment\s*-?%\}(?s:.*?)\{%-?\s*endcomment\s*-?%\}",
+        r"(?P<opens>^ *```|^ *~~~|\{/\*|%%)",
+        r"(?P<code>`[^`\n]+`)",
         r"(?:\{%|\{\{[<%])-?\s*(?P<name>[/\w]+)(?P<arguments>[^%>{}]*(?:[%>][^%>{}]+)*?)(?:%\}\}?|>\}\})",
         r"(?P<link>\]\()\s*\{\{(?P<target>[^{}]*)\}\}",
-        r"\{/\*(?s:.*?)\*/\}",
+        r"!?\[\[(?P<page>[^\[\]\s][^\[\]\n]*)\]\]",
+        r"==(?P<highlighted>[^=\s](?:[^=\n]*[^=\s])?)==",
+        r"(?:^| )\^(?:[0-9]*[a-zA-Z][a-zA-Z0-9-]*|[0-9]{6})$",
         r"\{:[^{}\n]*\}| \{#[\w-]+\}$",
         r#"^import .* from ['"].*['"];?$|^export (?:const|default) .*$"#,
         r"^(?P<hashes>#{2,6})(?P<heading>[^\s#])",
@@ -45,11 +49,29 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?m){}", alternatives.join("|"))).expect("a valid pattern")
 });
 
+/// What opens a stretch that is taken whole, what closes it, and how much of it is kept.
+static SPANS: LazyLock<[(&str, Regex, Keep); 6]> = LazyLock::new(|| {
+    [
+        ("```", "(?m)^ *```", Keep::All),
+        ("~~~", "(?m)^ *~~~", Keep::All),
+        ("raw", r"\{%-?\s*endraw\s*-?%\}", Keep::Inside),
+        ("comment", r"\{%-?\s*endcomment\s*-?%\}", Keep::Nothing),
+        ("{/*", r"\*/\}", Keep::Nothing),
+        ("%%", "%%", Keep::Nothing),
+    ]
+    .map(|(opens, closes, keep)| (opens, Regex::new(closes).expect("a valid pattern"), keep))
+});
+
+enum Keep {
+    All,
+    Inside,
+    Nothing,
+}
+
 static QUOTED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""([^"]*)"|'([^']*)'"#).expect("a valid pattern"));
 
 /// Markdown without the tags, and the line of the original that each byte came from.
-#[derive(Default)]
 pub struct Cleaned {
     pub text: String,
     /// (byte of `text`, line of the file), in order
@@ -59,30 +81,66 @@ pub struct Cleaned {
 impl Cleaned {
     pub fn new(source: &str, first_line: u32) -> Self {
         let mut cleaned = Self { text: String::new(), lines: vec![(0, first_line)] };
-        let mut done = 0;
-        for found in TAG.captures_iter(source) {
-            let whole = found.get_match();
-            cleaned.copy(&source[done..whole.start()]);
-            done = whole.end();
-            let part = |name: &str| found.name(name).map(|part| part.as_str());
-            if let Some(kept) = part("code").or(part("raw")) {
-                cleaned.copy(kept);
-            } else if let Some((hashes, rest)) =
-                part("hashes").zip(part("heading")).or(part("first").zip(part("title")))
-            {
-                cleaned.copy(&format!("{hashes} {rest}"));
-            } else {
-                cleaned.text += part("link").unwrap_or_default();
-                let spoken = part("name").is_none_or(|name| !SILENT.contains(&name));
-                let arguments = part("arguments").or(part("target")).filter(|_| spoken);
-                if let Some(quoted) = arguments.and_then(|arguments| QUOTED.captures(arguments)) {
-                    cleaned.text += &quoted.extract::<1>().1[0].replace('\n', " ");
-                }
-                cleaned.advance(whole.as_str().matches('\n').count() as u32);
-            }
-        }
-        cleaned.copy(&source[done..]);
+        cleaned.add(source);
         cleaned
+    }
+
+    fn add(&mut self, source: &str) {
+        // A span that has no end is looked for once, or many of them would take quadratic time.
+        let (mut done, mut is_endless) = (0, [false; 6]);
+        while let Some(found) = TAG.captures_at(source, done) {
+            let whole = found.get_match();
+            self.copy(&source[done..whole.start()]);
+            done = whole.end();
+            let (before, after) = (&source[..whole.start()], &source[done..]);
+            let opens =
+                found.name("opens").or(found.name("name")).map(|opens| opens.as_str().trim());
+            let span = SPANS.iter().zip(&mut is_endless).find(|(span, _)| Some(span.0) == opens);
+            let is_percentage =
+                opens == Some("%%") && before.ends_with(|c: char| c.is_ascii_digit());
+            if let Some(((_, closes, keep), is_endless @ false)) = span.filter(|_| !is_percentage) {
+                if let Some(end) = closes.find_at(source, done) {
+                    let all = &source[whole.start()..end.end()];
+                    match keep {
+                        Keep::All => self.copy(all),
+                        Keep::Inside => self.copy(&source[done..end.start()]),
+                        Keep::Nothing => self.advance(all.matches('\n').count() as u32),
+                    }
+                    done = end.end();
+                    continue;
+                }
+                *is_endless = true;
+            }
+            self.replace(&found, before.ends_with(|c: char| c.is_ascii_alphanumeric()), after);
+        }
+        self.copy(&source[done..]);
+    }
+
+    fn replace(&mut self, found: &Captures, follows_word: bool, after: &str) {
+        let whole = found.get_match().as_str();
+        let part = |name: &str| found.name(name).map(|part| part.as_str());
+        if let Some(page) = part("page").filter(|_| !follows_word && !after.starts_with('(')) {
+            self.text += &wiki_link(page, whole.starts_with('!'));
+        } else if let Some(text) = part("highlighted").filter(|_| !follows_word) {
+            self.add(text);
+        } else if ["code", "opens", "page", "highlighted"]
+            .into_iter()
+            .any(|name| part(name).is_some())
+        {
+            self.copy(whole);
+        } else if let Some((hashes, rest)) =
+            part("hashes").zip(part("heading")).or(part("first").zip(part("title")))
+        {
+            self.copy(&format!("{hashes} {rest}"));
+        } else {
+            self.text += part("link").unwrap_or_default();
+            let spoken = part("name").is_none_or(|name| !SILENT.contains(&name));
+            let arguments = part("arguments").or(part("target")).filter(|_| spoken);
+            if let Some(quoted) = arguments.and_then(|arguments| QUOTED.captures(arguments)) {
+                self.text += &quoted.extract::<1>().1[0].replace('\n', " ");
+            }
+            self.advance(whole.matches('\n').count() as u32);
+        }
     }
 
     pub fn line_at(&self, byte: usize) -> u32 {
@@ -100,5 +158,21 @@ impl Cleaned {
         if lines > 0 {
             self.lines.push((self.text.len(), self.lines[self.lines.len() - 1].1 + lines));
         }
+    }
+}
+
+/// `[[Folder/Page#Heading|text]]` as HTML, which reads alike in Markdown and in HTML within it. An
+/// embedded note is named like a linked one, and an embedded picture has a size for its text.
+fn wiki_link(inside: &str, is_embedded: bool) -> String {
+    let (target, text) = inside.split_once('|').unwrap_or((inside, ""));
+    let target = target.trim_end_matches('\\');
+    let (page, heading) = target.split_once('#').unwrap_or((target, ""));
+    let parts = [page.rsplit('/').next().unwrap_or(page), heading];
+    let parts = parts.into_iter().filter(|part| !part.is_empty() && !part.starts_with('^'));
+    let text = if text.is_empty() { Vec::from_iter(parts).join(" > ") } else { text.to_owned() };
+    match target {
+        "_TOC_" | "_TOSP_" => String::new(),
+        _ if is_embedded && picture::is_file_name(page) => "![]()".to_owned(),
+        _ => format!(r#"<a href="{}">{text}</a>"#, target.replace('"', "&quot;")),
     }
 }

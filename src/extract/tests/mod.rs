@@ -2,11 +2,14 @@ mod binary;
 mod damaged;
 #[path = "../../../tests/common/files.rs"]
 mod files;
+mod limits;
+mod mail;
 mod office;
 mod parts;
 mod sheets;
 mod tables;
 mod text;
+mod wikis;
 
 use super::{Extractor, Format};
 use crate::document::{BlockKind, Document};
@@ -34,4 +37,9 @@ fn outline(format: Format, bytes: impl AsRef<[u8]>) -> Vec<String> {
         }
     });
     lines.collect()
+}
+
+/// What was left out, as "count kind".
+fn omitted(format: Format, bytes: impl AsRef<[u8]>) -> Vec<String> {
+    document(format, bytes).omitted.iter().map(|(kind, count)| format!("{count} {kind}")).collect()
 }

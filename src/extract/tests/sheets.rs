@@ -1,6 +1,6 @@
-use super::Format::{Docx, Html, Odt, Xlsx};
+use super::Format::{Docx, Html, Ods, Odt, Xls, Xlsx};
 use super::files::{docx, zipped};
-use super::outline;
+use super::{omitted, outline, refusal};
 
 fn text(place: &str, text: &str) -> String {
     format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>")
@@ -99,4 +99,88 @@ fn a_merged_cell_counts_for_each_of_its_rows_and_columns() {
             "{format:?}"
         );
     }
+}
+
+fn sheet_of(rows: &[String], after: &str) -> Vec<u8> {
+    workbook_of(&format!("<worksheet><sheetData>{}</sheetData>{after}</worksheet>", rows.concat()))
+}
+
+fn row(number: u32, attributes: &str, texts: [&str; 2]) -> String {
+    let cells = text(&format!("A{number}"), texts[0]) + &text(&format!("B{number}"), texts[1]);
+    format!("<row r='{number}' {attributes}>{cells}</row>")
+}
+
+/// The expected values are those that `make_sheets.py` puts in, under the formats that it gives.
+#[test]
+fn a_workbook_reads_as_it_is_shown_in_each_format_that_libreoffice_saves() {
+    let expected = [
+        "# Prices",
+        "Pitch: Tent | Summer (Day): 20 | Summer (Week): 1,200.50 € | Winter (Day): 12 | Winter (Week): 15",
+        "Extra: Sauna | Code: 00417 | From: 1 Mar 2030 | Share: 33.3%",
+        "Extra: Boat | From: 1 May 2030 | Share: 50.0%",
+        "# Staff",
+        "Name: Ann | Site: Elm",
+        "Name: Bob | Site: Oak",
+    ];
+    let left_out =
+        ["1 comment", "1 hidden column", "1 hidden row", "1 hidden sheet", "1 struck-out cell"];
+    for (format, extension) in [(Xlsx, "xlsx"), (Xls, "xls"), (Ods, "ods")] {
+        let path = format!("{}/tests/fixtures/sheets/camp.{extension}", env!("CARGO_MANIFEST_DIR"));
+        let bytes = std::fs::read(path).unwrap();
+        let mut read = outline(format, &bytes);
+        read.retain(|line| !line.starts_with("columns "));
+        assert_eq!(read, expected, "{format:?}");
+        assert_eq!(omitted(format, &bytes), left_out, "{format:?}");
+    }
+}
+
+#[test]
+fn buttons_without_a_condition_are_no_filter_and_a_filter_reaches_only_its_own_rows() {
+    let rows = [
+        row(1, "", ["Site", "Desks"]),
+        row(2, "hidden='1'", ["Elm", "18"]),
+        row(3, "", ["Oak", "7"]),
+        row(4, "hidden='1'", ["Ash", "2"]),
+    ];
+    let read = |filter| outline(Xlsx, sheet_of(&rows, filter)).split_off(2);
+    assert_eq!(read("<autoFilter ref='A1:B3'/>"), ["Site: Oak | Desks: 7"]);
+    assert_eq!(
+        read(
+            "<autoFilter ref='A1:B3'><filterColumn colId='0'><filters/></filterColumn></autoFilter>"
+        ),
+        ["Site: Elm | Desks: 18", "Site: Oak | Desks: 7"]
+    );
+}
+
+#[test]
+fn a_merged_cell_whose_first_row_is_hidden_still_labels_the_others() {
+    let rows = [
+        row(1, "", ["Site", "Desks"]),
+        row(2, "hidden='1'", ["Elm", "18"]),
+        row(3, "", ["", "20"]),
+    ];
+    let sheet = sheet_of(&rows, "<mergeCells><mergeCell ref='A2:A3'/></mergeCells>");
+    assert_eq!(outline(Xlsx, sheet)[2..], ["Site: Elm | Desks: 20"]);
+}
+
+#[test]
+fn within_a_cell_struck_out_words_go_and_a_superscript_joins_no_number() {
+    let runs = "<r><rPr><strike/></rPr><t>25 </t></r><r><t>28</t></r><r><rPr><vertAlign val='superscript'/></rPr><t>1</t></r>";
+    let cells = format!("<row><c t='inlineStr'><is>{runs}</is></c><c><f>1+1</f><v/></c></row>");
+    let sheet = sheet_of(&[cells], "");
+    assert_eq!(outline(Xlsx, &sheet), ["# Fleet", "28^1"]);
+    assert_eq!(omitted(Xlsx, &sheet), ["1 uncalculated formula"]);
+}
+
+#[test]
+fn an_xls_that_is_another_format_is_read_as_what_it_is() {
+    let rows = [row(1, "", ["Site", "Desks"]), row(2, "", ["Elm", "18"])];
+    let page = "<html><table><tr><td>Site<td>Desks<tr><td>Elm<td>18</table>";
+    for bytes in [sheet_of(&rows, ""), page.into(), "Site\tDesks\nElm\t18".into()] {
+        assert_eq!(outline(Xls, bytes).pop().unwrap(), "Site: Elm | Desks: 18");
+    }
+    assert!(refusal(Xls, b"\xD0\xCF\x11\xE0 and so on").contains("damaged"));
+    let locked =
+        zipped(&[("META-INF/manifest.xml", "<m><encryption-data/></m>"), ("content.xml", "?")]);
+    assert!(refusal(Ods, locked).contains("encrypted"));
 }

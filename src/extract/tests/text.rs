@@ -87,7 +87,6 @@ fn a_web_page_keeps_its_content_and_loses_its_frame() {
     ];
     assert_eq!(outline(Html, page), expected);
     assert_eq!(document(Html, page).blocks[1].lines[0].1, 3);
-    assert!(refusal(Html, "<div>".repeat(100_000)).contains("nested over"));
     assert!(refusal(Html, "<script>app()</script>").contains("holds no text"));
 }
 
