@@ -23,6 +23,7 @@ const FORMATTING: [&str; 13] =
     ["a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strong", "tt", "u"];
 /// With the above, tags that can be closed early with little change to what the page says.
 const WRAPPERS: [&str; 5] = ["div", "span", "center", "blockquote", "p"];
+const TABLE_PARTS: [&str; 6] = ["td", "th", "tr", "tbody", "thead", "tfoot"];
 /// Only these are kept of a formatting tag's attributes. The parser reopens at most three tags
 /// that are alike, so without faces and colours it reopens few.
 const KEPT: [&str; 9] =
@@ -171,7 +172,13 @@ impl Bounded {
         let names = || open().filter_map(|node| Some(&node.value().as_element()?.name.local));
         let is_wrapper = |name: &str| FORMATTING.contains(&name) || WRAPPERS.contains(&name);
         let count = match names().take_while(|name| is_wrapper(name)).count() {
-            _ if depth >= DEEPEST_NESTING => DEEPEST_NESTING / 2,
+            // What is opened within a table and outside its cells would be moved before the table.
+            _ if names().next().is_some_and(|name| TABLE_PARTS.contains(&&**name)) => 0,
+            _ if depth >= DEEPEST_NESTING => {
+                let outer = names().skip(DEEPEST_NESTING / 2 - 1);
+                DEEPEST_NESTING / 2
+                    + outer.take_while(|name| TABLE_PARTS.contains(&&***name)).count()
+            }
             wrappers @ FEWEST.. => wrappers.min(depth - FEWEST),
             _ => 0,
         };

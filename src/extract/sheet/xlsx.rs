@@ -9,7 +9,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use super::Sheet;
 use super::cells::Font;
 use super::number_format::Style;
-use super::xlsx_layout::Layout;
+use super::xlsx_layout::{Amended, Layout};
 use crate::extract::archive::DAMAGED;
 use crate::extract::builder::Builder;
 
@@ -27,8 +27,8 @@ pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
         } else if about.typ == SheetType::ChartSheet {
             builder.omit("chart");
         } else if about.typ == SheetType::WorkSheet {
-            let read = layout.sheet(&about.name).and_then(|mut sheet| {
-                add_cells(&mut workbook, &about.name, &layout, &mut styles, &mut sheet)?;
+            let read = layout.sheet(&about.name).and_then(|(mut sheet, amended)| {
+                add_cells(&mut workbook, &about.name, &amended, &mut styles, &mut sheet)?;
                 Ok(sheet)
             });
             match read {
@@ -43,7 +43,7 @@ pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
 fn add_cells(
     workbook: &mut Workbook,
     name: &str,
-    layout: &Layout,
+    amended: &Amended,
     styles: &mut HashMap<usize, Style>,
     sheet: &mut Sheet,
 ) -> Result<()> {
@@ -54,12 +54,7 @@ fn add_cells(
         let style = styles.entry(id).or_insert_with(|| {
             reader.styles().get(id).map_or_else(Style::default, |stated| style(stated, is_1904))
         });
-        let amended = match cell.get_value() {
-            DataRef::SharedString(text) => layout.amended.get(*text),
-            DataRef::String(text) => layout.amended.get(text),
-            _ => None,
-        };
-        let amended = amended.map(|text| DataRef::SharedString(text));
+        let amended = amended.get(&cell.get_position()).map(|text| DataRef::SharedString(text));
         style.show(amended.as_ref().unwrap_or(cell.get_value()), cell.get_position(), sheet);
         if sheet.is_too_large {
             break;

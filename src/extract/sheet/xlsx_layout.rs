@@ -2,7 +2,9 @@
 //! over the cells, and which words within a cell are struck out or raised.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::take;
 use std::ops::Range;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -19,9 +21,12 @@ pub struct Layout<'a> {
     sheets: HashMap<String, String>,
     /// A part that is named again is not read again, or a small file could take any time.
     visited: HashSet<String>,
-    /// How a text reads, where that differs from its runs joined.
-    pub amended: HashMap<String, String>,
+    /// By its index, how a shared string reads, where that differs from its runs joined.
+    amended: HashMap<usize, Rc<str>>,
 }
+
+/// By its row and column, how a cell reads, where that differs from its runs joined.
+pub type Amended = HashMap<(u32, u32), Rc<str>>;
 
 struct Relationship {
     id: String,
@@ -46,24 +51,24 @@ impl<'a> Layout<'a> {
                 sheets.insert(name.into_owned(), part.clone());
             }
         })?;
-        let mut runs = Runs::default();
+        let (mut runs, mut amended, mut index) = (Runs::default(), HashMap::new(), 0);
         let strings = resolve(&book.part, "sharedStrings.xml");
-        parts.walk(&strings, |step| runs.follow(&step))?;
-        Ok(Self { parts, sheets, visited: HashSet::new(), amended: runs.amended })
+        parts.walk(&strings, |step| {
+            amended.extend(runs.follow(&step).map(|shown| (index, shown)));
+            index += usize::from(matches!(step, Step::Close("si")));
+        })?;
+        Ok(Self { parts, sheets, visited: HashSet::new(), amended })
     }
 
     /// The sheet without its cells.
-    pub fn sheet(&mut self, name: &str) -> Result<Sheet> {
+    pub fn sheet(&mut self, name: &str) -> Result<(Sheet, Amended)> {
         let path = self.sheets.get(name).context(DAMAGED)?;
         ensure!(self.visited.insert(path.clone()), DAMAGED);
-        let (mut scan, mut filters, mut runs) =
-            (Scan::default(), Filters::default(), Runs::default());
+        let (mut scan, mut filters) = (Scan::default(), Filters::default());
         self.parts.walk(path, |step| {
-            scan.follow(&step);
+            scan.follow(&step, &self.amended);
             filters.follow(&step);
-            runs.follow(&step);
         })?;
-        self.amended.extend(runs.amended);
         let mut sheet = scan.sheet;
         for to in relationships(&mut self.parts, path)? {
             if !self.visited.insert(to.part.clone()) {
@@ -83,7 +88,7 @@ impl<'a> Layout<'a> {
         }
         let filtered = filters.rows();
         sheet.hidden_rows.retain(|rows| !filtered.contains(rows.start));
-        Ok(sheet)
+        Ok((sheet, scan.amended))
     }
 }
 
@@ -107,20 +112,27 @@ fn relationships(parts: &mut Parts, part: &str) -> Result<Vec<Relationship>> {
 #[derive(Default)]
 struct Scan {
     sheet: Sheet,
-    /// The number of the row being read, from 1.
+    amended: Amended,
+    runs: Runs,
+    /// Of the cell being read, from 1.
     row: u32,
+    column: u32,
+    is_shared: bool,
+    may_be_empty: bool,
     /// Whether the cell has a formula, and no result so far.
     awaits_result: bool,
-    may_be_empty: bool,
     is_in_value: bool,
 }
 
 impl Scan {
-    fn follow(&mut self, step: &Step) {
+    fn follow(&mut self, step: &Step, shared: &HashMap<usize, Rc<str>>) {
+        let place = (self.row.saturating_sub(1), self.column.saturating_sub(1));
+        self.amended.extend(self.runs.follow(step).map(|shown| (place, shown)));
         let is_hidden =
             |tag: Attributes, size| tag.is_true("hidden") || tag.number(size) == Some(0.0);
         match *step {
             Step::Open("row", tag) => {
+                self.column = 0;
                 self.row = tag.number("r").unwrap_or(self.row.saturating_add(1));
                 if is_hidden(tag, "ht") {
                     self.sheet.hidden_rows.push(self.row.saturating_sub(1)..self.row);
@@ -131,15 +143,24 @@ impl Scan {
                 self.sheet.hidden_columns.extend(ends.map(|(min, max)| min.saturating_sub(1)..max));
             }
             Step::Open("mergeCell", tag) => self.sheet.merged.extend(area(tag)),
-            // A formula whose result is text may rightly have an empty one.
             Step::Open("c", tag) => {
-                self.may_be_empty = tag.get("t").is_some_and(|kind| kind == "str")
+                let next = (self.row, self.column.saturating_add(1));
+                (self.row, self.column) =
+                    tag.get("r").and_then(|name| corner(&name)).unwrap_or(next);
+                let kind = tag.get("t").unwrap_or_default();
+                // A formula whose result is text may rightly have an empty one.
+                (self.is_shared, self.may_be_empty) = (kind == "s", kind == "str");
             }
             Step::Open("f", _) => self.awaits_result = !self.may_be_empty,
             Step::Open("v", _) => self.is_in_value = true,
-            Step::Text(_) if self.is_in_value => self.awaits_result = false,
+            Step::Text(value) if self.is_in_value => {
+                self.awaits_result = false;
+                let index = value.parse().ok().filter(|_| self.is_shared);
+                self.amended
+                    .extend(index.and_then(|index| Some((place, shared.get(&index)?.clone()))));
+            }
             Step::Close("v") => self.is_in_value = false,
-            Step::Close("c") if std::mem::take(&mut self.awaits_result) => {
+            Step::Close("c") if take(&mut self.awaits_result) => {
                 self.sheet.omit("uncalculated formula");
             }
             _ => {}
@@ -192,11 +213,11 @@ struct Runs {
     is_raised: bool,
     is_in_run: bool,
     is_in_text: bool,
-    amended: HashMap<String, String>,
 }
 
 impl Runs {
-    fn follow(&mut self, step: &Step) {
+    /// At the end of a string, gives how it reads if that differs from its runs joined.
+    fn follow(&mut self, step: &Step) -> Option<Rc<str>> {
         match *step {
             Step::Open("r", _) => {
                 (self.is_in_run, self.is_struck, self.is_raised) = (true, false, false)
@@ -213,35 +234,35 @@ impl Runs {
             Step::Text(text) if self.is_in_text => {
                 self.joined += text;
                 if !self.is_struck {
-                    if std::mem::take(&mut self.is_raised) {
+                    if take(&mut self.is_raised) {
                         self.shown += before_superscript(&self.shown, text);
                     }
                     self.shown += text;
                 }
             }
             Step::Close("si" | "is") => {
-                let (joined, shown) =
-                    (std::mem::take(&mut self.joined), std::mem::take(&mut self.shown));
-                if joined != shown {
-                    self.amended.insert(joined, shown);
-                }
+                let (joined, shown) = (take(&mut self.joined), take(&mut self.shown));
+                return (joined != shown).then(|| shown.into());
             }
             _ => {}
         }
+        None
     }
 }
 
 /// The area that a tag refers to, as in "B2:D9".
 fn area(tag: Attributes) -> Option<Area> {
-    let corner = |name: &str| {
-        let (letters, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let column = letters.chars().try_fold(0u32, |column, letter| {
-            column.checked_mul(26)?.checked_add(letter.to_digit(36)?.checked_sub(9)?)
-        })?;
-        Some((digits.parse::<u32>().ok()?, column))
-    };
     let reference = tag.get("ref")?;
     let (first, last) = reference.split_once(':')?;
     let (first, last) = (corner(first)?, corner(last)?);
     Some(Area { rows: first.0.checked_sub(1)?..last.0, columns: first.1.checked_sub(1)?..last.1 })
+}
+
+/// The row and column of a cell such as "B2", from 1.
+fn corner(name: &str) -> Option<(u32, u32)> {
+    let (letters, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    let column = letters.chars().try_fold(0u32, |column, letter| {
+        column.checked_mul(26)?.checked_add(letter.to_digit(36)?.checked_sub(9)?)
+    })?;
+    Some((digits.parse().ok()?, column))
 }

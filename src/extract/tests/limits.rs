@@ -58,8 +58,8 @@ fn a_small_file_that_repeats_its_parts_without_end_is_refused() {
         "<tr><td>2".repeat(400)
     );
     assert!(refusal(Html, merged).contains("comes to over 320 MB"));
-    let linked = format!("[a]: /{}\n\n{}", "x".repeat(4000), "[a] ".repeat(90_000));
-    assert!(refusal(Markdown, linked).contains("comes to over 320 MB"));
+    let linked = format!("<p><a href=/{}>{}", "x".repeat(4000), "<p>a".repeat(50_000));
+    assert!(refusal(Html, linked).contains("comes to over 320 MB"));
 }
 
 #[test]
