@@ -242,8 +242,11 @@ impl<'a> Reader<'a, '_> {
         let shown = shown.map(raw_text).filter(|label| label.contains(char::is_alphanumeric));
         let marker = shown.map(|label| Marker::Label(label.trim().to_owned())).or(marker);
 
-        let is_hidden = |field: Node| field.attr("is-hidden") == Some("true");
-        if paragraph.all("hidden-paragraph").any(is_hidden) {
+        let hides_this = |field: Node| {
+            let holder = field.ancestors().find(|node| matches!(node.name(), "p" | "h"));
+            field.attr("is-hidden") == Some("true") && holder == Some(paragraph)
+        };
+        if paragraph.all("hidden-paragraph").any(hides_this) {
             return self.builder.omit("hidden passage");
         }
         self.spans(paragraph, style.look(Look::default()));

@@ -9,6 +9,7 @@ use super::numbering::Marker;
 use super::symbols::Font;
 use crate::document::BlockKind;
 use crate::extract::builder::Builder;
+use crate::extract::limits::LONGEST_LINK;
 
 /// The formatting that changes what text says.
 #[derive(Clone, Copy, Default)]
@@ -117,9 +118,9 @@ impl Paragraph {
     }
 
     pub fn open_link(&mut self, target: &str) {
-        // No browser follows a longer one, and many links can share a target.
-        const LONGEST_URL: usize = 8192;
-        self.pieces.extend((target.len() <= LONGEST_URL).then(|| Piece::Link(target.to_owned())));
+        // Many links can share a target, so keep only enough of it to be refused as too long.
+        let end = target.ceil_char_boundary(target.len().min(LONGEST_LINK + 1));
+        self.pieces.push(Piece::Link(target[..end].to_owned()));
     }
 
     pub fn close_link(&mut self) {

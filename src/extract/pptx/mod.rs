@@ -185,7 +185,9 @@ impl Reader<'_> {
         self.builder.set_depth(0);
         self.builder.open_table();
         for row in table.children().filter(|row| row.name() == "tr") {
-            self.builder.row(take(&mut is_header));
+            let is_bold = |run: Node| run.child("rPr").is_some_and(|look| is_on(look, "b"));
+            let is_all_bold = row.all("r").map(is_bold).min() == Some(true);
+            self.builder.row(take(&mut is_header) || is_all_bold);
             for cell in row.children().filter(|cell| cell.name() == "tc") {
                 if is_on(cell, "vMerge") {
                     self.builder.repeat_cell_above();
