@@ -26,17 +26,32 @@ pub fn remove(pages: &mut [Page]) {
     });
     let mut kept = HashSet::new();
     for (number, page) in pages.iter_mut().enumerate() {
-        let mut is_furniture = |line: &Line| {
-            let key = keys(line, number)
-                .find(|key| seen.contains_key(key))
-                .filter(|_| stands_in_margin(page, line));
-            // Its words may be a fact, so they stay where they first stand.
-            key.is_some_and(|key| {
-                !line.text.contains(char::is_alphabetic) || key.contains('\0') || !kept.insert(key)
-            })
-        };
-        page.lines = page.lines.iter().filter(|line| !is_furniture(line)).cloned().collect();
+        let (mut running, mut text, mut label) = (Vec::new(), Vec::new(), None);
+        for line in &page.lines {
+            let key = keys(line, number).find(|key| seen.contains_key(key));
+            match key.filter(|_| stands_in_margin(page, line)) {
+                None => text.push(line.clone()),
+                Some(key) if key.contains('\0') => label = label.or(page_number(&key, number)),
+                // Its words may be a fact, so they stay on their first page: before its text, where
+                // they interrupt no sentence or table that runs on to the next.
+                Some(key) => {
+                    running.extend((line.has_letters && kept.insert(key)).then(|| line.clone()))
+                }
+            }
+        }
+        (page.lines, page.label) = ([running, text].concat(), label);
     }
+}
+
+/// The number that counts up with the pages, unless a word says that it counts something else.
+fn page_number(key: &str, page: usize) -> Option<String> {
+    let [before, offset, after] = key.split('\0').collect::<Vec<_>>()[..] else { return None };
+    let before = before.split_once(' ')?.1.to_lowercase();
+    let word = before.split_whitespace().next_back().unwrap_or_default();
+    let is_page = ["page", "seite", "página", "pagina", "side", "p."].contains(&word);
+    let stands_apart = !word.contains(char::is_alphanumeric) && !before.ends_with(['#', '-']);
+    let is_number = (is_page || stands_apart) && !after.starts_with(char::is_alphanumeric);
+    is_number.then_some(offset.parse::<i64>().ok()?.checked_add(page as i64)?.to_string())
 }
 
 /// In the margin, apart from the text, on a page that has other text.

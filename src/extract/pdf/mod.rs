@@ -3,20 +3,39 @@
 //! Text is taken in the order in which it is drawn, which for nearly every producer is the
 //! reading order, columns included.
 
+mod accents;
+mod catalog;
+mod cells;
+mod direction;
+mod fonts;
+mod forms;
 mod furniture;
 mod glyphs;
+mod hyphens;
+mod lines;
+mod page;
 mod paragraphs;
+mod rows;
+mod rules;
+mod strings;
 mod structure;
+mod tables;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow, ensure};
-use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+use hayro_interpret::kurbo::Rect;
 
 use super::archive::{DAMAGED, ENCRYPTED};
 use crate::document::{Extraction, Link};
+use page::PageReader;
+
+/// Stands for a glyph whose font doesn't say what it is.
+const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+
+type Colour = [u8; 4];
 
 /// Text on one baseline with no wide gap. Positions are points from the page's top left.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +44,17 @@ struct Line {
     left: f64,
     right: f64,
     baseline: f64,
+    /// That of most of its letters, and by how many it leads.
     size: f64,
+    size_lead: usize,
     bold: bool,
+    /// None if it has several, or is a link.
+    colour: Option<Colour>,
+    has_letters: bool,
+    /// It holds a form's value.
+    has_field: bool,
+    /// The ruling lines around it.
+    cell: Option<Rect>,
     links: Vec<Link>,
 }
 
@@ -35,6 +63,8 @@ struct Page {
     lines: Vec<Line>,
     height: f64,
     unread: Option<Unread>,
+    /// The number that is printed on it.
+    label: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,8 +79,8 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
         LoadPdfError::Decryption(_) => anyhow!(ENCRYPTED),
         _ => anyhow!(DAMAGED),
     })?;
-    let cache = InterpreterCache::new();
-    let read = |page| catch_unwind(AssertUnwindSafe(|| glyphs::read(page, &cache)));
+    let mut reader = PageReader::new(&pdf);
+    let mut read = |page| catch_unwind(AssertUnwindSafe(|| reader.read(page)));
     let damaged = |_| Page { unread: Some(Unread::Damaged), ..Page::default() };
     let mut pages: Vec<Page> =
         pdf.pages().iter().map(|page| read(page).unwrap_or_else(damaged)).collect();
@@ -60,6 +90,13 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
         problems.push("it is cut short, so pages may be missing. Get a complete copy".to_owned());
     }
     furniture::remove(&mut pages);
+    // Many programs label every page with its place in the file, whatever is printed on it.
+    let is_own = |(label, number): (&String, usize)| *label != number.to_string();
+    if let Some(labels) =
+        catalog::page_labels(&pdf).filter(|labels| labels.iter().zip(1..).any(is_own))
+    {
+        pages.iter_mut().zip(labels).for_each(|(page, label)| page.label = Some(label));
+    }
     Ok(Extraction { documents: vec![structure::document(pages)], problems })
 }
 

@@ -1,18 +1,18 @@
-//! Groups a page's lines into paragraphs, and paragraphs that stand side by side into rows.
+//! Groups a page's lines into paragraphs.
 
 use std::collections::BTreeMap;
 
-use super::{Line, Page};
+use super::lines::opens_clause;
+use super::{Colour, Line, Page};
 use crate::extract::plain::list_item;
 
 /// Never empty.
 pub type Paragraph = Vec<Line>;
-/// One paragraph, or the cells of a table row.
-pub type Row = Vec<Paragraph>;
 
 /// What the document's ordinary text is like.
 pub struct Norms {
     pub size: f64,
+    pub colour: Option<Colour>,
     /// From one baseline to the next, as a share of the size.
     leading: f64,
 }
@@ -37,39 +37,39 @@ impl Norms {
         let steps = within.map(|pair| (pair[1].baseline - pair[0].baseline) / pair[1].size);
         let leading =
             commonest(&mut steps.filter(|step| (0.8..2.6).contains(step)).map(|step| (step, 1)));
-        Self { size: size.unwrap_or(10.0), leading: leading.unwrap_or(1.25) }
+        let mut colours = BTreeMap::new();
+        for line in pages.iter().flat_map(|page| &page.lines).filter(|line| line.colour.is_some()) {
+            *colours.entry(line.colour).or_insert(0) += line.text.len();
+        }
+        let colour = colours.into_iter().max_by_key(|entry| entry.1).and_then(|entry| entry.0);
+        Self { size: size.unwrap_or(10.0), colour, leading: leading.unwrap_or(1.25) }
     }
 }
 
-pub fn left(paragraph: &Paragraph) -> f64 {
+pub fn left(paragraph: &[Line]) -> f64 {
     paragraph.iter().map(|line| line.left).fold(f64::MAX, f64::min)
 }
 
-pub fn right(paragraph: &Paragraph) -> f64 {
+pub fn right(paragraph: &[Line]) -> f64 {
     paragraph.iter().map(|line| line.right).fold(f64::MIN, f64::max)
 }
 
-pub fn rows(lines: Vec<Line>, norms: &Norms) -> Vec<Row> {
-    let lines = in_columns(lines);
+/// The paragraphs of these lines, which are some of the page's.
+pub fn of(lines: &[Line], page: &[Line], norms: &Norms) -> Vec<Paragraph> {
+    let mut lines = in_columns(lines);
+    lines.iter_mut().for_each(|line| line.cell = None);
     let mut paragraphs: Vec<Paragraph> = Vec::new();
     for line in &lines {
-        match paragraphs.last_mut().filter(|paragraph| continues(paragraph, line, &lines, norms)) {
+        match paragraphs.last_mut().filter(|paragraph| continues(paragraph, line, page, norms)) {
             Some(paragraph) => paragraph.push(line.clone()),
             None => paragraphs.push(vec![line.clone()]),
         }
     }
-    let mut rows: Vec<Row> = Vec::new();
-    for paragraph in paragraphs {
-        match rows.last_mut().filter(|row| stands_beside(row, &paragraph)) {
-            Some(row) => row.push(paragraph),
-            None => rows.push(vec![paragraph]),
-        }
-    }
-    rows
+    paragraphs
 }
 
 /// Puts two columns of prose that were drawn straight across the page one after the other.
-fn in_columns(lines: Vec<Line>) -> Vec<Line> {
+fn in_columns(lines: &[Line]) -> Vec<Line> {
     const FEWEST_LINES: usize = 4;
     let is_prose = |line: &Line| line.text.split(' ').count() >= 4;
     let across: Vec<&[Line]> = lines
@@ -103,38 +103,32 @@ fn continues(paragraph: &Paragraph, line: &Line, page: &[Line], norms: &Norms) -
     if !follows || (line.size / last.size - 1.0).abs() > 0.12 {
         return false;
     }
+    // The last line was full if this one's first word would not have fitted on it.
+    let was_full = || {
+        let column = page.iter().filter(|other| (other.left - line.left).abs() < 3.0 * line.size);
+        let edge = column.map(|other| other.right).fold(last.right, f64::max);
+        let word = line.text.split(' ').next().unwrap_or_default().chars().count();
+        // Capitals are wider than the line's average letter.
+        let letter = 1.3 * (line.right - line.left) / line.text.chars().count() as f64;
+        last.right + (word + 2) as f64 * letter.max(0.6 * line.size) > edge
+    };
+    if opens_clause(&line.text) {
+        let is_next_clause =
+            opens_clause(&paragraph[0].text) && line.left <= paragraph[0].left + 1.0;
+        let is_set_off = (line.left - last.left).abs() > line.size || !was_full();
+        return !is_next_clause && !is_set_off;
+    }
     if line.text.starts_with(char::is_lowercase) {
         return true;
     }
-    // The last line was full if this one's first word would not have fitted on it.
-    let column = page.iter().filter(|other| (other.left - line.left).abs() < 3.0 * line.size);
-    let edge = column.map(|other| other.right).fold(last.right, f64::max);
-    let word = line.text.split(' ').next().unwrap_or_default().chars().count();
-    let was_full = last.right + (word + 2) as f64 * 0.6 * line.size > edge;
     let is_indented = paragraph.len() > 1 && line.left > last.left + 0.8 * line.size;
-    let ends_heading = last.bold && !line.bold && paragraph.len() == 1;
+    let changes_colour = last.colour.zip(line.colour).is_some_and(|(above, own)| above != own);
+    let ends_heading = (last.bold && !line.bold || changes_colour) && paragraph.len() == 1;
+    let is_in_form = last.has_field || line.has_field;
     let is_item = list_item(&line.text).is_some_and(|item| {
         item.0.is_none()
             || list_item(&paragraph[0].text).is_some()
             || last.text.trim_end().ends_with([':', '.'])
     });
-    was_full && !is_indented && !ends_heading && !is_item
-}
-
-fn stands_beside(row: &Row, paragraph: &Paragraph) -> bool {
-    /// A taller paragraph is a column of the page, and no cell.
-    const TALLEST_CELL: usize = 12;
-    let extent = |paragraph: &Paragraph| {
-        (paragraph[0].baseline - paragraph[0].size / 2.0, paragraph[paragraph.len() - 1].baseline)
-    };
-    let (before, (top, bottom)) = (&row[row.len() - 1], extent(paragraph));
-    let overlaps = row.iter().map(extent).any(|other| other.0 < bottom && top < other.1);
-    let flows_on = before.len() > 2
-        && paragraph.len() > 2
-        && paragraph[0].text.starts_with(char::is_lowercase);
-    overlaps
-        && !flows_on
-        && left(paragraph) > right(before)
-        && before.len().min(paragraph.len()) <= TALLEST_CELL / 3
-        && paragraph.len() <= TALLEST_CELL
+    !is_in_form && !is_indented && !ends_heading && !is_item && was_full()
 }

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Page;
-use super::paragraphs::{Norms, Paragraph, Row, left, right, rows};
+use super::hyphens::{Spelling, before_hyphen};
+use super::lines::opens_clause;
+use super::paragraphs::{Norms, Paragraph};
+use super::tables::{self, Item, Table};
+use super::{Colour, Line, Page, UNKNOWN, rows};
 use crate::document::{BlockKind, Document};
 use crate::extract::builder::Builder;
 use crate::extract::plain::list_item;
@@ -15,26 +18,26 @@ const LONGEST_HEADING: usize = 200;
 
 pub fn document(pages: Vec<Page>) -> Document {
     let norms = Norms::of(&pages);
-    let lines = || pages.iter().flat_map(|page| &page.lines);
-    let words = lines().flat_map(|line| line.text.split(|c: char| !c.is_alphabetic() && c != '-'));
+    let large = || {
+        pages.iter().flat_map(|page| &page.lines).filter(|line| line.size >= LARGER * norms.size)
+    };
     let mut writer = Writer {
         builder: Builder::default(),
-        words: words.map(str::to_lowercase).collect(),
-        heading_sizes: lines()
-            .filter(|line| line.size >= LARGER * norms.size)
-            .map(|line| half_points(line.size))
+        spelling: Spelling::of(&pages),
+        size: norms.size,
+        heading_sizes: large().map(|line| half_points(line.size)).collect(),
+        heading_colours: large()
+            .filter_map(|line| line.colour)
+            .filter(|&own| Some(own) != norms.colour)
             .collect(),
         indents: Vec::new(),
-        unfinished: false,
-        names: None,
+        unfinished: None,
+        labels: pages.iter().map(|page| page.label.clone()).collect(),
     };
-    for (page, number) in pages.into_iter().zip(1..) {
-        let rows = rows(page.lines, &norms);
-        for (at, group) in rows.chunk_by(|a, b| a.len() > 1 && b.len() > 1).enumerate() {
-            match group {
-                [row] if row.len() == 1 => writer.paragraph(&row[0], number),
-                table => writer.table(table, number, at == 0),
-            }
+    for item in tables::gather(pages.iter().map(|page| rows::of(&page.lines, &norms)).collect()) {
+        match item {
+            Item::Paragraph(paragraph, page) => writer.paragraph(&paragraph, page),
+            Item::Table(table) => writer.table(&table),
         }
     }
     writer.builder.finish()
@@ -46,132 +49,175 @@ fn half_points(size: f64) -> i64 {
 
 struct Writer {
     builder: Builder,
-    /// The document's words, which tell a hyphen of the line's end from one of the word's own.
-    words: HashSet<String>,
+    spelling: Spelling,
+    /// Of the ordinary text.
+    size: f64,
     heading_sizes: BTreeSet<i64>,
+    /// Those of the large headings, which the lesser ones often share instead of being larger.
+    heading_colours: HashSet<Colour>,
     /// Where the items of each open list begin.
     indents: Vec<f64>,
-    /// The open block stopped in the middle of a sentence.
-    unfinished: bool,
-    /// The first row of the table just written, for its continuation on the next page.
-    names: Option<Row>,
+    /// The open block's last line and its page, if it stopped in the middle of a sentence.
+    unfinished: Option<(Line, usize)>,
+    /// The number that is printed on each page.
+    labels: Vec<Option<String>>,
 }
 
 impl Writer {
-    fn paragraph(&mut self, paragraph: &Paragraph, page: u32) {
-        let (joined, first) = (self.text(paragraph), &paragraph[0]);
+    fn paragraph(&mut self, paragraph: &Paragraph, page: usize) {
+        let (joined, first) = (self.spelling.join(paragraph), &paragraph[0]);
+        let heading = self.heading_level(paragraph, &joined);
+        let is_bold = paragraph.iter().all(|line| line.bold);
+        let stands_out = heading.is_some() || is_bold;
         let mut text = joined.as_str();
-        self.names = None;
+        let unfinished = self.unfinished.take();
         // A sentence that runs over into the next column or page stays whole, on its first page.
-        if self.unfinished && text.starts_with(char::is_lowercase) {
-            let end = text.find(". ").map_or(text.len(), |at| at + 1);
-            self.builder.rejoin_word();
+        if let Some((last, _)) =
+            unfinished.filter(|(last, at)| runs_on(last, first, *at < page && !stands_out))
+        {
+            let (end, last) = (text.find(". ").map_or(text.len(), |at| at + 1), last.text.trim());
+            if before_hyphen(last).is_none() || self.spelling.is_divided(last, text) {
+                self.builder.rejoin_word();
+            }
             self.write(&text[..end], paragraph);
             text = &text[end..];
         }
-        self.unfinished = joined.ends_with(|c: char| c.is_alphanumeric() || matches!(c, ',' | '-'));
+        let is_open = joined.ends_with(|c: char| c.is_alphanumeric() || matches!(c, ',' | '-'));
+        let last = &paragraph[paragraph.len() - 1];
+        if is_open && !last.has_field && (text.is_empty() || !stands_out && joined.len() > 30) {
+            self.unfinished = Some((last.clone(), page));
+        }
         if text.is_empty() {
             return;
         }
 
-        let item = list_item(text);
-        let size = half_points(first.size);
-        let is_heading = self.heading_sizes.contains(&size)
-            && text.len() <= LONGEST_HEADING
-            && text.contains(char::is_alphabetic);
         let slack = first.size / 2.0;
-        self.indents.retain(|&indent| indent < first.left - slack && !is_heading);
-        let kind = match item {
-            _ if is_heading => {
-                BlockKind::Heading(1 + self.heading_sizes.range(size + 1..).count().min(5) as u8)
-            }
-            Some((number, rest)) if !(first.bold && number.is_some()) => {
+        self.indents.retain(|&indent| indent < first.left - slack && heading.is_none());
+        let kind = match (heading, list_item(text)) {
+            (Some(level), _) => BlockKind::Heading(level),
+            (_, Some((number, rest))) if !(first.bold && number.is_some()) => {
                 self.indents.push(first.left);
                 text = rest;
                 BlockKind::Item(number)
             }
+            _ if opens_clause(text) && !first.bold => {
+                self.indents.push(first.left);
+                BlockKind::Item(None)
+            }
             _ => BlockKind::Paragraph,
         };
         self.builder.set_depth(self.indents.len());
-        self.builder.page = Some(page);
+        self.turn_to(page);
         self.builder.start(kind);
         self.write(text, paragraph);
-        let is_bold = paragraph.iter().all(|line| line.bold);
         if is_bold {
             self.builder.promote_to_heading();
         }
-        self.unfinished &= !is_heading && !is_bold && joined.len() > 30;
     }
 
-    fn table(&mut self, rows: &[Row], page: u32, opens_page: bool) {
+    fn heading_level(&self, paragraph: &Paragraph, text: &str) -> Option<u8> {
+        let (first, size) = (&paragraph[0], half_points(paragraph[0].size));
+        if text.len() > LONGEST_HEADING || !text.contains(char::is_alphabetic) {
+            return None;
+        }
+        if self.heading_sizes.contains(&size) {
+            return Some(1 + self.heading_sizes.range(size + 1..).count().min(4) as u8);
+        }
+        let is_coloured =
+            |line: &Line| line.colour.is_some_and(|own| self.heading_colours.contains(&own));
+        let is_heading = paragraph.iter().all(is_coloured)
+            && size >= half_points(self.size)
+            && !text.ends_with(['.', ','])
+            && list_item(text).is_none_or(|item| item.0.is_some());
+        is_heading.then_some(if first.bold { 6 } else { 7 })
+    }
+
+    fn table(&mut self, table: &Table) {
         self.builder.set_depth(0);
-        self.builder.page = Some(page);
-        (self.indents, self.unfinished) = (Vec::new(), false);
-        let is_bold = |row: &Row| row.iter().flatten().all(|line| line.bold);
-        let texts = |row: &Row| Vec::from_iter(row.iter().map(|cell| cell[0].text.clone()));
-        let carried = self.names.take().filter(|names| {
-            opens_page
-                && is_bold(names)
-                && names.len() == rows[0].len()
-                && texts(names) != texts(&rows[0])
-        });
-        let rows: Vec<&Row> = carried.iter().chain(rows).collect();
-        let columns = rows.iter().copied().max_by_key(|row| row.len()).unwrap_or(rows[0]);
+        (self.indents, self.unfinished) = (Vec::new(), None);
+        let columns = table.columns();
+        // Where the cell above each column ends, if it is ruled.
+        let mut floors = vec![f64::MIN; columns.len()];
         self.builder.open_table();
-        for &row in &rows {
-            self.builder.row(is_bold(row));
-            let mut filled = 0;
-            for cell in row {
-                // An empty cell draws nothing, so each is placed by the column that it is under.
-                let place = columns
-                    .iter()
-                    .position(|column| right(column) > left(cell))
-                    .filter(|_| row.len() < columns.len());
-                (filled..place.unwrap_or(0)).for_each(|_| self.builder.close_cell());
-                filled = filled.max(place.unwrap_or(0)) + 1;
-                self.write(&self.text(cell), cell);
+        for (at, (row, page)) in table.rows.iter().enumerate() {
+            self.turn_to(*page);
+            self.builder.row(tables::is_bold(row));
+            if at > 0 && table.rows[at - 1].1 != *page {
+                floors.fill(f64::MIN);
+            }
+            let places = Table::places(&columns, row);
+            let mut cells = row.iter().zip(&places).peekable();
+            let is_spanned =
+                |floor: &f64| row[0][0].cell.is_some_and(|area| *floor > area.y0 + 2.0);
+            let end = floors.iter().rposition(is_spanned).map_or(0, |last| last + 1);
+            let mut column = 0;
+            while column < end || cells.peek().is_some() {
+                let Some((cell, place)) = cells.next_if(|cell| cell.1.start == column) else {
+                    match floors.get(column).filter(|floor| is_spanned(floor)) {
+                        Some(_) => self.builder.repeat_cell_above(),
+                        None => self.builder.close_cell(),
+                    }
+                    column += 1;
+                    continue;
+                };
+                self.write(&self.spelling.join(cell), cell);
                 self.builder.close_cell();
+                place.clone().skip(1).for_each(|_| self.builder.widen_cell());
+                let floor = cell[0].cell.map_or(f64::MIN, |area| area.y1);
+                floors.iter_mut().take(place.end).skip(column).for_each(|own| *own = floor);
+                column = place.end;
             }
         }
         self.builder.close_table(Header::Unlikely);
-        self.names = Some(rows[0].clone());
     }
 
     fn write(&mut self, mut text: &str, paragraph: &Paragraph) {
         for link in paragraph.iter().flat_map(|line| &line.links) {
             if let Some((before, after)) = text.split_once(&link.text) {
-                self.builder.text(before, None);
+                self.words(before);
                 self.builder.open_link(&link.target);
-                self.builder.text(&link.text, None);
+                self.words(&link.text);
                 self.builder.close_link();
                 text = after;
             }
         }
+        self.words(text);
+    }
+
+    /// Adds text, with one placeholder for each run of unknown glyphs.
+    fn words(&mut self, mut text: &str) {
+        while let Some((before, after)) = text.split_once(UNKNOWN) {
+            self.builder.text(before, None);
+            self.builder.placeholder("symbol");
+            text = after.trim_start_matches(UNKNOWN);
+        }
         self.builder.text(text, None);
     }
 
-    fn text(&self, paragraph: &Paragraph) -> String {
-        let mut text = String::new();
-        for line in paragraph.iter().map(|line| line.text.trim()) {
-            match text
-                .strip_suffix(['-', '‐', '\u{AD}'])
-                .filter(|before| before.ends_with(char::is_alphanumeric))
-            {
-                Some(before) if self.is_one_word(before, line) => text.truncate(before.len()),
-                None if !text.is_empty() => text.push(' '),
-                _ => {}
-            }
-            text += line;
-        }
-        text
+    /// `page` is from 0.
+    fn turn_to(&mut self, page: usize) {
+        let number = page as u32 + 1;
+        let label = self.labels[page].clone();
+        self.builder.page = Some(number);
+        self.builder.page_label =
+            label.filter(|label| !label.is_empty() && *label != number.to_string());
     }
+}
 
-    fn is_one_word(&self, before: &str, after: &str) -> bool {
-        let start =
-            before.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase();
-        let end = after.split(|c: char| !c.is_lowercase()).next().unwrap_or_default();
-        let is_compound = self.words.contains(&format!("{start}-{end}"))
-            && !self.words.contains(&format!("{start}{end}"));
-        !start.is_empty() && !end.is_empty() && !is_compound
-    }
+/// Whether the sentence that `last` leaves unfinished goes on in `next`, the first line of a paragraph.
+/// A capital begins a new one, except after a full line of prose at the foot of a page.
+fn runs_on(last: &Line, next: &Line, opens_page: bool) -> bool {
+    const FULL_LINE: usize = 55;
+    let ends_in_prose = last
+        .text
+        .split_whitespace()
+        .next_back()
+        .is_some_and(|word| word.starts_with(char::is_lowercase) || word.ends_with(','));
+    let is_alike = (last.left - next.left).abs() < 1.0 && (last.size - next.size).abs() < 0.1;
+    let is_cut = opens_page
+        && is_alike
+        && ends_in_prose
+        && last.text.len() >= FULL_LINE
+        && list_item(&next.text).is_none();
+    (is_cut || next.text.starts_with(char::is_lowercase)) && !opens_clause(&next.text)
 }

@@ -6,6 +6,7 @@ mod limits;
 mod mail;
 mod office;
 mod parts;
+mod pdf;
 mod sheets;
 mod tables;
 mod text;
