@@ -59,8 +59,12 @@ pub fn of(lines: &[Line], page: &[Line], norms: &Norms) -> Vec<Paragraph> {
     let mut lines = in_columns(lines);
     lines.iter_mut().for_each(|line| line.cell = None);
     let mut paragraphs: Vec<Paragraph> = Vec::new();
-    for line in &lines {
-        match paragraphs.last_mut().filter(|paragraph| continues(paragraph, line, page, norms)) {
+    for (at, line) in lines.iter().enumerate() {
+        let open = paragraphs.last_mut().filter(|paragraph| {
+            continues(paragraph, line, page, norms)
+                && !opens_row(paragraph, line, lines.get(at + 1))
+        });
+        match open {
             Some(paragraph) => paragraph.push(line.clone()),
             None => paragraphs.push(vec![line.clone()]),
         }
@@ -92,6 +96,15 @@ fn in_columns(lines: &[Line]) -> Vec<Line> {
         }
     }
     ordered
+}
+
+/// Whether the line is the first of several cells under the paragraph, as under a table's caption.
+fn opens_row(paragraph: &Paragraph, line: &Line, next: Option<&Line>) -> bool {
+    let is_beside = |next: &Line| {
+        (next.baseline - line.baseline).abs() < line.size / 2.0
+            && (line.right..right(paragraph)).contains(&next.left)
+    };
+    next.is_some_and(is_beside) && !line.text.starts_with(char::is_lowercase)
 }
 
 fn continues(paragraph: &Paragraph, line: &Line, page: &[Line], norms: &Norms) -> bool {

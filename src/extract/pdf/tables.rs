@@ -83,39 +83,40 @@ fn table_length(rows: &[Row]) -> usize {
     if !is_tabular(&rows[0]) {
         return 0;
     }
-    let gap = |at: usize| top(&rows[at]) - bottom(&rows[at - 1]);
     let mut widest_gap = None;
     let belongs = |&at: &usize| {
-        let (row, size) = (&rows[at], rows[at][0][0].size);
+        let (row, above) = (&rows[at], &rows[at - 1]);
+        let (gap, size) = (top(row) - bottom(above), row[0][0].size);
         let usual = widest_gap.unwrap_or(2.5 * size);
-        let is_spaced_alike = (0.0..1.2 * usual).contains(&gap(at));
-        let opens_table = |at: usize| {
-            rows.get(at).is_some_and(|row| row.len() > 1 && is_bold(row)) && !is_bold(&rows[at - 1])
-        };
-        let belongs = if is_tabular(row) {
-            !(opens_table(at) && !(0.0..1.5 * usual).contains(&gap(at)))
+        widest_gap = Some(gap.max(widest_gap.unwrap_or(size)));
+        if is_tabular(row) {
+            let is_header = row.len() > 1 && is_bold(row) && !is_bold(above);
+            !is_header || (0.0..1.5 * usual).contains(&gap)
         } else {
-            // A row whose other cells are all empty.
-            let columns = Vec::from_iter(rows[0].iter().map(extent));
-            let (cell, before) = (&row[0], &rows[at - 1][0][0]);
-            let under = under(&columns, &extent(cell));
-            let is_sentence = cell[cell.len() - 1].text.trim_end().ends_with(['.', ':']);
-            let heads_next = is_bold(row)
-                && rows.get(at + 1).is_none_or(|next| !is_tabular(next) || is_bold(next));
-            let is_in_column =
-                under.len() == 1 && (under.start > 0 || (left(cell) - before.left).abs() < 1.0);
-            row.len() == 1
-                && (at > 1 || cell[0].text.starts_with(char::is_lowercase))
-                && is_spaced_alike
-                && is_in_column
-                && (size - before.size).abs() < 0.1
-                && !is_sentence
-                && !heads_next
-        };
-        widest_gap = Some(gap(at).max(widest_gap.unwrap_or(size)));
-        belongs
+            (0.0..1.2 * usual).contains(&gap) && is_lone_cell(rows, at)
+        }
     };
     1 + (1..rows.len()).take_while(belongs).count()
+}
+
+/// Whether the paragraph at `at` is a row of the table above it, whose other cells are all empty.
+fn is_lone_cell(rows: &[Row], at: usize) -> bool {
+    let ([cell], above) = (&rows[at][..], &rows[at - 1]) else { return false };
+    let is_in_column_of = |row: &Row| {
+        let under = under(&Vec::from_iter(row.iter().map(extent)), &extent(cell));
+        under.len() == 1 && (under.start > 0 || (left(cell) - left(&above[0])).abs() < 1.0)
+    };
+    let spans_names = rows[0].iter().filter(|name| overlap(name, cell)).count() > 1;
+    let is_sentence = cell[cell.len() - 1].text.trim_end().ends_with(['.', ':']);
+    let is_heading = is_bold(&rows[at])
+        && rows.get(at + 1).is_none_or(|next| !is_tabular(next) || is_bold(next));
+    // After a single row, there may be no table at all.
+    let is_in_table = at > 1 || is_bold(above) || cell[0].text.starts_with(char::is_lowercase);
+    let is_sized_alike = (cell[0].size - above[0][0].size).abs() < 0.1;
+    (is_in_column_of(&rows[0]) || is_in_column_of(above))
+        && is_in_table
+        && is_sized_alike
+        && !(spans_names || is_sentence || is_heading)
 }
 
 impl Table {
