@@ -14,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, CorsLayer};
 
-use super::{Failure, Site};
+use super::{Failure, Site, page};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -103,7 +103,7 @@ impl Guard {
     }
 
     fn check_token(&self, path: &str, headers: &HeaderMap) -> Result<(), Failure> {
-        let is_public = matches!(path, "/" | "/page.css" | "/page.js" | "/health");
+        let is_public = path == "/health" || page::is_public(path);
         let given = headers
             .get(AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '))

@@ -8,6 +8,7 @@ mod guard;
 mod markdown;
 pub mod mcp;
 mod openai;
+mod page;
 mod unanswered;
 
 use std::net::TcpListener;
@@ -16,7 +17,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 
@@ -61,13 +61,7 @@ pub fn run(listener: TcpListener, site: Site) -> Result<()> {
 fn routes(site: &Arc<Site>) -> Router {
     let receiving =
         |limit| (DefaultBodyLimit::max(limit), middleware::from_fn(connections::receive));
-    let file = |kind: &'static str, content: &'static str| {
-        get(move || async move { ([(CONTENT_TYPE, kind)], content) })
-    };
-    Router::new()
-        .route("/", file("text/html; charset=utf-8", include_str!("page/index.html")))
-        .route("/page.css", file("text/css; charset=utf-8", include_str!("page/page.css")))
-        .route("/page.js", file("text/javascript; charset=utf-8", include_str!("page/page.js")))
+    page::routes()
         .route("/health", get(api::health))
         .route("/api/status", get(api::status))
         .route("/api/ask", post(api::ask))
