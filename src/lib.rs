@@ -30,7 +30,7 @@ pub use answer::{Answer, Origin, Part};
 pub use cli::run_command_line;
 pub use collection::{Collection, Options};
 pub use document::{Hit, Link, Problem};
-pub use ingest::Report;
+pub use ingest::{Omission, Report};
 pub use model::Precision;
 
 /// What `benches/probe.rs` measures. None of it is promised.

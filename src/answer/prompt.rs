@@ -65,7 +65,7 @@ impl Template {
         environment
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.add_template_owned(NAME, source)?;
+        environment.add_template_owned(NAME, source.replace("\r\n", "\n"))?;
         Ok(Self(environment))
     }
 
@@ -96,4 +96,16 @@ impl Template {
         };
         Ok(contents.into_iter().filter_map(message).collect())
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_template_with_windows_line_ends_gives_the_same_prompt() {
+    let prompt = |source: String| {
+        let evidence = ["Leave is 21 days.".to_owned(), "Soup is hot.".to_owned()];
+        let messages = Template::new(source).unwrap().messages(Request::new("?", &evidence), true);
+        Vec::from_iter(messages.unwrap().into_iter().map(|message| message.content))
+    };
+    let source = include_str!("../../prompts/answer.jinja");
+    assert_eq!(prompt(source.replace('\n', "\r\n")), prompt(source.to_owned()));
 }

@@ -1,5 +1,6 @@
 //! Cuts documents into sentences, and groups those into passages that the embedder reads whole.
 
+mod anchors;
 mod outline;
 mod split;
 #[cfg(test)]
@@ -13,10 +14,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerprint};
-use outline::Sized;
+use anchors::anchors;
 pub use outline::points_ahead;
+use outline::{LONGEST_HEADING, Sized, is_seam};
 pub use split::sentences;
 pub use unspaced::divided_words;
+
+/// A document's keywords and a record's id are stored with each of its passages, so they are cut
+/// to this many bytes.
+const LONGEST_LABEL: usize = 1000;
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
@@ -44,7 +50,7 @@ pub struct Chunker<F> {
 
 impl<F: Fn(&str) -> usize> Chunker<F> {
     /// The passages of one file, in order.
-    pub fn passages(&self, path: &str, documents: &[Document]) -> Vec<Passage> {
+    pub fn passages(&self, path: &str, documents: &[Document]) -> Result<Vec<Passage>> {
         let mut passages: Vec<Passage> = Vec::new();
         let mut ids = HashSet::new();
         for document in documents {
@@ -53,14 +59,16 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
             let first_number = last.map_or(0, |sentence| sentence.number + 1);
             let budget = |heading: &str| self.budget(heading, "");
             let title = title(path, document);
+            let title = cut(&title, LONGEST_HEADING);
+            let record = document.record.as_deref().map(|id| cut(id, LONGEST_LABEL));
             for section in
-                outline::sections(&title, &document.blocks, first_number, &budget, &self.size)
+                outline::sections(title, &document.blocks, first_number, &budget, &self.size)?
             {
                 passages.extend(self.group(&section).into_iter().map(|(range, lead)| Passage {
                     id: String::new(),
-                    document: document.record.clone().unwrap_or_else(|| path.to_owned()),
+                    document: record.unwrap_or(path).to_owned(),
                     path: path.to_owned(),
-                    keywords: document.keywords.clone(),
+                    keywords: cut(&document.keywords, LONGEST_LABEL).to_owned(),
                     lead,
                     sentences: section[range].iter().map(|sized| sized.0.clone()).collect(),
                 }));
@@ -72,8 +80,8 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
                     passage.keywords.extend([" ", word]);
                 }
                 let digest = fingerprint(&[path.as_bytes(), text.as_bytes()]);
-                let id = match &document.record {
-                    Some(record) if alone => record.clone(),
+                let id = match record {
+                    Some(record) if alone => record.to_owned(),
                     Some(record) => format!("{record}#{}", &digest[..8]),
                     None => digest[..12].to_owned(),
                 };
@@ -85,7 +93,7 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
                 }
             }
         }
-        passages
+        Ok(passages)
     }
 
     /// What the embedder has room for under this context.
@@ -100,6 +108,7 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
         let tokens = |range: Range<usize>| -> usize {
             section[range].iter().map(|(sentence, size)| size + sentence.bullet().len()).sum()
         };
+        let anchors = anchors(section, self.budget(heading, ""));
         let mut groups = Vec::new();
         let (mut start, mut done) = (0, 0);
         while done < section.len() {
@@ -116,18 +125,13 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
                 start += 1;
                 continue;
             }
-            let fitting =
-                (done + 2..=section.len()).take_while(|&end| tokens(start..end) <= budget);
+            let anchor = anchors[anchors.partition_point(|&anchor| anchor <= done)];
+            let fitting = (done + 2..=anchor).take_while(|&end| tokens(start..end) <= budget);
             let longest = fitting.last().unwrap_or(done + 1);
-            // End with a paragraph, and never just before the list that a sentence introduces.
-            let is_seam = |&end: &usize| {
-                section.get(end).is_none_or(|(next, _)| {
-                    next.block == next.number && next.lead != Some(next.number - 1)
-                })
-            };
-            let seam = (done + 1..=longest).rev().find(is_seam);
+            let seam =
+                (done + 1..=longest).rev().find(|&end| end == anchor || is_seam(&section[end].0));
             done = seam
-                .filter(|&end| end == section.len() || 3 * tokens(start..end) >= budget)
+                .filter(|&end| end == anchor || 3 * tokens(start..end) >= budget)
                 .unwrap_or(longest);
             groups.push((start..done, lead));
             let repeated =
@@ -136,6 +140,10 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
         }
         groups
     }
+}
+
+fn cut(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
 }
 
 /// The stated title, or the file's name where no opening heading serves as one.

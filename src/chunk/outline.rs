@@ -1,7 +1,14 @@
 //! Turns a document's blocks into sentences that know their headings, list and lead-in.
 
+use anyhow::{Result, ensure};
+
 use super::split;
 use crate::document::{Block, BlockKind, Sentence};
+
+/// In bytes. A heading is stored with every sentence under it, so a longer one is read as prose.
+pub const LONGEST_HEADING: usize = 500;
+/// In one document. Each takes several hundred bytes of memory while the document is indexed.
+const MOST_SENTENCES: u32 = 500_000;
 
 /// A sentence with its size in tokens.
 pub type Sized = (Sentence, usize);
@@ -13,13 +20,14 @@ pub fn sections(
     first_number: u32,
     budget: &impl Fn(&str) -> usize,
     size: &impl Fn(&str) -> usize,
-) -> Vec<Vec<Sized>> {
+) -> Result<Vec<Vec<Sized>>> {
     let mut headings: Vec<(u8, &str)> = Vec::new();
     let mut sections = Vec::new();
     let mut section = Section::new(title, &headings, first_number, budget);
+    let limit = first_number.saturating_add(MOST_SENTENCES);
     for (at, block) in blocks.iter().enumerate() {
         match block.kind {
-            BlockKind::Heading(level) => {
+            BlockKind::Heading(level) if block.text.len() <= LONGEST_HEADING => {
                 let next_number = section.next_number;
                 sections.push(section.sentences);
                 headings.retain(|outer| outer.0 < level);
@@ -29,16 +37,22 @@ pub fn sections(
                 let is_peer =
                     |next: &Block| matches!(next.kind, BlockKind::Heading(next) if next <= level);
                 if blocks.get(at + 1).is_none_or(is_peer) {
-                    section.add(block, size);
+                    section.add(block, limit, size)?;
                 }
             }
             BlockKind::Columns => section.list = None,
-            _ => section.add(block, size),
+            _ => section.add(block, limit, size)?,
         }
     }
     sections.push(section.sentences);
     sections.retain(|section| !section.is_empty());
-    sections
+    Ok(sections)
+}
+
+/// Whether a passage may well end before this sentence: it opens a paragraph, item or row, and the
+/// sentence before doesn't introduce it.
+pub fn is_seam(next: &Sentence) -> bool {
+    next.block == next.number && next.lead.is_none_or(|lead| lead + 1 != next.number)
 }
 
 pub fn points_ahead(sentence: &str) -> bool {
@@ -79,7 +93,8 @@ impl Section {
         Self { heading, budget, next_number, sentences: Vec::new(), list: None, leads: Vec::new() }
     }
 
-    fn add(&mut self, block: &Block, size: &impl Fn(&str) -> usize) {
+    /// Sentences are numbered below `limit`.
+    fn add(&mut self, block: &Block, limit: u32, size: &impl Fn(&str) -> usize) -> Result<()> {
         let first = self.next_number;
         let (text, is_row) = match &block.kind {
             BlockKind::Row(labelled) => (labelled, true),
@@ -101,6 +116,10 @@ impl Section {
         for (range, tokens) in
             ranges.into_iter().flat_map(|range| split::to_fit(text, range, self.budget, size))
         {
+            ensure!(
+                self.next_number < limit,
+                "it has over {MOST_SENTENCES} sentences or rows. Split it into smaller files"
+            );
             let line =
                 block.lines.partition_point(|start| start.0 <= range.start).saturating_sub(1);
             let links = block.links.partition_point(|link| link.0 < range.start);
@@ -134,5 +153,6 @@ impl Section {
         let last = self.sentences.last().map_or("", |last| &last.0.text);
         let introduces = depth > 0 || points_ahead(last) || !text.ends_with(['.', '!', '?', '。']);
         self.leads.push((introduces && self.next_number > first).then(|| self.next_number - 1));
+        Ok(())
     }
 }

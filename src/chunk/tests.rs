@@ -13,6 +13,7 @@ fn chunked(format: Format, text: &str, tokens: usize, overlap: usize) -> Vec<Pas
     let documents = Extractor::default().extract(format, text.as_bytes()).unwrap().documents;
     Chunker { chunking: Chunking { tokens, overlap }, capacity: 254, size }
         .passages("staff-guide.md", &documents)
+        .unwrap()
 }
 
 fn all_sentences(passages: &[Passage]) -> Vec<&Sentence> {
@@ -149,5 +150,54 @@ fn records_with_one_id_get_different_ones_whatever_the_others_are_called() {
     assert_eq!(
         Vec::from_iter(passages.iter().map(|passage| &passage.id)),
         ["faq", "faq-2", "faq-3"]
+    );
+}
+
+/// How many passages of `after` have a text that none of `before` has.
+fn new_passages(format: Format, before: &str, after: &str) -> usize {
+    let texts = |text| {
+        HashSet::<String>::from_iter(chunked(format, text, 128, 0).iter().map(Passage::in_context))
+    };
+    texts(after).difference(&texts(before)).count()
+}
+
+#[test]
+fn a_row_added_at_the_top_of_a_long_table_changes_at_most_five_passages() {
+    for words in 1..40 {
+        let row = |at: usize| format!("R{at},{}\n", "desk ".repeat(words));
+        let table =
+            |first: usize| format!("Room,Has\n{}", String::from_iter((first..400).map(row)));
+        let changed = new_passages(Format::Delimited, &table(1), &table(0));
+        assert!((1..=5).contains(&changed), "{changed} with rows of {words} words");
+    }
+}
+
+#[test]
+fn a_sentence_added_inside_one_endless_paragraph_moves_only_its_neighbours() {
+    let prose = |without: usize| {
+        let kept = (0..1000).filter(|&at| at != without);
+        String::from_iter(kept.map(|at| format!("Desk {at} faces the window. ")))
+    };
+    for added in [0, 1, 17, 500, 998] {
+        assert!((1..=8).contains(&new_passages(Format::Text, &prose(added), &prose(usize::MAX))));
+    }
+}
+
+#[test]
+fn what_is_stored_with_every_sentence_is_bounded_and_a_long_heading_loses_no_text() {
+    let long = "Desk faces the window. ".repeat(1000);
+    let block =
+        |kind, text: &str| crate::document::Block { kind, text: text.into(), ..Default::default() };
+    let document = Document {
+        title: Some(long.clone()),
+        keywords: long.clone(),
+        blocks: vec![block(BlockKind::Heading(2), &long), block(BlockKind::Paragraph, "Last.")],
+        ..Document::default()
+    };
+    let chunker = Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, size };
+    let passages = chunker.passages("a.md", &[document]).unwrap();
+    assert_eq!(all_sentences(&passages).len(), 1001);
+    assert!(
+        passages.iter().all(|passage| passage.heading().len() + passage.keywords.len() <= 1500)
     );
 }

@@ -170,7 +170,7 @@ impl CollectionArgs {
         }
         let report = collection.update()?;
         collection.ensure_not_empty()?;
-        if report.added + report.changed > 0 {
+        if report.added + report.changed > 0 || !report.unseen.is_empty() {
             super::index::note_problems(&report.problems);
         }
         Ok(collection)

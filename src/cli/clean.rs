@@ -10,8 +10,10 @@ use super::terminal::{self, safe};
 use crate::collection::{Cache, CachedIndex, Options, size};
 
 #[derive(clap::Args)]
-#[command(after_help = "With no option, it removes the indexes whose documents are gone.\n\
-                        Documents and downloaded models are never removed.")]
+#[command(
+    after_help = "With no option, it removes the indexes whose documents are gone, and damaged ones that were set aside.\n\
+                        Documents and downloaded models are never removed."
+)]
 pub struct Clean {
     /// Remove the indexes of this file or folder; may be repeated
     #[arg(long, value_name = "PATH")]
@@ -42,6 +44,10 @@ impl Clean {
             std::fs::remove_file(&index.file).with_context(kept)?;
             terminal::line(&format!("Removed the {}.", safe(&describe(&index))))?;
             freed += index.bytes;
+        }
+        for file in cache.damaged() {
+            freed += size(&file);
+            std::fs::remove_file(file).with_context(kept)?;
         }
         for folder in cache.quantised_models().into_iter().filter(|_| self.all) {
             freed += size(&folder);

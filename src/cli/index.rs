@@ -6,6 +6,7 @@ use super::Outcome;
 use super::args::{CollectionArgs, SAMPLE_NOTE};
 use super::terminal::{self, counted};
 use crate::document::Problem;
+use crate::ingest::Report;
 
 #[derive(clap::Args)]
 pub struct Index {
@@ -25,7 +26,7 @@ impl Index {
         if collection.is_sample {
             terminal::note(SAMPLE_NOTE);
         }
-        let report = collection.update()?;
+        let report = collection.update_thoroughly()?;
         if report.problems.is_empty() && report.removed == 0 {
             collection.ensure_not_empty()?;
         }
@@ -46,9 +47,7 @@ impl Index {
                     counted(report.skipped, "other file")
                 ))?;
             }
-            for problem in &report.problems {
-                terminal::line(&terminal::wrapped(&terminal::safe(&describe(problem)), ""))?;
-            }
+            list_unread(&report)?;
         }
         if self.strict && !report.problems.is_empty() {
             return Ok(Outcome::CheckFailed(format!(
@@ -60,7 +59,19 @@ impl Index {
     }
 }
 
-pub fn describe(problem: &Problem) -> String {
+/// Prints what could not be read, and what was left out of the rest.
+pub fn list_unread(report: &Report) -> Result<()> {
+    let left_out = report.omitted.chunk_by(|a, b| a.path == b.path).map(|of_file| {
+        let kinds = of_file.iter().map(|omission| counted(omission.count, &omission.kind));
+        format!("Left out of {}: {}.", of_file[0].path, Vec::from_iter(kinds).join(", "))
+    });
+    for line in report.problems.iter().map(describe).chain(left_out) {
+        terminal::line(&terminal::wrapped(&terminal::safe(&line), ""))?;
+    }
+    Ok(())
+}
+
+fn describe(problem: &Problem) -> String {
     format!("Not read: {}: {}.", problem.path, problem.reason)
 }
 

@@ -9,7 +9,7 @@ use super::terminal::{self, counted, safe};
 use super::{Outcome, clean, index};
 use crate::collection::{Cache, Place, size};
 use crate::hub::{Hub, catalogue};
-use crate::ingest::{self, Report};
+use crate::ingest::{Plan, Report, Retries};
 use crate::model::Kernel;
 use crate::progress::Progress;
 use crate::store::FORMAT_VERSION;
@@ -30,14 +30,17 @@ impl Status {
         ensure!(!options.rebuild, "status changes nothing. Use `askbook index --rebuild`");
         let place = Place::new(&options)?;
         let store = place.look()?;
+        store.as_ref().map(|store| store.verify()).transpose()?;
         let snapshot = store.as_ref().map(|store| store.snapshot()).transpose()?;
         let recipe = snapshot.as_ref().map(|snapshot| snapshot.recipe()).transpose()?;
+        let format = snapshot.as_ref().map_or(Ok(FORMAT_VERSION), |snapshot| snapshot.format())?;
         let files = snapshot.map(|snapshot| snapshot.files()).transpose()?.unwrap_or_default();
-        let (mut report, mut stale) = (Report::default(), 0);
+        let (mut unseen, mut stale) = (Vec::new(), 0);
         if let Some(docs) = &place.docs {
-            (stale, report.problems) = ingest::out_of_step(docs, place.address.file(), &files)?;
+            let plan = Plan::new(docs.list(place.address.file())?, &files, Retries::WhenDue);
+            (stale, unseen) = (plan.stale(), plan.unseen);
         }
-        let report = report.including(&files);
+        let report = Report::default().including(unseen, &files);
         let docs = place
             .docs
             .as_ref()
@@ -67,8 +70,8 @@ impl Status {
             });
             terminal::json(&json!({
                 "docs": docs, "sample": options.is_sample(), "index": place.address.to_string(), "built": store.is_some(),
-                "format": FORMAT_VERSION, "documents": report.documents, "passages": report.passages, "stale": stale,
-                "problems": report.problems, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
+                "format": format, "documents": report.documents, "passages": report.passages, "stale": stale,
+                "problems": report.problems, "omitted": report.omitted, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
                 "cache": { "folder": cache.folder.display().to_string(), "index_bytes": indexes, "weight_bytes": weights, "indexes": cached },
                 "downloads": { "folder": hub.folder.display().to_string(), "bytes": size(&hub.folder) },
             }))?;
@@ -129,9 +132,7 @@ impl Status {
         for (label, value) in rows {
             terminal::line(&format!("{label:<10} {}", safe(&value)))?;
         }
-        for problem in &report.problems {
-            terminal::line(&terminal::wrapped(&safe(&index::describe(problem)), ""))?;
-        }
+        index::list_unread(&report)?;
         Ok(Outcome::Done)
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Options;
+use super::index::SET_ASIDE;
 use crate::store::Address;
 
 pub struct Cache {
@@ -51,6 +52,11 @@ impl Cache {
             CachedIndex { bytes: size(&file), file, docs, orphaned }
         };
         fingerprinted(&self.indexes(), ".db").into_iter().map(describe).collect()
+    }
+
+    /// Damaged indexes that were set aside.
+    pub fn damaged(&self) -> Vec<PathBuf> {
+        fingerprinted(&self.indexes(), SET_ASIDE)
     }
 
     /// A folder for each model.

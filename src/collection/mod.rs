@@ -1,11 +1,14 @@
 //! A set of documents with its index and models: what every command and the library work through.
 
 mod cache;
+mod freshness;
+mod index;
 mod options;
 mod place;
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
@@ -14,39 +17,37 @@ use unicode_normalization::UnicodeNormalization;
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
-use crate::ingest::{Indexer, Report, embeds_alike};
+use crate::ingest::{Indexer, Report, Retries, embeds_alike};
 use crate::model::{Models, Unavailable};
 use crate::progress::Progress;
 use crate::retrieve::{Retrieval, Retriever};
-use crate::store::{Recipe, Snapshot, Store};
+use crate::store::Snapshot;
 pub use cache::{Cache, CachedIndex, size};
+use index::Index;
 pub use options::{IndexOption, Options};
 pub use place::Place;
 
 /// Far more than anyone types, and few enough to leave the models room for the evidence.
 const LONGEST_QUESTION: usize = 2000;
-const REBUILT: &str =
-    "the index was rebuilt with other options while it was open. Start askbook again";
+
+/// Is shown the index between the rounds of a long update.
+pub(crate) type OnRound<'a> = &'a dyn Fn(&dyn Snapshot, &Report) -> Result<()>;
 
 /// Documents that can be searched and asked.
 ///
 /// Models are downloaded and loaded when they are first needed. Each call first brings the index
 /// up to date with the files. Calls block, so async code should make them on a thread of their own.
 pub struct Collection {
-    place: Place,
-    store: Box<dyn Store>,
-    recipe: Recipe,
+    pub(crate) index: Index,
     extractor: Extractor,
     pub(crate) models: Models,
     progress: Progress,
     retriever: Option<Retriever>,
     /// The state of the index at the last update.
-    pub(crate) report: Report,
+    pub(crate) report: Arc<Report>,
     /// The generation that the report is of, when the index is only read.
     reported: String,
     pub(crate) is_sample: bool,
-    /// How often a damaged index file has been replaced. Other connections must then reopen it.
-    pub(crate) replaced: u32,
 }
 
 impl Collection {
@@ -56,7 +57,6 @@ impl Collection {
     }
 
     pub(crate) fn open_with(options: Options, progress: Progress) -> Result<Self> {
-        let place = Place::new(&options)?;
         let mut models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
         models.expect(options.needs, options.judge_advice);
@@ -64,43 +64,31 @@ impl Collection {
         if options.rebuild {
             models.embedder()?;
         }
-        let (store, recipe) = place.open(&options, &progress)?;
-        models.choice.embedder.get_or_insert(recipe.embedder.clone());
+        let index = Index::open(&options, &progress)?;
+        let embedder = &index.recipe.embedder;
+        models.choice.embedder.get_or_insert(embedder.clone());
         // A folder's model can be replaced, while its name stays.
         ensure!(
-            !Path::new(&recipe.embedder).is_dir()
-                || embeds_alike(&*store.snapshot()?, models.embedder()?)?,
-            "the embedder in {} has changed since the index {} was built. Make the index anew with \
+            !Path::new(embedder).is_dir() || embeds_alike(&*index.snapshot()?, models.embedder()?)?,
+            "the embedder in {embedder} has changed since the index {} was built. Make the index anew with \
              `askbook index --rebuild` and these options",
-            recipe.embedder,
-            place.address
+            index.place.address
         );
         Ok(Self {
-            place,
-            store,
-            recipe,
+            index,
             extractor: options.extractor.clone(),
             models,
             progress,
             retriever: None,
-            report: Report::default(),
+            report: Arc::default(),
             reported: String::new(),
             is_sample: options.is_sample(),
-            replaced: 0,
         })
     }
 
     /// Brings the index up to date, and says what it holds and what could not be read.
     pub fn update(&mut self) -> Result<Report> {
-        self.report = match self.update_once() {
-            Err(error) if self.place.can_mend(&error) => {
-                self.store = self.place.start_afresh(&self.progress)?.0;
-                self.replaced += 1;
-                self.update_once()?
-            }
-            report => report?,
-        };
-        Ok(self.report.clone())
+        self.update_with(Retries::WhenDue, &|_, _| Ok(()))
     }
 
     /// The `limit` passages that best match the query.
@@ -115,40 +103,70 @@ impl Collection {
         self.ask_with(question, &Settings::checked())
     }
 
-    fn update_once(&mut self) -> Result<Report> {
-        let Some(docs) = &self.place.docs else {
-            let snapshot = self.store.snapshot()?;
+    /// An update that also looks for damage in the whole index, and tries again every file whose
+    /// parser failed.
+    pub(crate) fn update_thoroughly(&mut self) -> Result<Report> {
+        match self.index.store()?.verify() {
+            Err(error) if self.index.is_recoverable(&error) => self.index.recover(&self.progress),
+            verdict => verdict,
+        }?;
+        self.update_with(Retries::Now, &|_, _| Ok(()))
+    }
+
+    pub(crate) fn update_with(&mut self, retries: Retries, on_round: OnRound) -> Result<Report> {
+        let report = match self.update_once(retries, on_round) {
+            Err(error) if self.index.is_recoverable(&error) => {
+                self.index.recover(&self.progress)?;
+                self.update_once(retries, on_round)?
+            }
+            report => report?,
+        };
+        self.report = Arc::new(report.clone());
+        Ok(report)
+    }
+
+    fn update_once(&mut self, retries: Retries, on_round: OnRound) -> Result<Report> {
+        self.index.reopen_if_replaced()?;
+        let Some(docs) = &self.index.place.docs else {
+            let snapshot = self.index.snapshot()?;
             let generation = snapshot.generation()?;
             if generation != self.reported {
-                self.report = Report::default().including(&snapshot.files()?);
+                self.report = Arc::new(Report::default().including(Vec::new(), &snapshot.files()?));
                 self.reported = generation;
             }
-            return Ok(self.report.clone());
+            return Ok(Report::clone(&self.report));
         };
+        let store = self.index.store()?;
         let indexer = Indexer {
-            store: &*self.store,
-            place: self.place.address.file(),
-            chunking: self.recipe.chunking,
+            store,
+            place: self.index.place.address.file(),
+            chunking: self.index.recipe.chunking,
             extractor: &self.extractor,
             embedder: &|| self.models.embedder(),
+            retries,
             progress: &self.progress,
+            on_round: &|report| on_round(&*store.snapshot()?, report),
         };
         let mut report = Report::default();
         let waiting = || self.progress.note("Waiting for another askbook that is indexing.");
-        self.store.take_turn(&waiting, &mut || {
-            ensure!(self.store.snapshot()?.recipe()? == self.recipe, REBUILT);
+        store.take_turn(&waiting, &mut || {
+            self.index.ensure_same_recipe()?;
             report = indexer.update(docs)?;
             Ok(())
         })?;
         Ok(report)
     }
 
-    /// Connects anew, if another collection has replaced the file more often than this one knows.
-    pub(crate) fn follow_replacement(&mut self, replaced: u32) -> Result<()> {
-        if replaced > self.replaced {
-            (self.store, self.replaced) = (self.place.open_as_it_is(false)?.0, replaced);
+    /// Does work that reads the index. If that meets damage, it is done again on a new index.
+    pub(crate) fn reading<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        match work(self) {
+            Err(error) if self.index.is_recoverable(&error) => {
+                self.index.recover(&self.progress)?;
+                self.update()?;
+                work(self)
+            }
+            outcome => outcome,
         }
-        Ok(())
     }
 
     /// An error that says why, if the last update left nothing to search.
@@ -171,11 +189,13 @@ impl Collection {
         limit: usize,
     ) -> Result<Vec<Hit>> {
         let query = tidy(query)?;
-        self.prepare(retrieval)?;
-        let snapshot = &*to_search(&*self.store, &self.recipe)?;
-        let retriever = Retriever::current(&mut self.retriever, snapshot)?;
-        let results = retriever.search(snapshot, &self.models, &query, retrieval, limit)?;
-        Ok(results.hits().into_iter().take(limit).collect())
+        self.reading(|this| {
+            this.prepare(retrieval)?;
+            let snapshot = &*this.index.snapshot()?;
+            let retriever = Retriever::current(&mut this.retriever, snapshot)?;
+            let results = retriever.search(snapshot, &this.models, &query, retrieval, limit)?;
+            Ok(results.hits().into_iter().take(limit).collect())
+        })
     }
 
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
@@ -195,23 +215,26 @@ impl Collection {
         let recent = &history[history.len().saturating_sub(REMEMBERED)..];
         let history: Vec<String> = recent.iter().filter_map(|earlier| tidy(earlier).ok()).collect();
         if let Some(retrieval) = settings.retrieval {
-            self.prepare(retrieval)?;
+            self.reading(|this| this.prepare(retrieval))?;
         }
         let (started, loading) = (Instant::now(), self.models.loading_time());
-        let mut answer = if let Some(retrieval) = settings.retrieval {
-            let snapshot = &*to_search(&*self.store, &self.recipe)?;
-            let retriever = Retriever::current(&mut self.retriever, snapshot)?;
-            Answerer { snapshot, retriever, retrieval, models: &self.models, settings }
-                .answer(&tidied, &history, listener)?
-        } else {
-            answer::from_memory(&self.models, settings, &tidied, listener)?
-        };
+        let mut answer =
+            if let Some(retrieval) = settings.retrieval {
+                self.reading(|this| {
+                    let snapshot = &*this.index.snapshot()?;
+                    let retriever = Retriever::current(&mut this.retriever, snapshot)?;
+                    Answerer { snapshot, retriever, retrieval, models: &this.models, settings }
+                        .answer(&tidied, &history, &mut *listener)
+                })?
+            } else {
+                answer::from_memory(&self.models, settings, &tidied, listener)?
+            };
         answer.question = question.to_owned();
         answer.sample = self.is_sample && settings.retrieval.is_some();
         answer.seconds =
             started.elapsed().saturating_sub(self.models.loading_time() - loading).as_secs_f64();
-        if answer.is_refusal() && settings.retrieval.is_some() && !self.report.problems.is_empty() {
-            answer.notes.push("Some files could not be read, and the answer may be in them. `askbook status` lists them.".to_owned());
+        if settings.retrieval.is_some() {
+            answer.notes.extend(freshness::notes(&answer, &self.report));
         }
         Ok(answer)
     }
@@ -243,24 +266,16 @@ impl Collection {
     }
 
     pub(crate) fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
-        self.store.snapshot()
+        self.index.snapshot()
     }
 
     fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
         if retrieval.bare_sentences {
-            let retriever =
-                Retriever::current(&mut self.retriever, &*to_search(&*self.store, &self.recipe)?)?;
-            retriever.prepare_sentences(&*self.store, &self.models, &self.progress)?;
+            let retriever = Retriever::current(&mut self.retriever, &*self.index.snapshot()?)?;
+            retriever.prepare_sentences(self.index.store()?, &self.models, &self.progress)?;
         }
         Ok(())
     }
-}
-
-/// A snapshot whose vectors are those of the embedder that is loaded.
-fn to_search<'a>(store: &'a dyn Store, recipe: &Recipe) -> Result<Box<dyn Snapshot + 'a>> {
-    let snapshot = store.snapshot()?;
-    ensure!(snapshot.recipe()?.embedder == recipe.embedder, REBUILT);
-    Ok(snapshot)
 }
 
 /// The question on one line, or why it is no question.
@@ -300,7 +315,7 @@ mod tests {
         reader.prepare(Retrieval::BASIC).unwrap();
         write("Leave is now 30 days.");
 
-        let snapshot = &*reader.store.snapshot().unwrap();
+        let snapshot = &*reader.index.snapshot().unwrap();
         let retriever = Retriever::current(&mut reader.retriever, snapshot).unwrap();
         let results = retriever.search(snapshot, &reader.models, "leave", Retrieval::BASIC, 1);
         assert_eq!(results.unwrap().found[0].passage.sentences[0].text, "Leave is now 30 days.");

@@ -7,15 +7,14 @@ use anyhow::{Context, Result, ensure};
 use super::{Cache, Options};
 use crate::document::{Chunking, fingerprint};
 use crate::ingest::Docs;
-use crate::progress::Progress;
-use crate::store::{Address, Recipe, Store, Unusable};
+use crate::store::{Address, Recipe, Store};
 
 pub struct Place {
     pub address: Address,
     /// None when the index is only read.
     pub docs: Option<Docs>,
     /// What the options ask for, with defaults where they are silent.
-    wanted: Recipe,
+    pub wanted: Recipe,
 }
 
 impl Place {
@@ -38,13 +37,8 @@ impl Place {
         Ok(Self { address, docs: (!only_read).then_some(docs), wanted })
     }
 
-    /// The index, and the recipe that it has. An index keeps its own embedder and passage size
-    /// unless the options name others.
-    pub fn open(&self, options: &Options, progress: &Progress) -> Result<(Box<dyn Store>, Recipe)> {
-        let (store, recipe) = match self.open_as_it_is(options.rebuild) {
-            Err(error) if self.can_mend(&error) => self.start_afresh(progress)?,
-            opened => opened?,
-        };
+    /// An index keeps its own embedder and passage size, so options that name others are an error.
+    pub fn ensure_fits(&self, options: &Options, recipe: &Recipe) -> Result<()> {
         let (path, wanted) = (&self.address, &self.wanted);
         let remedy = "or make it anew with `askbook index --rebuild` and these options";
         ensure!(
@@ -65,19 +59,7 @@ impl Place {
                 && options.overlap.is_none_or(|given| given == overlap),
             "the index {path} was built with --chunk-tokens {tokens} --overlap {overlap}. Leave those options out, {remedy}"
         );
-        Ok((store, recipe))
-    }
-
-    /// Everything in a damaged file can be made again, if the documents are at hand.
-    pub fn can_mend(&self, error: &anyhow::Error) -> bool {
-        let is_damaged = matches!(error.downcast_ref(), Some(Unusable::Damaged(_)));
-        is_damaged && self.docs.is_some() && self.address.file().is_some()
-    }
-
-    pub fn start_afresh(&self, progress: &Progress) -> Result<(Box<dyn Store>, Recipe)> {
-        progress.note(format!("The index {} is damaged, so it is being made anew.", self.address));
-        self.address.file().map(std::fs::remove_file).transpose()?;
-        self.open_as_it_is(false)
+        Ok(())
     }
 
     /// The index, unchanged. It may be missing only if there are documents to build it from.
@@ -87,16 +69,12 @@ impl Place {
         Ok(store)
     }
 
-    pub fn open_as_it_is(&self, emptied: bool) -> Result<(Box<dyn Store>, Recipe)> {
-        let store = match self.docs {
-            Some(_) => self.address.open_to_write(&self.wanted)?,
-            None => self.address.open_to_read()?.with_context(|| self.missing())?,
-        };
-        if emptied {
-            store.reset(&self.wanted)?;
+    /// With documents, a missing index is made with this recipe.
+    pub fn open(&self, recipe: &Recipe) -> Result<Box<dyn Store>> {
+        match self.docs {
+            Some(_) => self.address.open_to_write(recipe),
+            None => self.address.open_to_read()?.with_context(|| self.missing()),
         }
-        let recipe = store.snapshot()?.recipe()?;
-        Ok((store, recipe))
     }
 
     fn missing(&self) -> String {

@@ -11,7 +11,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::{Format, limits, parse};
 use crate::document::Extraction;
 
-const CRASHED: &str = "reading it crashed, so it is probably damaged. Open it and save it again";
+pub const CRASHED: &str =
+    "reading it crashed, so it is probably damaged. Open it and save it again";
 
 /// The hidden command that [`serve`] answers.
 pub const COMMAND: &str = "read-isolated";
@@ -60,6 +61,19 @@ pub enum NotRead {
     Interrupted,
 }
 
+/// The parser gave no outcome. A busy machine may be the cause, so the file is worth another try.
+#[derive(Debug, thiserror::Error)]
+pub enum Unfinished {
+    #[error(
+        "reading it took over {0} seconds. It will be tried again; if it fails again, save it anew or split it"
+    )]
+    TimedOut(u64),
+    #[error(
+        "reading it crashed or ran out of memory. It will be tried again; if it fails again, it is probably damaged, so save it anew"
+    )]
+    Crashed,
+}
+
 /// Ctrl-C reaches the child too, as does a service manager's stop.
 #[cfg(unix)]
 fn was_interrupted(status: ExitStatus) -> bool {
@@ -76,7 +90,7 @@ fn was_interrupted(_: ExitStatus) -> bool {
 pub(super) fn in_child(
     command: &mut Command,
     bytes: &[u8],
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<Extraction> {
     let mut child = command
         .stdin(Stdio::piped())
@@ -94,15 +108,13 @@ pub(super) fn in_child(
             output.read_to_end(&mut reply).ok();
             sender.send(reply)
         });
-        let reply = receiver.recv_timeout(patience);
+        let reply = receiver.recv_timeout(timeout);
         child.kill().ok();
         reply
     });
     ensure!(!was_interrupted(child.wait()?), NotRead::Interrupted);
-    let reply = reply.map_err(|_| {
-        anyhow!("reading it took over {} seconds. Save it again, or split it", patience.as_secs())
-    })?;
+    let reply = reply.map_err(|_| Unfinished::TimedOut(timeout.as_secs()))?;
     let outcome: Result<Extraction, String> =
-        serde_json::from_slice(&reply).map_err(|_| anyhow!(CRASHED))?;
+        serde_json::from_slice(&reply).map_err(|_| Unfinished::Crashed)?;
     outcome.map_err(|reason| anyhow!(reason))
 }

@@ -1,18 +1,20 @@
 //! Lists the files that belong to a collection.
 
 use std::collections::HashSet;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use ignore::WalkBuilder;
 use ignore::overrides::{Override, OverrideBuilder};
+use ignore::{DirEntry, WalkBuilder};
 
 use super::sample;
-use crate::document::Problem;
-use crate::extract::{READER_VERSION, extension};
-use crate::store::FileRecord;
+use super::stamp::{self, Stamp};
+use crate::document::{Problem, fingerprint};
+use crate::extract::{Format, READER_VERSION, extension};
+
+/// The path of a documents folder that is the only one.
+const TOP: &str = ".";
 
 /// What lies beside documents without being one. These are counted, and not reported as unread.
 const ASSETS: [&str; 34] = [
@@ -33,8 +35,7 @@ pub struct Docs {
 
 pub struct Entry {
     pub path: String,
-    /// Empty when the metadata is too fresh to prove anything.
-    pub stamp: String,
+    pub stamp: Stamp,
     pub size: u64,
     content: Content,
 }
@@ -49,7 +50,14 @@ pub struct Listing {
     pub entries: Vec<Entry>,
     /// Files and folders that cannot be seen just now, which is not the same as deleted.
     pub unseen: Vec<Problem>,
+    pub empty_folders: Vec<EmptyFolder>,
     pub skipped: usize,
+}
+
+pub struct EmptyFolder {
+    pub path: String,
+    pub device: u64,
+    pub is_root: bool,
 }
 
 impl Docs {
@@ -82,12 +90,17 @@ impl Docs {
         if self.roots.is_empty() {
             listing.entries.extend(sample::PAGES.map(|(path, text)| Entry {
                 path: path.to_owned(),
-                stamp: String::new(),
+                stamp: Stamp::default(),
                 size: text.len() as u64,
                 content: Content::Sample(text),
             }));
         }
-        let mut seen = HashSet::from_iter(index.and_then(|index| index.canonicalize().ok()));
+        let mut seen = HashSet::new();
+        if let Some(index) = index.and_then(|index| index.canonicalize().ok()) {
+            let mut journal = index.clone().into_os_string();
+            journal.push("-journal");
+            seen.extend([index, journal.into()]);
+        }
         for root in &self.roots {
             let inner = self.inner.iter().filter(|inner| inner.starts_with(root));
             for start in std::iter::once(root).chain(inner) {
@@ -108,7 +121,8 @@ impl Docs {
         let name = |path: &Path| {
             let parts =
                 path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.to_string_lossy());
-            parts.collect::<Vec<_>>().join("/")
+            let name = parts.collect::<Vec<_>>().join("/");
+            if name.is_empty() { TOP.to_owned() } else { name }
         };
         // Only ignore files inside the folder count: one above it may well ignore the whole folder.
         let walk = WalkBuilder::new(start)
@@ -118,18 +132,25 @@ impl Docs {
             .require_git(false)
             .overrides(self.exclusions(root)?)
             .sort_by_file_name(Ord::cmp)
+            .filter_entry(first_link_to_each_folder())
             .build();
-        let (mut direct, mut linked, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut direct, mut linked, mut links) = (Vec::new(), Vec::new(), HashSet::new());
         for found in walk {
             match found.and_then(|found| Ok((found.metadata()?, found))) {
                 Ok((about, found)) => {
                     if found.path_is_symlink() {
-                        links.push(found.path().to_owned());
+                        links.insert(found.path().to_owned());
                     }
-                    let is_linked = links.iter().any(|link| found.path().starts_with(link));
+                    let is_linked = found.path().ancestors().any(|path| links.contains(path));
                     if about.is_file() {
                         if is_linked { &mut linked } else { &mut direct }
                             .push((found.into_path(), about));
+                    } else if about.is_dir() && is_empty(found.path()) {
+                        listing.empty_folders.push(EmptyFolder {
+                            path: name(found.path()),
+                            device: stamp::device(&about),
+                            is_root: found.path() == root,
+                        });
                     }
                 }
                 Err(error) => {
@@ -151,7 +172,7 @@ impl Docs {
             if path != start && (is_lock || ASSETS.contains(&extension(&path).as_str())) {
                 listing.skipped += 1;
             } else {
-                let (stamp, size) = (stamp(&about), about.len());
+                let (stamp, size) = (Stamp::of(&about), about.len());
                 listing.entries.push(Entry {
                     path: name(&path),
                     stamp,
@@ -188,16 +209,43 @@ impl Docs {
 }
 
 impl Entry {
-    pub fn is_as_stamped(&self, record: &FileRecord) -> bool {
-        !self.stamp.is_empty() && self.stamp == record.stamp
+    pub fn format(&self) -> Result<Format> {
+        Format::of(Path::new(&self.path), self.size)
     }
 
+    /// Nothing is read of a file that is too large or of an unknown format.
     pub fn read(&self) -> std::io::Result<Vec<u8>> {
         match &self.content {
+            _ if self.format().is_err() => Ok(Vec::new()),
             Content::Disk(path) => std::fs::read(path),
             Content::Sample(text) => Ok(text.as_bytes().to_vec()),
         }
     }
+
+    pub fn digest(&self, bytes: &[u8]) -> String {
+        fingerprint(&[&READER_VERSION.to_le_bytes(), &self.size.to_le_bytes(), bytes])
+    }
+}
+
+/// The path itself, and then each folder that it is in.
+pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0)).chain([TOP])
+}
+
+/// Folders that link to each other many times over would otherwise be walked once for each route.
+fn first_link_to_each_folder() -> impl Fn(&DirEntry) -> bool + Send + Sync {
+    let followed = Mutex::new(HashSet::new());
+    move |found| {
+        let leads_to_folder =
+            found.path_is_symlink() && found.file_type().is_some_and(|kind| kind.is_dir());
+        let is_first =
+            |real: PathBuf| followed.lock().unwrap_or_else(PoisonError::into_inner).insert(real);
+        !leads_to_folder || found.path().canonicalize().is_ok_and(is_first)
+    }
+}
+
+fn is_empty(folder: &Path) -> bool {
+    std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
 }
 
 pub fn unseen(path: String, cause: &std::io::Error) -> Problem {
@@ -214,32 +262,4 @@ fn error_path(error: &ignore::Error) -> Option<&Path> {
         ignore::Error::WithDepth { err, .. } => error_path(err),
         _ => None,
     }
-}
-
-/// An edit can keep a file's size and modification time, but not its change time. Where the
-/// system has no change time, or two edits could share one tick of it, the bytes decide instead.
-fn stamp(about: &Metadata) -> String {
-    const TICK: Duration = Duration::from_secs(2);
-    let settled =
-        change_time(about).filter(|changed| changed.elapsed().is_ok_and(|age| age > TICK));
-    let since_epoch = |time: SystemTime| {
-        time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos()
-    };
-    settled.map_or(String::new(), |changed| {
-        let modified = about.modified().map_or(0, since_epoch);
-        format!("{READER_VERSION} {} {modified} {}", about.len(), since_epoch(changed))
-    })
-}
-
-#[cfg(unix)]
-fn change_time(about: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let since_epoch =
-        Duration::new(about.ctime().try_into().ok()?, about.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
-}
-
-#[cfg(not(unix))]
-fn change_time(_: &Metadata) -> Option<SystemTime> {
-    None
 }

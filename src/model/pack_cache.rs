@@ -17,6 +17,10 @@ use crate::document::fingerprint;
 /// Raise this when `Tile` or the rounding of weights changes.
 const LAYOUT: u32 = 1;
 
+/// Weights are saved only while this much disk stays free. They can be made again in memory, and
+/// the index, which shares the folder, cannot.
+const LEFT_FREE: u64 = 512 << 20;
+
 pub struct PackCache {
     folder: PathBuf,
     stamp: String,
@@ -24,7 +28,7 @@ pub struct PackCache {
 
 pub enum Tiles {
     Mapped(Mmap),
-    /// Used when the cache folder cannot be written.
+    /// Used when the cache folder cannot be written or is nearly full.
     Owned(Vec<Tile>),
 }
 
@@ -68,8 +72,11 @@ impl PackCache {
 
     fn save(&self, path: &Path, tiles: &[Tile]) -> std::io::Result<()> {
         std::fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         let bytes = bytemuck::cast_slice(tiles);
+        if !leaves_room(fs4::available_space(&self.folder)?, bytes.len()) {
+            return Err(std::io::ErrorKind::StorageFull.into());
+        }
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(bytes)?;
         file.write_all(&self.checksum(bytes))?;
         file.persist(path)?;
@@ -82,4 +89,15 @@ impl PackCache {
         hasher.update(bytes);
         hasher.finalize().to_le_bytes()
     }
+}
+
+fn leaves_room(available: u64, size: usize) -> bool {
+    available >= size as u64 + LEFT_FREE
+}
+
+#[cfg(test)]
+#[test]
+fn weights_that_would_fit_are_not_saved_on_a_nearly_full_disk() {
+    assert!(!leaves_room(30 << 20, 1 << 20));
+    assert!(leaves_room(2 << 30, 100 << 20));
 }

@@ -66,7 +66,8 @@ impl Stored {
                     .iter()
                     .zip(&vectors)
                     .map(|((p, _), vector)| (p.path.as_str(), &p.sentences[0], &vector[..]));
-                store.put_sentence_vectors(&rows.collect::<Vec<_>>())?;
+                // Keeping them only saves time, so an index that cannot be written still answers.
+                store.put_sentence_vectors(&rows.collect::<Vec<_>>()).ok();
             }
             batch.iter_mut().zip(vectors).for_each(|((_, slot), vector)| **slot = Some(vector));
         }

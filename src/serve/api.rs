@@ -39,7 +39,8 @@ pub struct Surroundings {
 }
 
 pub async fn health(State(site): State<Arc<Site>>) -> Json<Value> {
-    Json(json!({ "status": "ok", "ready": site.engine.is_ready() }))
+    let state = site.engine.state();
+    Json(json!({ "status": "ok", "ready": state.ready, "stale": state.stale.is_some() }))
 }
 
 pub async fn status(State(site): State<Arc<Site>>) -> Json<Value> {

@@ -1,26 +1,25 @@
-//! One thread that owns the models and takes jobs from a bounded queue, and one that keeps the
-//! index fresh meanwhile.
+//! One thread that owns the models and takes jobs from a bounded queue.
 
 use std::ops::ControlFlow;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
-use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use serde::Serialize;
 use tokio::sync::{oneshot, watch};
 
 use super::Failure;
+use super::refresh::keep_fresh;
+use super::state::{State, publish, reporting};
 use crate::answer::{Answer, Settings};
 use crate::collection::{Collection, Options, tidy};
-use crate::document::{Hit, Problem};
-use crate::model::threads;
-use crate::progress::{Event, Progress};
+use crate::document::Hit;
+use crate::progress::Progress;
 use crate::retrieve::Retrieval;
 
 /// Questions that may wait. At about a second each, the last waits about ten.
 const QUEUE: usize = 8;
-const LOOK_FOR_EDITS_EVERY: Duration = Duration::from_secs(1);
 pub const MOST_HITS: usize = 50;
+const STALE_NOTE: &str = "The index cannot be brought up to date just now, so this may be from an old version of the documents.";
 
 type Job = Box<dyn FnOnce(&mut Collection, &Settings) + Send>;
 
@@ -29,59 +28,27 @@ pub struct Engine {
     state: watch::Receiver<State>,
 }
 
-#[derive(Clone, Default, Serialize)]
-pub struct State {
-    pub ready: bool,
-    /// What is being downloaded, loaded or indexed, if anything.
-    pub activity: Option<String>,
-    pub sample: bool,
-    /// No generator is loaded, so there is no answering without the documents.
-    pub quotes_only: bool,
-    pub model: Option<String>,
-    pub documents: usize,
-    pub passages: usize,
-    /// The first files.
-    pub topics: Vec<Topic>,
-    pub problems: Vec<Problem>,
-    #[serde(skip)]
-    fatal: Option<String>,
-    #[serde(skip)]
-    replaced: u32,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Topic {
-    path: String,
-    title: String,
-}
-
 impl Engine {
     /// Returns once the index is open. Questions wait until it is built and the models are loaded.
     pub fn start(options: Options, settings: Settings, progress: &Progress) -> Result<Self> {
-        let (state, watched) = watch::channel(State {
-            sample: options.is_sample(),
-            quotes_only: !settings.needs(&options.models).generator,
-            ..State::default()
-        });
+        let quotes_only = !settings.needs(&options.models).generator;
+        let (state, watched) = watch::channel(State::starting(options.is_sample(), quotes_only));
         let (jobs, queue) = sync_channel(QUEUE);
         let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
-        let mut indexing = Collection::open_with(
+        let indexing = Collection::open_with(
             Options { rebuild: false, ..options },
             reporting(&state, progress),
         )?;
         let progress = progress.clone();
         std::thread::spawn(move || {
-            let ready = answering
-                .update()
-                .and_then(|_| answering.load_models(&settings))
-                .and_then(|()| indexing.follow_replacement(answering.replaced))
-                .and_then(|()| publish(&answering, &state));
+            let ready =
+                answering.update().and_then(|_| answering.load_models(&settings)).and_then(|()| {
+                    state.send_modify(|state| state.model = answering.models.generator_in_use());
+                    answering.reading(|open| publish(&state, &*open.snapshot()?, &open.report))
+                });
             if let Err(error) = ready {
                 return state.send_modify(|state| state.fatal = Some(format!("{error:#}")));
             }
-            state.send_modify(|state| {
-                (state.ready, state.model) = (true, answering.models.generator_in_use())
-            });
             let watched = state.subscribe();
             std::thread::spawn(move || keep_fresh(indexing, &state, &progress));
             work(answering, &settings, &queue, &watched);
@@ -90,15 +57,11 @@ impl Engine {
     }
 
     pub fn state(&self) -> State {
-        self.state.borrow().clone()
+        self.state.borrow().clone().as_of(Instant::now())
     }
 
     pub fn is_sample(&self) -> bool {
         self.state.borrow().sample
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.state.borrow().ready
     }
 
     /// Ends when the engine can no longer work.
@@ -123,14 +86,18 @@ impl Engine {
                 "this server only quotes, so it cannot answer without the documents. Leave out no_rag, or start it without --quote and --no-judge",
             ));
         }
-        self.run(move |collection, settings, is_abandoned| {
+        let answering = self.run(move |collection, settings, is_abandoned| {
             let settings = if rag { settings.clone() } else { settings.clone().without_rag() };
             let mut go_on = |_: &str| {
                 if is_abandoned() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             collection.follow_up(&question, &history, &settings, &mut go_on)
-        })
-        .await
+        });
+        let mut answer = answering.await?;
+        if rag && self.state().is_behind {
+            answer.notes.push(STALE_NOTE.to_owned());
+        }
+        Ok(answer)
     }
 
     pub async fn search(&self, query: String, limit: Option<usize>) -> Result<Vec<Hit>, Failure> {
@@ -176,72 +143,18 @@ fn work(
     state: &watch::Receiver<State>,
 ) {
     for job in queue {
-        collection.report.problems.clone_from(&state.borrow().problems);
-        // If this fails, the job meets the damaged file and reports that.
-        let replaced = state.borrow().replaced;
-        collection.follow_replacement(replaced).ok();
+        let (report, generation) = {
+            let state = state.borrow();
+            (state.report.clone(), state.generation.clone())
+        };
+        collection.report = report;
+        // A deleted file still serves until the indexer reports on the new one. If that cannot be
+        // opened, the indexer meets the same failure and says so.
+        if collection.index.is_replaced() && !collection.index.has_generation(&generation) {
+            collection.index.reopen_if_replaced().ok();
+        }
         // One request's panic must not end the service.
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job(&mut collection, settings)))
             .ok();
     }
-}
-
-fn keep_fresh(mut collection: Collection, state: &watch::Sender<State>, progress: &Progress) {
-    // Sharing the thread pool would make each step of an answer wait for a batch of passages.
-    threads::work_alone();
-    let (mut published, mut last_error) = (None, None);
-    while !state.is_closed() {
-        std::thread::sleep(LOOK_FOR_EDITS_EVERY);
-        let refreshed = collection.update().and_then(|report| {
-            let version = Some((collection.snapshot()?.generation()?, report.problems));
-            if published != version {
-                publish(&collection, state)?;
-                published = version;
-            }
-            Ok(())
-        });
-        let error = refreshed
-            .err()
-            .map(|error| format!("The index cannot be brought up to date: {error:#}."));
-        if let Some(error) = error.as_ref().filter(|_| error != last_error) {
-            progress.note(error);
-        }
-        last_error = error;
-    }
-}
-
-fn publish(collection: &Collection, state: &watch::Sender<State>) -> Result<()> {
-    const TOPICS: usize = 500;
-    let topic = |(path, mut title): (String, String)| {
-        title.truncate(title.find(" > ").unwrap_or(title.len()));
-        Topic { path, title }
-    };
-    let topics = collection.snapshot()?.headings(TOPICS)?.into_iter().map(topic).collect();
-    state.send_modify(|state| {
-        state.replaced = collection.replaced;
-        let report = &collection.report;
-        (state.documents, state.passages) = (report.documents, report.passages);
-        (state.topics, state.problems, state.activity) = (topics, report.problems.clone(), None);
-    });
-    Ok(())
-}
-
-/// Passes progress on, and keeps it in the state for the page to show.
-fn reporting(state: &watch::Sender<State>, progress: &Progress) -> Progress {
-    let (state, progress) = (state.clone(), progress.clone());
-    Progress::new(move |event| {
-        let percent = |done: &u64, total: &u64| 100 * done / total.max(&1);
-        let activity = match &event {
-            Event::Download { model, done, total } => {
-                Some(format!("Downloading {model}, {}%", percent(done, total)))
-            }
-            Event::Index { done, total } => {
-                Some(format!("Reading the documents, {}%", percent(done, total)))
-            }
-            Event::Working(what) => Some((*what).to_owned()),
-            Event::Idle | Event::Note(_) => None,
-        };
-        state.send_modify(|state| state.activity = activity);
-        progress.send(event);
-    })
 }

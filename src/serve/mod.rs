@@ -9,6 +9,8 @@ mod markdown;
 pub mod mcp;
 mod openai;
 mod page;
+mod refresh;
+mod state;
 mod unanswered;
 
 use std::net::TcpListener;

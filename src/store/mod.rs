@@ -6,6 +6,7 @@
 mod address;
 mod keywords;
 mod postgres;
+mod retry;
 mod sqlite;
 #[cfg(test)]
 mod tests;
@@ -16,12 +17,14 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Chunking, Passage, Sentence};
+use crate::document::{Chunking, Omitted, Passage, Sentence};
 pub use address::Address;
+pub use retry::Retry;
 pub use vectors::{Vectors, dot};
 
-/// Of both stores.
-pub const FORMAT_VERSION: u32 = 1;
+/// Of both stores. Format 1 lacks spare vectors, printed page numbers, and files' omissions and
+/// retries. It is read as it is, and migrated by the first write.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Up to this many passages, both searches are exact: each then takes a few milliseconds.
 const EXACT_UP_TO: usize = 20_000;
@@ -47,6 +50,9 @@ pub struct FileRecord {
     /// From the file's bytes: while it is the same, the file need not be extracted.
     pub digest: String,
     pub problems: Vec<String>,
+    pub omitted: Omitted,
+    /// Set if reading it failed in a way that may pass.
+    pub retry: Option<Retry>,
     /// An ISO 639-3 code, where the text shows it clearly.
     pub language: Option<String>,
     pub documents: usize,
@@ -68,11 +74,28 @@ pub enum Change {
         stamp: String,
     },
     Remove(String),
+    /// Keeps a spare vector: one that no passage has yet, by the digest of its text.
+    KeepVector {
+        digest: String,
+        vector: Vec<f32>,
+    },
+    /// Keeps the vectors of a file's passages as spares.
+    KeepVectorsOf(String),
+    DropSpareVectors,
+}
+
+impl Change {
+    pub fn alters_passages(&self) -> bool {
+        matches!(self, Self::Put(..) | Self::Remove(_))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unusable {
-    #[error("{0} is not an askbook index, and was left as it is. Give --index another place")]
+    #[error(
+        "{0} is not an askbook index, and was left as it is. Give --index another place, or if \
+         it is an index whose start was overwritten, delete it"
+    )]
     Foreign(String),
     #[error(
         "{0} has index format {1}, from a newer askbook, and was left as it is. Upgrade askbook, \
@@ -92,11 +115,24 @@ pub enum Unusable {
     Busy(String, String),
 }
 
+impl Unusable {
+    /// Whether questions fail too, and not only updates.
+    pub fn stops_answers(&self) -> bool {
+        matches!(self, Self::Unreachable(..) | Self::Damaged(_))
+    }
+}
+
 pub trait Store: Send {
     /// Only one may be held at a time, and nothing may be written meanwhile.
     fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>>;
 
     fn is_writable(&self) -> bool;
+
+    /// Whether the index has been deleted, or another put in its place, since it was opened.
+    fn is_replaced(&self) -> bool;
+
+    /// Reads the whole index, and fails with [`Unusable::Damaged`] if any part is.
+    fn verify(&self) -> Result<()>;
 
     /// Makes all of the changes or none.
     fn apply(&self, changes: &[Change]) -> Result<()>;
@@ -114,6 +150,8 @@ pub trait Store: Send {
 
 /// Every question put to the index, all within one unchanging view of it.
 pub trait Snapshot {
+    fn format(&self) -> Result<u32>;
+
     fn recipe(&self) -> Result<Recipe>;
 
     /// Changes whenever the passages do.
@@ -134,7 +172,7 @@ pub trait Snapshot {
 
     fn sentences(&self, path: &str, numbers: RangeInclusive<u32>) -> Result<Vec<Sentence>>;
 
-    /// The stored vector of any passage whose text has this fingerprint.
+    /// The stored vector of any passage, or the spare one, whose text has this fingerprint.
     fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>>;
 
     /// The vector of each of a file's bare sentences, in order, where it has been computed.
@@ -151,8 +189,4 @@ pub trait Snapshot {
 
     /// The collection's words that begin with this letter, and how many passages hold each.
     fn words_from(&self, letter: char) -> Result<Vec<(String, u32)>>;
-}
-
-fn alters_passages(changes: &[Change]) -> bool {
-    changes.iter().any(|change| !matches!(change, Change::Restamp { .. }))
 }

@@ -26,6 +26,7 @@ macro_rules! for_both_stores {
 for_both_stores!(
     what_is_put_is_read_back_whole,
     a_replaced_or_removed_file_leaves_no_trace,
+    spare_vectors_are_found_by_digest_but_never_by_a_search,
     a_change_that_fails_midway_changes_nothing,
     rare_words_count_for_more_and_no_term_is_syntax,
     a_large_collection_finds_the_nearest_and_follows_edits,
@@ -107,6 +108,8 @@ fn what_is_put_is_read_back_whole(open: Open) {
         stamp: "then".into(),
         digest: "abc".into(),
         problems: vec!["page 2 is a scan".into()],
+        omitted: [("chart".into(), 2)].into(),
+        retry: Some(Retry::after(None)),
         language: Some("deu".into()),
         documents: 1,
         passages: 4,
@@ -118,7 +121,7 @@ fn what_is_put_is_read_back_whole(open: Open) {
         heading: "Title > Part".into(),
         line: Some(3),
         page: Some(4),
-        page_label: None,
+        page_label: Some("iv".into()),
         block: 5,
         list: Some(6),
         depth: 2,
@@ -169,6 +172,21 @@ fn a_replaced_or_removed_file_leaves_no_trace(open: Open) {
     assert!(words().is_empty() && by_words(&*store, &["stew"]).is_empty());
     assert!(by_vector(&*store, 2).is_empty());
     assert_eq!(open(100).snapshot().unwrap().recipe().unwrap(), recipe("second"));
+}
+
+fn spare_vectors_are_found_by_digest_but_never_by_a_search(open: Open) {
+    let store = open(100);
+    let stored = |digest| store.snapshot().unwrap().vector_of_text(digest).unwrap();
+    let keep = || Change::KeepVector { digest: "Stew.".into(), vector: vector(1) };
+    store.apply(&[put("a", &["Soup.", "Soup."], 0), keep(), keep()]).unwrap();
+    store.apply(&[Change::KeepVectorsOf("a".into()), Change::Remove("a".into())]).unwrap();
+    assert_eq!((stored("Soup."), stored("Stew.")), (Some(vector(0)), Some(vector(1))));
+    assert!(by_vector(&*store, 1).is_empty());
+    store.apply(&[Change::DropSpareVectors]).unwrap();
+    assert_eq!(stored("Stew."), None);
+    store.apply(&[keep()]).unwrap();
+    store.reset(&recipe("second")).unwrap();
+    assert_eq!(stored("Stew."), None);
 }
 
 fn a_change_that_fails_midway_changes_nothing(open: Open) {

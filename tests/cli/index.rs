@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
+use crate::recovery::eventually;
 use crate::scratch::*;
 
 const LEAVE: &str = "How many days of leave are there?";
@@ -147,9 +148,7 @@ fn indexing_that_is_killed_resumes_to_the_same_passages() {
         .ok()?["documents"]
             .as_u64()
     };
-    while indexed().unwrap_or(0) == 0 {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    eventually(|| indexed() > Some(0));
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(scratch.json(&["index"])["added"].as_u64().unwrap() < 40);

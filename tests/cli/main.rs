@@ -21,6 +21,7 @@ mod postgres_waits;
 #[cfg(unix)]
 mod printable;
 mod recall;
+mod recovery;
 mod scratch;
 mod serve;
 mod server;

@@ -37,7 +37,7 @@ impl Postgres {
     pub fn open_to_write(url: &Url, recipe: &Recipe, exact_up_to: usize) -> Result<Self> {
         let store = Self { session: Session::open(url)?, writable: true, exact_up_to };
         if !schema::exists(&store.session)? {
-            store.write(|session| {
+            store.with_write_lock(|session| {
                 if schema::exists(session)? {
                     return session.configure();
                 }
@@ -49,6 +49,10 @@ impl Postgres {
     }
 
     fn write(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
+        self.with_write_lock(|session| schema::migrate(session).and_then(|()| work(session)))
+    }
+
+    fn with_write_lock(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
         let transaction = self.session.begin("ISOLATION LEVEL READ COMMITTED")?;
         self.session.run(&format!("SELECT pg_advisory_xact_lock({LOCK})"))?;
         work(&self.session)?;
@@ -68,6 +72,15 @@ impl Store for Postgres {
 
     fn is_writable(&self) -> bool {
         self.writable
+    }
+
+    fn is_replaced(&self) -> bool {
+        false
+    }
+
+    /// The server looks after its own pages.
+    fn verify(&self) -> Result<()> {
+        Ok(())
     }
 
     fn apply(&self, changes: &[Change]) -> Result<()> {

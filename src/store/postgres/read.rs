@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use postgres::Row;
 
-use super::schema::stems;
+use super::schema::{self, stems};
 use super::session::{Session, Transaction};
 use super::storable;
 use crate::document::{Passage, Sentence};
@@ -30,6 +30,10 @@ impl View<'_> {
 }
 
 impl Snapshot for View<'_> {
+    fn format(&self) -> Result<u32> {
+        schema::format(self.session)
+    }
+
     fn recipe(&self) -> Result<Recipe> {
         let recipe: String = self.session.value("SELECT recipe FROM askbook.collection", &[])?;
         serde_json::from_str(&recipe)
@@ -41,12 +45,20 @@ impl Snapshot for View<'_> {
     }
 
     fn files(&self) -> Result<Vec<FileRecord>> {
-        self.session.rows("SELECT * FROM askbook.files ORDER BY path", &[], |row| {
+        let added =
+            if self.format()? == 1 { "'{}' AS omitted, 'null' AS retry" } else { "omitted, retry" };
+        let select = format!(
+            "SELECT path, stamp, digest, problems, language, documents, passages, {added}
+             FROM askbook.files ORDER BY path"
+        );
+        self.session.rows(&select, &[], |row| {
             Ok(FileRecord {
                 path: row.try_get("path")?,
                 stamp: row.try_get("stamp")?,
                 digest: row.try_get("digest")?,
                 problems: row.try_get("problems")?,
+                omitted: serde_json::from_str(row.try_get("omitted")?)?,
+                retry: serde_json::from_str(row.try_get("retry")?)?,
                 language: row.try_get("language")?,
                 documents: row.try_get::<_, i64>("documents")?.try_into()?,
                 passages: row.try_get::<_, i64>("passages")?.try_into()?,
@@ -88,6 +100,11 @@ impl Snapshot for View<'_> {
         let select =
             "SELECT embedding::real[] FROM askbook.passages JOIN askbook.vectors USING (key)
                       WHERE digest = $1 LIMIT 1";
+        let in_use = self.session.column(select, &[&digest])?.pop();
+        if in_use.is_some() || self.format()? == 1 {
+            return Ok(in_use);
+        }
+        let select = "SELECT embedding FROM askbook.spare_vectors WHERE digest = $1";
         Ok(self.session.column(select, &[&digest])?.pop())
     }
 

@@ -10,7 +10,7 @@ use crate::document::words;
 use crate::store::{FORMAT_VERSION, Unusable};
 
 /// A sentence is kept as the JSON of `Sentence`. Paths and words sort by their bytes.
-const TABLES: &str = r#"
+const FORMAT_1: &str = r#"
 CREATE TABLE askbook.collection (
     format integer NOT NULL, recipe text NOT NULL, generation uuid NOT NULL, passages bigint NOT NULL
 );
@@ -38,6 +38,14 @@ CREATE TABLE askbook.words (word text COLLATE "C" PRIMARY KEY, passages bigint N
 CREATE TABLE askbook.stems (word text COLLATE "C" PRIMARY KEY, passages bigint NOT NULL);
 "#;
 
+/// `omitted` and `retry` are JSON.
+const TO_FORMAT_2: &str = r#"
+ALTER TABLE askbook.files
+    ADD COLUMN omitted text NOT NULL DEFAULT '{}', ADD COLUMN retry text NOT NULL DEFAULT 'null';
+CREATE TABLE askbook.spare_vectors (digest text COLLATE "C" PRIMARY KEY, embedding real[] NOT NULL);
+UPDATE askbook.collection SET format = 2;
+"#;
+
 /// Whether the collection is there. Somebody else's schema or a newer format is an error.
 pub fn exists(session: &Session) -> Result<bool> {
     let select = "SELECT attname::text FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid
@@ -49,7 +57,7 @@ pub fn exists(session: &Session) -> Result<bool> {
     if !columns.iter().flatten().any(|column| column == "format") {
         return Err(Unusable::Foreign(session.url.to_string()).into());
     }
-    match session.value::<i32>("SELECT format FROM askbook.collection", &[])?.cast_unsigned() {
+    match format(session)? {
         ..=FORMAT_VERSION => Ok(true),
         newer => Err(Unusable::Newer(session.url.to_string(), newer).into()),
     }
@@ -71,10 +79,17 @@ pub fn create(session: &Session) -> Result<()> {
     if session.value("SELECT to_regnamespace($1) IS NULL", &[schema])? {
         session.run(&format!("CREATE SCHEMA {schema}"))?;
     }
-    session.run(TABLES)?;
-    session.run(&format!(
-        "INSERT INTO askbook.collection VALUES ({FORMAT_VERSION}, '', gen_random_uuid(), 0)"
-    ))
+    session.run(FORMAT_1)?;
+    session.run("INSERT INTO askbook.collection VALUES (1, '', gen_random_uuid(), 0)")?;
+    migrate(session)
+}
+
+pub fn format(session: &Session) -> Result<u32> {
+    Ok(session.value::<i32>("SELECT format FROM askbook.collection", &[])?.cast_unsigned())
+}
+
+pub fn migrate(session: &Session) -> Result<()> {
+    if format(session)? == 1 { session.run(TO_FORMAT_2) } else { Ok(()) }
 }
 
 /// Makes the HNSW index for vectors of this width, which is known only once there is one.

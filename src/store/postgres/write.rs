@@ -7,7 +7,7 @@ use super::session::Session;
 use super::{read, storable};
 use crate::document::{Passage, Sentence};
 use crate::store::keywords::{Tally, spellings, text_of};
-use crate::store::{Change, Embedded, FileRecord, Recipe, alters_passages};
+use crate::store::{Change, Embedded, FileRecord, Recipe};
 
 /// What the changes of one transaction add up to.
 struct Edit<'a> {
@@ -32,15 +32,26 @@ pub fn apply(session: &Session, changes: &[Change]) -> Result<()> {
                 )?;
             }
             Change::Remove(path) => edit.remove(path)?,
+            Change::KeepVector { digest, vector } => session.execute(
+                "INSERT INTO askbook.spare_vectors VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                &[digest, vector],
+            )?,
+            Change::KeepVectorsOf(path) => session.execute(
+                "INSERT INTO askbook.spare_vectors SELECT digest, embedding::real[]
+                 FROM askbook.passages JOIN askbook.vectors USING (key) WHERE path = $1 ON CONFLICT DO NOTHING",
+                &[path],
+            )?,
+            Change::DropSpareVectors => session.run("DELETE FROM askbook.spare_vectors")?,
         }
     }
-    if alters_passages(changes) { edit.finish() } else { Ok(()) }
+    if changes.iter().any(Change::alters_passages) { edit.finish() } else { Ok(()) }
 }
 
 /// TRUNCATE would empty the tables under a reader's snapshot too.
 pub fn reset(session: &Session, recipe: &Recipe) -> Result<()> {
-    session
-        .run("DELETE FROM askbook.files; DELETE FROM askbook.words; DELETE FROM askbook.stems")?;
+    for table in ["files", "spare_vectors", "words", "stems"] {
+        session.run(&format!("DELETE FROM askbook.{table}"))?;
+    }
     session.execute(
         "UPDATE askbook.collection SET recipe = $1, generation = gen_random_uuid(), passages = 0",
         &[&serde_json::to_string(recipe)?],
@@ -62,9 +73,11 @@ impl Edit<'_> {
         let FileRecord { path, stamp, digest, language, .. } = file;
         let problems: Vec<String> = file.problems.iter().map(|problem| storable(problem)).collect();
         let (documents, size) = (file.documents as i64, file.passages as i64);
+        let omitted = serde_json::to_string(&file.omitted)?;
+        let retry = serde_json::to_string(&file.retry)?;
         self.session.execute(
-            "INSERT INTO askbook.files VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            &[path, stamp, digest, &problems, language, &documents, &size],
+            "INSERT INTO askbook.files VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            &[path, stamp, digest, &problems, language, &documents, &size, &omitted, &retry],
         )?;
         if let Some(first) = passages.first() {
             index_vectors(self.session, first.vector.len())?;

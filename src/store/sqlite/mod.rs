@@ -10,10 +10,10 @@ mod search;
 mod write;
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use rusqlite::types::FromSql;
 use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
@@ -24,6 +24,9 @@ use crate::document::Sentence;
 
 pub struct Sqlite {
     connection: Connection,
+    path: PathBuf,
+    /// Of the file that the connection has open.
+    identity: Option<FileIdentity>,
     name: String,
     exact_up_to: usize,
     /// What the search by vector keeps in memory, and of which generation.
@@ -77,13 +80,15 @@ impl Sqlite {
         let connection = Connection::open_with_flags(path, flags).with_context(unopened)?;
         connection.busy_timeout(Duration::from_secs(120))?;
         connection.set_prepared_statement_cache_capacity(32);
-        Ok(Self { connection, name, exact_up_to, loaded: RefCell::default() })
+        let (path, identity) = (path.to_owned(), identity(path));
+        Ok(Self { connection, path, identity, name, exact_up_to, loaded: RefCell::default() })
     }
 
     fn write(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
         let transaction =
             Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
         self.explain(transaction.and_then(|transaction| {
+            schema::migrate(&transaction)?;
             work(&transaction)?;
             transaction.commit()
         }))
@@ -93,9 +98,7 @@ impl Sqlite {
     fn explain<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
         let name = &self.name;
         result.map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
-                Unusable::Damaged(name.clone()).into()
-            }
+            _ if shows_damage(&error) => Unusable::Damaged(name.clone()).into(),
             Some(ErrorCode::DatabaseBusy) => {
                 anyhow!(
                     "another program has locked the index {name}. Try again when it has finished"
@@ -119,6 +122,17 @@ impl Store for Sqlite {
         self.connection.pragma_query_value(None, "query_only", |row| row.get(0)) == Ok(false)
     }
 
+    fn is_replaced(&self) -> bool {
+        identity(&self.path) != self.identity
+    }
+
+    fn verify(&self) -> Result<()> {
+        let verdict = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
+        let verdict: String = self.explain(verdict)?;
+        ensure!(verdict == "ok", Unusable::Damaged(self.name.clone()));
+        Ok(())
+    }
+
     fn apply(&self, changes: &[Change]) -> Result<()> {
         self.write(|connection| write::apply(connection, changes, self.exact_up_to))
     }
@@ -137,6 +151,35 @@ impl Store for Sqlite {
     }
 }
 
+/// SQLite says so, or a row is missing or holds what askbook never writes.
+fn shows_damage(error: &rusqlite::Error) -> bool {
+    use rusqlite::Error::*;
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        || matches!(
+            error,
+            QueryReturnedNoRows
+                | FromSqlConversionFailure(..)
+                | InvalidColumnType(..)
+                | IntegralValueOutOfRange(..)
+                | Utf8Error(..)
+        )
+}
+
+/// The device and the inode.
+type FileIdentity = (u64, u64);
+
+#[cfg(unix)]
+fn identity(path: &Path) -> Option<FileIdentity> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().map(|about| (about.dev(), about.ino()))
+}
+
+/// Windows lets nobody delete or replace a file that SQLite has open.
+#[cfg(not(unix))]
+fn identity(_: &Path) -> Option<FileIdentity> {
+    None
+}
+
 fn meta<T: FromSql>(connection: &Connection, key: &str) -> rusqlite::Result<Option<T>> {
     let mut select = connection.prepare_cached("SELECT value FROM meta WHERE key = ?")?;
     select.query_row([key], |row| row.get(0)).optional()
@@ -152,4 +195,15 @@ fn to_bytes(vector: &[f32]) -> Vec<u8> {
 
 fn from_bytes(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
+#[cfg(test)]
+#[test]
+fn an_error_that_says_nothing_of_the_file_is_not_taken_for_damage() {
+    let connection = Connection::open_in_memory().unwrap();
+    assert!(!shows_damage(&connection.execute("SELECT ?", []).unwrap_err()));
+    assert!(!shows_damage(&connection.execute("no statement", []).unwrap_err()));
+    assert!(shows_damage(
+        &connection.query_row("SELECT 'x'", [], |row| row.get::<_, u32>(0)).unwrap_err()
+    ));
 }

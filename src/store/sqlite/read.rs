@@ -5,11 +5,9 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, Transaction, params};
 
-use super::{Sqlite, from_bytes, meta};
+use super::{Sqlite, from_bytes, meta, schema};
 use crate::document::{Passage, Sentence};
 use crate::store::{FileRecord, Key, Recipe, Snapshot, Unusable};
-
-const SENTENCE: &str = "number, text, heading, line, page, block, list, depth, marker, lead, links";
 
 pub struct View<'a> {
     pub store: &'a Sqlite,
@@ -17,6 +15,10 @@ pub struct View<'a> {
 }
 
 impl Snapshot for View<'_> {
+    fn format(&self) -> Result<u32> {
+        self.store.explain(schema::format(&self.transaction))
+    }
+
     fn recipe(&self) -> Result<Recipe> {
         let recipe: String =
             self.store.explain(meta(&self.transaction, "recipe"))?.unwrap_or_default();
@@ -28,8 +30,12 @@ impl Snapshot for View<'_> {
     }
 
     fn files(&self) -> Result<Vec<FileRecord>> {
-        let query = "SELECT path, stamp, digest, problems, language, documents, passages FROM files ORDER BY path";
-        self.rows(query, [], |row| {
+        let added = if self.format()? == 1 { "'{}', 'null'" } else { "omitted, retry" };
+        let query = format!(
+            "SELECT path, stamp, digest, problems, language, documents, passages, {added}
+             FROM files ORDER BY path"
+        );
+        self.rows(&query, [], |row| {
             Ok(FileRecord {
                 path: row.get(0)?,
                 stamp: row.get(1)?,
@@ -38,6 +44,8 @@ impl Snapshot for View<'_> {
                 language: row.get(4)?,
                 documents: row.get::<_, u32>(5)? as usize,
                 passages: row.get::<_, u32>(6)? as usize,
+                omitted: from_json(row, 7)?,
+                retry: from_json(row, 8)?,
             })
         })
     }
@@ -69,7 +77,12 @@ impl Snapshot for View<'_> {
     }
 
     fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>> {
-        let query = "SELECT vector FROM passages JOIN vectors USING (key) WHERE digest = ? LIMIT 1";
+        let query = if self.format()? == 1 {
+            "SELECT vector FROM passages JOIN vectors USING (key) WHERE digest = ? LIMIT 1"
+        } else {
+            "SELECT vector FROM passages JOIN vectors USING (key) WHERE digest = ?1
+             UNION ALL SELECT vector FROM spare_vectors WHERE digest = ?1 LIMIT 1"
+        };
         Ok(self.rows(query, [digest], |row| Ok(from_bytes(row.get_ref(0)?.as_blob()?)))?.pop())
     }
 
@@ -137,8 +150,10 @@ fn sentences(
     path: &str,
     numbers: RangeInclusive<u32>,
 ) -> rusqlite::Result<Vec<Sentence>> {
+    let page_label = if schema::format(connection)? == 1 { "NULL" } else { "page_label" };
     let mut select = connection.prepare_cached(&format!(
-        "SELECT {SENTENCE} FROM sentences
+        "SELECT number, text, heading, line, page, block, list, depth, marker, lead, links, {page_label}
+         FROM sentences
          WHERE file = (SELECT id FROM files WHERE path = ?) AND number BETWEEN ? AND ? ORDER BY number"
     ))?;
     let rows = select.query_map(params![path, numbers.start(), numbers.end()], |row| {
@@ -148,7 +163,7 @@ fn sentences(
             heading: row.get(2)?,
             line: row.get(3)?,
             page: row.get(4)?,
-            page_label: None,
+            page_label: row.get(11)?,
             block: row.get(5)?,
             list: row.get(6)?,
             depth: row.get(7)?,

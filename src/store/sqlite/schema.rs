@@ -10,7 +10,7 @@ use crate::store::{FORMAT_VERSION, Unusable};
 /// "askb", in the SQLite header.
 const APPLICATION_ID: u32 = 0x6173_6b62;
 
-const TABLES: &str = "
+const FORMAT_1: &str = "
 CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest TEXT NOT NULL,
@@ -35,6 +35,14 @@ CREATE TABLE words (word TEXT PRIMARY KEY, passages INTEGER NOT NULL) WITHOUT RO
 CREATE TABLE codes (block INTEGER PRIMARY KEY, codes BLOB NOT NULL);
 ";
 
+const TO_FORMAT_2: &str = "
+ALTER TABLE files ADD COLUMN omitted TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE files ADD COLUMN retry TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE sentences ADD COLUMN page_label TEXT;
+CREATE TABLE spare_vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL);
+PRAGMA user_version = 2;
+";
+
 /// Looks at the header without SQLite, which would write to some files that aren't ours.
 pub fn check_header(path: &Path) -> anyhow::Result<()> {
     let mut header = Vec::new();
@@ -56,6 +64,15 @@ pub fn exists(connection: &Connection) -> rusqlite::Result<bool> {
 
 pub fn create(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-    connection.pragma_update(None, "user_version", FORMAT_VERSION)?;
-    connection.execute_batch(TABLES)
+    connection.execute_batch(FORMAT_1)?;
+    connection.execute_batch(TO_FORMAT_2)
+}
+
+/// Zero for an empty file.
+pub fn format(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))
+}
+
+pub fn migrate(connection: &Connection) -> rusqlite::Result<()> {
+    if format(connection)? == 1 { connection.execute_batch(TO_FORMAT_2) } else { Ok(()) }
 }

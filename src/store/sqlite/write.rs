@@ -7,7 +7,7 @@ use rusqlite::{Connection, Result, ToSql, params};
 use super::{codes, count, from_bytes, meta, read, to_bytes};
 use crate::document::{Passage, Sentence};
 use crate::store::keywords::{Tally, spellings, text_of};
-use crate::store::{Change, Embedded, FileRecord, Key, Recipe, alters_passages};
+use crate::store::{Change, Embedded, FileRecord, Key, Recipe};
 
 /// The codes of this many keys are one row, which is written anew when any of them changes.
 const BLOCK: Key = 1024;
@@ -33,13 +33,27 @@ pub fn apply(connection: &Connection, changes: &[Change], exact_up_to: usize) ->
                 connection.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])?;
             }
             Change::Remove(path) => edit.remove(path)?,
+            Change::KeepVector { digest, vector } => {
+                let insert = "INSERT OR IGNORE INTO spare_vectors VALUES (?, ?)";
+                edit.run(insert, params![digest, to_bytes(vector)])?;
+            }
+            Change::KeepVectorsOf(path) => {
+                edit.run(
+                    "INSERT OR IGNORE INTO spare_vectors SELECT passages.digest, vector
+                     FROM files JOIN passages ON file = files.id JOIN vectors USING (key) WHERE path = ?",
+                    params![path],
+                )?;
+            }
+            Change::DropSpareVectors => connection.execute_batch("DELETE FROM spare_vectors")?,
         }
     }
-    if alters_passages(changes) { edit.finish(exact_up_to) } else { Ok(()) }
+    if changes.iter().any(Change::alters_passages) { edit.finish(exact_up_to) } else { Ok(()) }
 }
 
 pub fn reset(connection: &Connection, recipe: &Recipe) -> Result<()> {
-    for table in ["meta", "files", "sentences", "passages", "vectors", "words", "codes"] {
+    for table in
+        ["meta", "files", "sentences", "passages", "vectors", "spare_vectors", "words", "codes"]
+    {
         connection.execute(&format!("DELETE FROM {table}"), [])?;
     }
     connection.execute("INSERT INTO stems (stems) VALUES ('delete-all')", [])?;
@@ -66,18 +80,19 @@ impl Edit<'_> {
         let FileRecord { path, stamp, digest, language, .. } = file;
         let (problems, documents, size) =
             (json(&file.problems)?, file.documents as i64, file.passages as i64);
+        let (omitted, retry) = (json(&file.omitted)?, json(&file.retry)?);
         let id = self.run(
-            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            params![path, stamp, digest, problems, language, documents, size],
+            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![path, stamp, digest, problems, language, documents, size, omitted, retry],
         )?;
         for Embedded { passage: p, digest, vector } in passages {
             for s in &p.sentences {
                 let links = json(&s.links)?;
                 self.run(
-                    "INSERT OR IGNORE INTO sentences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                    "INSERT OR IGNORE INTO sentences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
                     params![
                         id, s.number, s.text, s.heading, s.line, s.page, s.block, s.list, s.depth,
-                        s.marker, s.lead, links
+                        s.marker, s.lead, links, s.page_label
                     ],
                 )?;
             }
@@ -86,6 +101,8 @@ impl Edit<'_> {
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![id, p.id, p.document, p.keywords, p.lead, first, last, digest],
             )?;
+            // The spare goes first, so that its room in the file is used again.
+            self.run("DELETE FROM spare_vectors WHERE digest = ?", params![digest])?;
             self.run("INSERT INTO vectors VALUES (?, ?)", params![key, to_bytes(vector)])?;
             self.count(key, p, 1)?;
         }
