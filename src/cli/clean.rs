@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 
 use super::Outcome;
-use super::terminal::{self, safe};
+use super::terminal;
 use crate::collection::{Cache, CachedIndex, Options, size};
+use crate::printable;
 
 #[derive(clap::Args)]
 #[command(
@@ -42,7 +43,7 @@ impl Clean {
         let mut freed = 0;
         for index in cache.list().into_iter().filter(is_unwanted) {
             std::fs::remove_file(&index.file).with_context(kept)?;
-            terminal::line(&format!("Removed the {}.", safe(&describe(&index))))?;
+            terminal::line(&format!("Removed the {}.", printable::line(&describe(&index))))?;
             freed += index.bytes;
         }
         for file in cache.damaged() {

@@ -127,7 +127,12 @@ pub fn evidence(row: &Row) -> Vec<String> {
     given
         .chain(cited)
         .map(|(who, score, hit)| {
-            format!("{who} {} ({score} {:.2}): {}", hit.place(), hit.score, hit.text)
+            format!(
+                "{who} {} ({score} {:.2}): {}",
+                crate::printable::line(&hit.place()),
+                hit.score,
+                hit.text
+            )
         })
         .collect()
 }

@@ -7,6 +7,7 @@ use super::args::{CollectionArgs, SAMPLE_NOTE};
 use super::terminal::{self, counted};
 use crate::document::Problem;
 use crate::ingest::Report;
+use crate::printable;
 
 #[derive(clap::Args)]
 pub struct Index {
@@ -63,7 +64,11 @@ impl Index {
 pub fn list_unread(report: &Report) -> Result<()> {
     let left_out = report.omitted.chunk_by(|a, b| a.path == b.path).map(|of_file| {
         let kinds = of_file.iter().map(|omission| counted(omission.count, &omission.kind));
-        format!("Left out of {}: {}.", of_file[0].path, Vec::from_iter(kinds).join(", "))
+        format!(
+            "Left out of {}: {}.",
+            printable::line(&of_file[0].path),
+            Vec::from_iter(kinds).join(", ")
+        )
     });
     for line in report.problems.iter().map(describe).chain(left_out) {
         terminal::line(&terminal::wrapped(&terminal::safe(&line), ""))?;
@@ -72,7 +77,7 @@ pub fn list_unread(report: &Report) -> Result<()> {
 }
 
 fn describe(problem: &Problem) -> String {
-    format!("Not read: {}: {}.", problem.path, problem.reason)
+    format!("Not read: {}: {}.", printable::line(&problem.path), problem.reason)
 }
 
 pub fn note_problems(problems: &[Problem]) {

@@ -8,6 +8,7 @@ use super::{Outcome, show};
 use crate::collection::tidy;
 use crate::document::Hit;
 use crate::model::Needs;
+use crate::printable;
 
 #[derive(clap::Args)]
 pub struct Search {
@@ -40,7 +41,10 @@ impl Search {
         } else if hits.is_empty() {
             terminal::note("Nothing matches.");
         } else if self.context {
-            let block = |hit: &Hit| safe(&format!("[{}] {}\n{}", hit.id, hit.heading, hit.text));
+            let block = |hit: &Hit| {
+                let title = printable::line(&format!("[{}] {}", hit.id, hit.heading));
+                format!("{title}\n{}", safe(&hit.text))
+            };
             terminal::line(&hits.iter().map(block).collect::<Vec<_>>().join("\n\n"))?;
         } else {
             terminal::line(&listing(&hits))?;

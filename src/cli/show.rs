@@ -7,6 +7,7 @@ use textwrap::core::display_width;
 use super::terminal::{Style, has_colour, paint, prose_width, safe, wrapped};
 use crate::answer::{Answer, Part};
 use crate::document::Hit;
+use crate::printable;
 
 /// Of the text around a cited sentence, this many bytes are shown on each side.
 const AROUND: usize = 320;
@@ -84,9 +85,13 @@ pub fn title(hit: &Hit) -> String {
 }
 
 fn titled(place: &str, heading: &str) -> String {
-    format!("{}  {}", paint(Style::Green, &place.replace('\n', " ")), paint(Style::Dim, heading))
-        .trim_end()
-        .to_owned()
+    format!(
+        "{}  {}",
+        paint(Style::Green, &printable::line(place)),
+        paint(Style::Dim, &printable::line(heading))
+    )
+    .trim_end()
+    .to_owned()
 }
 
 /// The paragraph or list that a citation is a part of.

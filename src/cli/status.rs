@@ -11,6 +11,7 @@ use crate::collection::{Cache, Place, size};
 use crate::hub::{Hub, catalogue};
 use crate::ingest::{Plan, Report, Retries};
 use crate::model::Kernel;
+use crate::printable;
 use crate::progress::Progress;
 use crate::store::FORMAT_VERSION;
 
@@ -130,7 +131,7 @@ impl Status {
         ]);
         rows.extend(cached.iter().map(|index| ("", clean::describe(index))));
         for (label, value) in rows {
-            terminal::line(&format!("{label:<10} {}", safe(&value)))?;
+            terminal::line(&format!("{label:<10} {}", printable::line(&value)))?;
         }
         index::list_unread(&report)?;
         Ok(Outcome::Done)

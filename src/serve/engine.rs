@@ -57,7 +57,7 @@ impl Engine {
     }
 
     pub fn state(&self) -> State {
-        self.state.borrow().clone().as_of(Instant::now())
+        self.state.borrow().clone().at(Instant::now())
     }
 
     pub fn is_sample(&self) -> bool {

@@ -61,7 +61,7 @@ impl State {
     }
 
     /// The state, and stale too if the indexer has gone silent.
-    pub fn as_of(mut self, now: Instant) -> Self {
+    pub fn at(mut self, now: Instant) -> Self {
         let silence = self.checked.map(|checked| now.saturating_duration_since(checked));
         if let Some(silence) = silence.filter(|&silence| silence > LONGEST_SILENCE) {
             self.is_behind = true;
@@ -137,6 +137,6 @@ pub fn reporting(state: &watch::Sender<State>, progress: &Progress) -> Progress 
 fn an_indexer_that_has_gone_silent_makes_the_state_stale() {
     let checked = Instant::now();
     let state = State { checked: Some(checked), ..State::default() };
-    assert_eq!(state.clone().as_of(checked + Duration::from_secs(5)).stale, None);
-    assert!(state.as_of(checked + Duration::from_secs(90)).stale.unwrap().contains("90 seconds"));
+    assert_eq!(state.clone().at(checked + Duration::from_secs(5)).stale, None);
+    assert!(state.at(checked + Duration::from_secs(90)).stale.unwrap().contains("90 seconds"));
 }

@@ -118,7 +118,7 @@ pub enum Unusable {
 impl Unusable {
     /// Whether questions fail too, and not only updates.
     pub fn stops_answers(&self) -> bool {
-        matches!(self, Self::Unreachable(..) | Self::Damaged(_))
+        matches!(self, Self::Unreachable(..) | Self::Busy(..) | Self::Damaged(_))
     }
 }
 

@@ -7,6 +7,7 @@ use postgres::{Client, NoTls};
 use serde_json::{Value, json};
 
 use crate::index::{assert_whole, many_pages, passages};
+use crate::recovery::eventually;
 use crate::scratch::*;
 use crate::server::{Server, wait_until};
 
@@ -206,4 +207,18 @@ fn two_servers_see_whole_documents_while_a_third_indexes_and_the_database_crashe
         )
     };
     assert_eq!(texts(&url), texts("clean.db"));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn health_is_not_ready_while_postgres_is_down() {
+    let (scratch, url) = indexed_leave("health", 21);
+    let server = Server::start(&scratch, &["--index", &url], "");
+    let is_ready = || server.json("/health", Value::Null)["ready"] == true;
+    eventually(is_ready);
+    control_server("crash");
+    eventually(|| !is_ready());
+    control_server("start");
+    eventually(is_ready);
+    says(&server.ask(LEAVE), &["21"]);
 }

@@ -61,7 +61,12 @@ fn in_the_terminal() {
     let scratch = documents();
     let search =
         |options: &[&str]| scratch.run(&[&["search", "leave"], &ON_DOCS[..], options].concat());
-    holds(&search(&[]).out, &[r"ave\u{202e}.txt", r"\u{202e}", READABLE]);
+    holds(&search(&[]).out, &[r"le\nave\u{202e}.txt", r"\u{202e}", READABLE]);
+    holds(&search(&["--context"]).out, &[r"le\nave\u{202e}"]);
+    scratch.write("docs/o\nld.doc", "x");
+    for command in ["index", "status"] {
+        holds(&scratch.run(&[&[command], &ON_DOCS[..]].concat()).out, &[r"Not read: o\nld.doc"]);
+    }
     let json = search(&["--json"]);
     assert!(!json.out.contains('\u{202E}'));
     assert_eq!(json.json()["hits"][0]["path"], NAME);

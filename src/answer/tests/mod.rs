@@ -39,7 +39,7 @@ impl Scene {
         };
         let passages = pages.iter().enumerate().flat_map(|(at, page)| {
             let read = Extractor::default().extract(Format::Markdown, page.as_bytes()).unwrap();
-            chunker.passages(&format!("page-{at}.md"), &read.documents)
+            chunker.passages(&format!("page-{at}.md"), &read.documents).unwrap()
         });
         let found = passages
             .map(|passage| Found { passage, score: 0.0, dense_rank: None, cosine: 0.0 })

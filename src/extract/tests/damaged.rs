@@ -36,7 +36,7 @@ fn a_damaged_file_is_read_or_refused() {
                 bytes.splice(start..bytes.len().min(start + removed), splinter.bytes());
             }
             if let Ok(read) = parse(format, &parts::file(&bytes)) {
-                let passages = chunker.passages("seed", &read.documents);
+                let passages = chunker.passages("seed", &read.documents).unwrap();
                 prop_assert!(passages.iter().all(|passage| !passage.sentences.is_empty()));
             }
             Ok(())

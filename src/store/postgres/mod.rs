@@ -91,8 +91,13 @@ impl Store for Postgres {
         self.write(|session| write::reset(session, recipe))
     }
 
+    /// A question is waiting, so nothing is kept while an indexer has the lock.
     fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
-        self.write(|session| write::sentence_vectors(session, vectors))
+        let transaction = self.session.begin("ISOLATION LEVEL READ COMMITTED")?;
+        if self.session.value(&format!("SELECT pg_try_advisory_xact_lock({LOCK})"), &[])? {
+            write::sentence_vectors(&self.session, vectors)?;
+        }
+        transaction.commit()
     }
 
     /// The lock ends with the connection, so an indexer that dies holds nobody up.
