@@ -16,7 +16,8 @@ from harness import ASKBOOK, askbook
 
 COPIES = 10
 FILES = 2500
-KILLS = 50
+KILLS = 1000
+TINY_EMBEDDER = Path(__file__).parent.parent / "tests/fixtures/tiny-labse"
 
 
 def growth(docs: Path, folder: Path) -> None:
@@ -65,30 +66,45 @@ def contents(index: Path) -> list[list[Any]]:
         return [sorted(connection.execute(query)) for query in queries]
 
 
-def kills(docs: Path, folder: Path) -> None:
-    clean = askbook("index", "--docs", docs, "--index", folder / "clean.db")
-    moments, killed, same = random.Random(1), 0, 0
+def kills(_: Path, folder: Path) -> None:
+    """An update with an edit, a deletion, a rename and a large new file, killed at any moment."""
+    docs, index = folder / "docs", folder / "killed.db"
+    docs.mkdir()
+    options = ["--docs", str(docs), "--index", str(index), "--embedder", str(TINY_EMBEDDER)]
+    options += ["--threads", "1"]
+    for name in ["edited", "deleted", "renamed", "kept"]:
+        (docs / f"{name}.md").write_text(f"# Rooms\nThe {name} room has a desk.")
+    askbook("index", *options)
+    before = index.read_bytes()
+    (docs / "edited.md").write_text("# Rooms\nThe room has two desks.")
+    (docs / "deleted.md").unlink()
+    (docs / "renamed.md").rename(docs / "moved.md")
+    (docs / "large.md").write_text("".join(f"# Room {at}\nIt has a desk.\n" for at in range(130)))
+    seconds = askbook("index", *options).seconds
+    index.unlink()
+    askbook("index", *options)
+    clean = contents(index)
+
+    moments, killed, same, partial = random.Random(1), 0, 0, 0
     while killed < KILLS:
-        index = folder / "killed.db"
-        command = [ASKBOOK, "index", "--docs", str(docs), "--index", str(index)]
+        index.write_bytes(before)
         try:
-            moment = moments.uniform(0, clean.seconds)
+            moment = moments.uniform(0, seconds)
+            command = [ASKBOOK, "index", *options]
             subprocess.run(command, timeout=moment, capture_output=True, check=True)
         except subprocess.TimeoutExpired:
-            askbook("index", "--docs", docs, "--index", index)
             killed += 1
-            same += contents(index) == contents(folder / "clean.db")
-        index.unlink()
-    print(
-        f"{same} of {KILLS} killed runs ended with the {clean.json['passages']} passages of a clean one"
-    )
+            partial += index.read_bytes() != before
+            askbook("index", *options)
+            same += contents(index) == clean
+    print(f"{same} of {KILLS} killed runs ended as a clean one; {partial} had begun to write")
 
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (growth, freshness, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("docs", type=Path, nargs="?", help="for growth and kills")
+    parser.add_argument("docs", type=Path, nargs="?", help="for growth")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         parts[given.part](given.docs, Path(scratch))

@@ -5,7 +5,7 @@ use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::args::CollectionArgs;
-use super::terminal::{self, counted, safe};
+use super::terminal::{self, counted};
 use super::{Outcome, clean, index};
 use crate::collection::{Cache, Place, size};
 use crate::hub::{Hub, catalogue};

@@ -119,7 +119,8 @@ fn an_answer_from_a_folder_that_is_not_mounted_says_so() {
     let answer = scratch.ask(LEAVE);
     says(&answer, &["21"]);
     holds(&answer["notes"].to_string(), &["leave.md cannot be opened just now"]);
-    assert_eq!(scratch.json(&["index", "--rebuild"])["passages"], 0);
+    scratch.run(&[&["index", "--rebuild"], &ON_DOCS[..]].concat()).fails_with(&["no text"]);
+    assert_eq!(scratch.json(&["status"])["passages"], 0);
 }
 
 #[test]
