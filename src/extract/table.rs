@@ -1,5 +1,8 @@
 //! Turns a grid into rows that can each be read alone: `Name: value | Name: value`.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::blocks::Blocks;
 use super::grid::{Grid, Row};
 use super::limits::{LONGEST_HEADING, cut};
@@ -32,8 +35,14 @@ pub fn write(grid: &Grid, header: Header, context: Context, out: &mut Blocks) {
     let tables = tables(&rows, header);
     drop(rows);
     let shared = shared_titles(&tables);
-    let mut was_captioned = false;
+    let (mut was_captioned, mut names) = (false, Names::default());
     for (at, table) in tables.iter().enumerate() {
+        if out.is_full() {
+            return;
+        }
+        if at == 0 || !Rc::ptr_eq(&table.names, &tables[at - 1].names) {
+            names = Names::new(&table.names);
+        }
         let shared = if at == 0 { shared } else { 0 };
         let has_headings = context == Context::Sheet && tables.len() > 1;
         let own =
@@ -47,7 +56,7 @@ pub fn write(grid: &Grid, header: Header, context: Context, out: &mut Blocks) {
         }
         was_captioned |= !own.is_empty();
         let label = own.last().copied().filter(|_| context == Context::Page && tables.len() > 1);
-        write_rows(table, label, out);
+        write_rows(table, &names, label, out);
     }
 }
 
@@ -87,7 +96,7 @@ fn write_titles(table: &Table, shared: Option<usize>, out: &mut Blocks) {
     }
 }
 
-fn write_rows(table: &Table, caption: Option<&str>, out: &mut Blocks) {
+fn write_rows(table: &Table, names: &Names, caption: Option<&str>, out: &mut Blocks) {
     let columns = filled_columns(&table.rows[table.head.start..]);
     for &row in &table.rows[table.head.clone()] {
         // Column names are found only through the values that they label, and there they are cut.
@@ -111,7 +120,7 @@ fn write_rows(table: &Table, caption: Option<&str>, out: &mut Blocks) {
         let is_aside = is_label
             || row.is_lone() && row.columns().len() > 1 && columns[0] == row.columns().start;
         let is_detail = row.after_gap && row.first().text.ends_with(':');
-        let names = if is_aside || is_detail { &unnamed } else { &*table.names };
+        let names = if is_aside || is_detail { &unnamed } else { names };
         let text = labelled(row, names, caption.into_iter().chain(section));
         out.push(with_links(row, BlockKind::Row(text), in_columns(row, &columns)));
         if is_label {
@@ -170,7 +179,8 @@ fn with_links(row: Row, kind: BlockKind, text: String) -> Block {
 /// The columns in which some cell starts.
 fn filled_columns(rows: &[Row]) -> Vec<usize> {
     let starts = rows.iter().flat_map(|row| row.cells()).map(|cell| cell.columns.start);
-    let mut columns = std::collections::BTreeSet::new();
+    // Collecting would first hold every start, where extending holds each once.
+    let mut columns = BTreeSet::new();
     columns.extend(starts);
     columns.into_iter().collect()
 }

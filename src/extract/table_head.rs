@@ -175,11 +175,6 @@ impl Names {
         let names = self.0[at(columns.start)..at(columns.end)].chunk_by(|a, b| a.1 == b.1);
         names.map(|same| same[0].1.as_str()).filter(|name| !name.is_empty())
     }
-
-    /// From the first named column to the last.
-    pub fn columns(&self) -> Range<usize> {
-        self.0.first().zip(self.0.last()).map_or(0..0, |(first, last)| first.0..last.0 + 1)
-    }
 }
 
 fn joined(parts: Vec<&str>) -> String {

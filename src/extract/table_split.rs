@@ -13,7 +13,7 @@ use super::table_contrast::{
     Contrast, SAMPLE, column_of, contrast, has_empty_corner, is_caption, is_figure,
     is_mostly_figures,
 };
-use super::table_head::{self, Header, Names};
+use super::table_head::{self, Header};
 
 /// Each empty column that is tried costs a pass over the rows.
 const MOST_SIDE_BY_SIDE: usize = 12;
@@ -42,8 +42,8 @@ pub struct Table<'a> {
     /// Its title, its header and its body.
     pub rows: Vec<Row<'a>>,
     pub head: Range<usize>,
-    /// From its header, or from that of the table that it continues.
-    pub names: Rc<Names>,
+    /// The rows that name its columns: its own, or those of the table that it continues.
+    pub names: Rc<[Row<'a>]>,
 }
 
 pub fn tables<'a>(rows: &[Row<'a>], header: Header) -> Vec<Table<'a>> {
@@ -61,7 +61,9 @@ fn split<'a>(
 ) {
     for band in bands {
         for table in stacked(&within(rows.iter().copied(), band.clone()), header) {
-            let inner = if rounds > 1 { column_bands(&table.rows) } else { Vec::new() };
+            let has_own_names = table.names.len() == table.head.len();
+            let inner =
+                if rounds > 1 && has_own_names { column_bands(&table.rows) } else { Vec::new() };
             if inner.len() > 1 {
                 split(&table.rows, &inner, header, rounds - 1, tables);
             } else {
@@ -151,7 +153,7 @@ fn stacked<'a>(mut rows: &[Row<'a>], mut header: Header) -> Vec<Table<'a>> {
             }
             _ => {
                 let head = table_head::find(rows, header);
-                Table { rows: Vec::new(), names: Rc::new(Names::new(&rows[head.clone()])), head }
+                Table { rows: Vec::new(), names: rows[head.clone()].into(), head }
             }
         };
         let end;
@@ -191,7 +193,7 @@ fn next_table(rows: &[Row], table: &Table, header: Header) -> Option<(usize, Sta
             // If a label stands over the first rows too, such labels head sections of one table.
             has_sections: rows[body].is_lone(),
         };
-        if candidate.is_header(&rows[table.head.clone()], &table.names, header) {
+        if candidate.is_header(&table.names, header) {
             return Some((end, Start::OwnHeader));
         }
         if candidate.has_gap
@@ -216,7 +218,7 @@ struct Candidate<'r, 'a> {
 }
 
 impl Candidate<'_, '_> {
-    fn is_header(&self, head: &[Row], names: &Names, header: Header) -> bool {
+    fn is_header(&self, head: &[Row], header: Header) -> bool {
         let Some(next) = self.below.first() else { return false };
         if head.first().is_some_and(|first| first.has_same_text(self.row)) {
             return true;
@@ -238,7 +240,7 @@ impl Candidate<'_, '_> {
                 is_guess_welcome
                     && (self.has_caption && !self.has_sections
                         || self.replaces_figures()
-                        || self.lies_outside(names))
+                        || self.lies_outside(head))
             }
         }
     }
@@ -259,9 +261,8 @@ impl Candidate<'_, '_> {
         cells.any(|cell| is_mostly_figures(&column_of(self.above, cell.columns.start)))
     }
 
-    fn lies_outside(&self, names: &Names) -> bool {
-        let (own, named) = (self.row.columns(), names.columns());
-        let is_outside = |row: &Row| row.columns().end < own.end;
-        own.end > named.end && self.above.iter().all(is_outside)
+    /// Whether it reaches further right than the table above.
+    fn lies_outside(&self, head: &[Row]) -> bool {
+        head.iter().chain(self.above).all(|row| row.columns().end < self.row.columns().end)
     }
 }

@@ -1,6 +1,9 @@
 //! Writes an Excel cell's value as its number format shows it: 0.15 may be "15%".
 
+use std::sync::LazyLock;
+
 use calamine::DataRef;
+use regex::Regex;
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 use super::cells::{Font, Sheet};
@@ -10,6 +13,10 @@ const LONGEST_CODE: usize = 255;
 /// Past this, a number has more digits than a spreadsheet keeps.
 const LARGEST_FORMATTED: f64 = 1e15;
 
+/// A decimal point with no decimals after it, which would read as the end of a sentence.
+static BARE_POINT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\d)\.(\D|$)").expect("a valid pattern"));
+
 /// How a cell is shown.
 #[derive(Default)]
 pub struct Style {
@@ -17,6 +24,7 @@ pub struct Style {
     format: Option<NumberFormat>,
     /// The format `;;;` is a well-known way to hide a value.
     is_blank: bool,
+    has_optional_decimals: bool,
     options: FormatOptions,
     font: Font,
 }
@@ -40,10 +48,12 @@ impl Style {
         };
         let is_followed =
             code.len() <= LONGEST_CODE && !["general", "@"].contains(&&*code.to_lowercase());
+        let code = if is_followed { with_digits(code) } else { String::new() };
         let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         Self {
-            format: is_followed.then(|| NumberFormat::parse(code).ok()).flatten(),
+            format: is_followed.then(|| NumberFormat::parse(&code).ok()).flatten(),
             is_blank: code == ";;;",
+            has_optional_decimals: code.contains(".#"),
             options: FormatOptions { date_system, ..FormatOptions::default() },
             font,
         }
@@ -69,10 +79,26 @@ impl Style {
 
     fn number(&self, number: f64) -> String {
         let format = self.format.as_ref().filter(|_| number.abs() < LARGEST_FORMATTED);
-        let shown = format.and_then(|format| format.try_format(number, &self.options).ok());
+        // Excel rounds the decimal 1.005 up, though the nearest binary number is just below it.
+        let nudged =
+            if number.fract() == 0.0 { number } else { number * (1.0 + 2.0 * f64::EPSILON) };
+        let shown = format.and_then(|format| format.try_format(nudged, &self.options).ok());
+        let shown = shown.map(|shown| match self.has_optional_decimals {
+            true => BARE_POINT.replace(&shown, "$1$2").into_owned(),
+            false => shown,
+        });
         // A date that is out of range comes back empty.
         shown.filter(|shown| !shown.is_empty()).unwrap_or_else(|| general(number))
     }
+}
+
+/// The code with digits for each "General" outside quotes, as ssfmt loses one that follows text.
+fn with_digits(code: &str) -> String {
+    let parts = code.split('"').enumerate().map(|(at, part)| match at % 2 {
+        0 => part.replace("General", "0.#########"),
+        _ => part.to_owned(),
+    });
+    Vec::from_iter(parts).join("\"")
 }
 
 /// Excel shows as many digits as fit the column, up to ten. No whole digit or cent is given up
@@ -102,6 +128,8 @@ mod tests {
             (100.0 / 3.0, "General", "33.33333333"),
             (4_006_381_333_931.0, "General", "4006381333931"),
             (100.0 / 3.0, "0.00", "33.33"),
+            (1.005, "0.00", "1.01"),
+            (12.0, r#""Room "General"#, "Room 12"),
             (0.15, "0%", "15%"),
             (0.0726, "0.0%", "7.3%"),
             (1200.5, "#,##0.00\\ [$€-407];[Red]-#,##0.00\\ [$€-407]", "1,200.50 €"),
