@@ -5,6 +5,7 @@ use std::mem::take;
 use super::blocks::{Blocks, size_of_link};
 use super::grid::Grid;
 use super::limits::{EXCESS, LONGEST_HEADING, LONGEST_LINK, cut};
+use super::office::numbering::Numerals;
 use super::picture;
 use super::table::{self, Context};
 use super::table_head::Header;
@@ -25,6 +26,8 @@ pub struct Builder {
     raised: bool,
     /// What came after the last word, if it was something that has no text.
     unrendered: Option<Unrendered>,
+    /// What opens the block's text, once it has any.
+    label: Option<String>,
     /// The open lists, each with its next number if it is ordered.
     lists: Vec<Option<u32>>,
     /// Where the open link's text began, and its target.
@@ -73,6 +76,11 @@ impl Builder {
     fn word(&mut self, word: &str, line: Option<u32>) {
         if word.is_empty() || self.blocks.is_full() {
             return;
+        }
+        if let Some(label) = self.label.take() {
+            self.current.text = label;
+            self.current.lines.extend(line.map(|line| (0, line)));
+            self.gap = true;
         }
         if let Some(unrendered) = self.unrendered.take() {
             let ends_in_word = self.current.text.ends_with(char::is_alphanumeric);
@@ -198,7 +206,7 @@ impl Builder {
 
     pub fn end(&mut self) {
         self.close_link();
-        (self.unrendered, self.raised) = (None, false);
+        (self.label, self.unrendered, self.raised) = (None, None, false);
         let mut block = take(&mut self.current);
         if !block.text.is_empty() {
             let is_heading = matches!(block.kind, BlockKind::Heading(_));
@@ -268,6 +276,15 @@ impl Builder {
         self.start(BlockKind::Item(number));
     }
 
+    /// Begins an item whose number is shown in letters, and so is a part of its text.
+    pub fn lettered_item(&mut self, numerals: Numerals) {
+        self.item();
+        if let BlockKind::Item(Some(number)) = self.current.kind {
+            self.current.kind = BlockKind::Item(None);
+            self.label = Some(format!("{}.", numerals.write(number)));
+        }
+    }
+
     /// Ends the block and sets how many lists the next is in, for formats that don't nest them.
     pub fn set_depth(&mut self, depth: usize) {
         self.end();
@@ -282,7 +299,8 @@ impl Builder {
         if target.len() > LONGEST_LINK {
             self.omit("overlong link target");
         } else {
-            self.link = Some((self.current.text.len(), target.to_owned()));
+            self.link =
+                Some((self.label.as_ref().unwrap_or(&self.current.text).len(), target.to_owned()));
         }
     }
 

@@ -22,6 +22,7 @@ mod plain;
 mod pptx;
 mod records;
 mod sheet;
+mod symbol_text;
 mod table;
 mod table_contrast;
 mod table_head;

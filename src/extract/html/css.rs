@@ -1,9 +1,12 @@
-//! The little of CSS that changes what a page says: what is hidden, struck out, bold or raised.
+//! The little of CSS that changes what a page says: what is hidden, struck out, bold, raised
+//! or in a font of signs.
 
 use std::collections::HashMap;
 
 use cssparser::{ParseError, Parser, Token};
 use scraper::{ElementRef, Selector};
+
+use crate::extract::office::symbols::Font;
 
 /// Of the rules that end in one class, id or tag. Each is tried on every element that has it.
 const MOST_RULES: usize = 100;
@@ -18,6 +21,7 @@ pub struct Look {
     pub is_struck: Option<bool>,
     pub is_bold: Option<bool>,
     pub is_raised: Option<bool>,
+    pub font: Option<Font>,
 }
 
 impl Look {
@@ -40,6 +44,7 @@ impl Look {
                             || word.parse().is_ok_and(|weight: u16| weight >= 600),
                     );
                 }
+                "font-family" => look.font = value.split(',').next().map(Font::named),
                 "vertical-align" => look.is_raised = Some(word == "super"),
                 _ => {}
             }
@@ -55,6 +60,7 @@ impl Look {
             is_struck: matches!(name, "del" | "s" | "strike").then_some(true),
             is_bold: matches!(name, "b" | "strong" | "th").then_some(true),
             is_raised: (name == "sup").then_some(true),
+            font: None,
         }
     }
 
@@ -74,6 +80,7 @@ impl Look {
             is_struck: self.is_struck.or(weaker.is_struck),
             is_bold: self.is_bold.or(weaker.is_bold),
             is_raised: self.is_raised.or(weaker.is_raised),
+            font: self.font.or(weaker.font),
         }
     }
 }
@@ -155,6 +162,7 @@ impl StyleSheet {
     pub fn look(&self, element: ElementRef) -> Look {
         let tag = element.value();
         let mut look = Look::of_tag(tag.name(), tag.attr("hidden").is_some());
+        look.font = tag.attr("face").map(Font::named);
         if !self.rules.is_empty() {
             let classes = tag.classes().map(|class| format!(".{class}"));
             let keys =

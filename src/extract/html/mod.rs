@@ -18,6 +18,9 @@ use scraper::{ElementRef, Node};
 
 use super::builder::Builder;
 use super::limits::{MOST_COLUMNS, ensure_shallow};
+use super::office::numbering::Numerals;
+use super::office::symbols::Font;
+use super::symbol_text;
 use super::table::WIDEST_SPAN;
 use super::table_head::Header;
 use crate::document::{BlockKind, Document};
@@ -93,7 +96,7 @@ fn add(
     let tree = tree::parse(source)?;
     let root = tree.html.root_element();
     let content = Content::new(root);
-    Walker { builder, content, starts: &tree.lines, lines, line: 1, in_content }
+    Walker { builder, content, starts: &tree.lines, lines, line: 1, in_content, font: Font::Text }
         .element(root, 0)?;
     builder.end();
     let is_title = |element: &ElementRef| {
@@ -124,6 +127,7 @@ struct Walker<'a> {
     /// The line of the markup on which the last text began.
     line: u32,
     in_content: bool,
+    font: Font,
 }
 
 impl Walker<'_> {
@@ -162,10 +166,13 @@ impl Walker<'_> {
             ("a", _) => self.builder.open_link(element.attr("href").unwrap_or_default()),
             _ => {}
         }
-        let was_in_content = self.in_content;
+        let outer = (self.in_content, self.font);
+        // An unclosed font of signs is not meant for the paragraphs that follow.
+        self.font =
+            look.font.unwrap_or(if INLINE.contains(&name) { self.font } else { Font::Text });
         self.in_content |= matches!(name, "main" | "article" | "section");
         self.children(element, depth)?;
-        self.in_content = was_in_content;
+        (self.in_content, self.font) = outer;
         match name {
             "ul" | "ol" => self.builder.close_list(),
             "a" => self.builder.close_link(),
@@ -197,6 +204,8 @@ impl Walker<'_> {
                 self.element(child, depth + 1)?;
             } else if let Node::Text(text) = child.value() {
                 self.line = self.starts.get(&child.id()).copied().unwrap_or(self.line);
+                let (text, unknown) = symbol_text::shown(text, self.font);
+                self.builder.omit_many(symbol_text::UNKNOWN, unknown);
                 for (part, line) in text.split_inclusive('\n').zip(self.line..) {
                     self.builder.text(part, self.lines.map(|lines| lines(line)));
                 }
@@ -209,7 +218,16 @@ impl Walker<'_> {
         if let Some(value) = number(item, "value") {
             self.builder.renumber(value);
         }
-        self.builder.item();
+        let list = item.parent().and_then(ElementRef::wrap);
+        match list.and_then(|list| list.attr("type")) {
+            Some(kind @ ("a" | "A")) => {
+                self.builder.lettered_item(Numerals::Letters { upper: kind == "A", doubled: false })
+            }
+            Some(kind @ ("i" | "I")) => {
+                self.builder.lettered_item(Numerals::Roman { upper: kind == "I" })
+            }
+            _ => self.builder.item(),
+        }
         // Confluence draws a task's box by its class.
         let is_task = item.attr("data-inline-task-id").is_some();
         if is_task && !item.value().classes().any(|class| class == "checked") {

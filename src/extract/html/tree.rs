@@ -17,6 +17,7 @@ use regex::Regex;
 use scraper::{Html, HtmlTreeSink};
 
 use crate::extract::limits::{DEEPEST_NESTING, MOST_ATTRIBUTES, MOST_NODES, ensure_at_most};
+use crate::extract::office::symbols::Font;
 
 /// Tags that the parser opens again in each paragraph until they are closed.
 const FORMATTING: [&str; 13] =
@@ -24,8 +25,8 @@ const FORMATTING: [&str; 13] =
 /// With the above, tags that can be closed early with little change to what the page says.
 const WRAPPERS: [&str; 5] = ["div", "span", "center", "blockquote", "p"];
 const TABLE_PARTS: [&str; 6] = ["td", "th", "tr", "tbody", "thead", "tfoot"];
-/// Only these are kept of a formatting tag's attributes. The parser reopens at most three tags
-/// that are alike, so without faces and colours it reopens few.
+/// Only these, and a font of signs, are kept of a formatting tag's attributes. The parser reopens
+/// at most three tags that are alike, so without sizes and colours it reopens few.
 const KEPT: [&str; 9] =
     ["class", "style", "id", "href", "hidden", "role", "title", "aria-hidden", "aria-label"];
 /// In bytes, of `class` and `style`, which are read again for each copy of a tag.
@@ -123,7 +124,10 @@ impl Bounded {
 
     fn open(&self, mut tag: Tag, line: u64) -> TokenSinkResult<NodeId> {
         if FORMATTING.contains(&&*tag.name) {
-            tag.attrs.retain(|attribute| KEPT.contains(&&*attribute.name.local));
+            tag.attrs.retain(|attribute| match &*attribute.name.local {
+                "face" => Font::named(&attribute.value) != Font::Text,
+                name => KEPT.contains(&name),
+            });
         }
         for attribute in &mut tag.attrs {
             if matches!(&*attribute.name.local, "class" | "style")

@@ -13,6 +13,7 @@ use super::Sheet;
 use super::cells::Font;
 use super::number_format::Style;
 use crate::extract::archive::{DAMAGED, ENCRYPTED};
+use crate::extract::office::symbols;
 
 const FORMULA: u16 = 0x06;
 const EOF: u16 = 0x0A;
@@ -69,9 +70,14 @@ impl Book {
                 FONT => fonts.push(Font {
                     is_struck: word(data, 2) & 0x08 != 0,
                     is_bold: word(data, 6) >= BOLD_WEIGHT,
+                    signs: symbols::Font::named(&string(data, 15, is_biff8).unwrap_or_default()),
                 }),
                 FORMAT => {
-                    codes.extend(format_code(data, is_biff8).map(|code| (word(data, 0), code)))
+                    // The length before the code took one byte, and now takes two.
+                    codes.extend(
+                        string(data, 3 + usize::from(is_biff8), is_biff8)
+                            .map(|code| (word(data, 0), code)),
+                    )
                 }
                 _ => {}
             }
@@ -149,15 +155,12 @@ fn word(data: &[u8], at: usize) -> u16 {
     data.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u16::from_le_bytes(bytes))
 }
 
-fn format_code(data: &[u8], is_biff8: bool) -> Option<String> {
-    Some(match data {
-        [_, _, _, text @ ..] if !is_biff8 => {
-            WINDOWS_1252.decode_without_bom_handling(text).0.into()
-        }
-        [_, _, _, _, flags, text @ ..] if flags & 1 != 0 => {
-            UTF_16LE.decode_without_bom_handling(text).0.into()
-        }
-        [_, _, _, _, _, text @ ..] => encoding_rs::mem::decode_latin1(text).into(),
-        _ => return None,
+/// The string that fills the record from this byte on.
+fn string(data: &[u8], at: usize, is_biff8: bool) -> Option<String> {
+    Some(match data.get(at..)? {
+        text if !is_biff8 => WINDOWS_1252.decode_without_bom_handling(text).0.into(),
+        [flags, text @ ..] if flags & 1 != 0 => UTF_16LE.decode_without_bom_handling(text).0.into(),
+        [_, text @ ..] => encoding_rs::mem::decode_latin1(text).into(),
+        [] => return None,
     })
 }

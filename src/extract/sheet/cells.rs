@@ -7,12 +7,15 @@ use crate::document::{BlockKind, Omitted};
 use crate::extract::builder::{Builder, cleaned};
 use crate::extract::grid::Grid;
 use crate::extract::limits::{EXCESS, LARGEST_EXTRACTION, MOST_CELLS, MOST_COLUMNS};
+use crate::extract::office::symbols;
+use crate::extract::symbol_text;
 use crate::extract::table::SHEET_LEVEL;
 
 #[derive(Clone, Copy, Default)]
 pub struct Font {
     pub is_bold: bool,
     pub is_struck: bool,
+    pub signs: symbols::Font,
 }
 
 /// Rows and columns count from 0.
@@ -61,7 +64,9 @@ impl Sheet {
         if self.is_too_large {
             return;
         }
-        let text = cleaned(text);
+        let (text, unknown) = symbol_text::shown(text, font.signs);
+        (0..unknown).for_each(|_| self.omit(symbol_text::UNKNOWN));
+        let text = cleaned(&text);
         if text.is_empty() {
             return;
         }

@@ -12,6 +12,7 @@ use super::xml::{Attributes, Parts, Step};
 use crate::extract::archive::{DAMAGED, ENCRYPTED};
 use crate::extract::builder::{Builder, before_superscript, cleaned};
 use crate::extract::limits::DEEPEST_NESTING;
+use crate::extract::office::symbols;
 
 pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
     let mut parts = Parts::open(bytes)?;
@@ -172,6 +173,9 @@ impl Reader {
         }
         if let Some(line) = properties.get("text-line-through-style") {
             style.font.is_struck = line != "none";
+        }
+        if let Some(name) = properties.get("font-name").or(properties.get("font-family")) {
+            style.font.signs = symbols::Font::named(&name);
         }
         if let Some(position) = properties.get("text-position") {
             style.is_raised = !position.starts_with(['-', '0']) && !position.starts_with("sub");

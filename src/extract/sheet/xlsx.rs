@@ -12,6 +12,7 @@ use super::number_format::Style;
 use super::xlsx_layout::{Amended, Layout};
 use crate::extract::archive::DAMAGED;
 use crate::extract::builder::Builder;
+use crate::extract::office::symbols;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
@@ -69,6 +70,7 @@ fn style(stated: &calamine::Style, is_1904: bool) -> Style {
     let font = stated.font.as_ref().map_or_else(Font::default, |font| Font {
         is_bold: font.is_bold(),
         is_struck: font.has_strikethrough(),
+        signs: symbols::Font::named(font.name.as_deref().unwrap_or_default()),
     });
     let format = stated.number_format.as_ref();
     let id = format.and_then(|format| format.format_id).unwrap_or(0);

@@ -119,7 +119,7 @@ fn a_workbook_reads_as_it_is_shown_in_each_format_that_libreoffice_saves() {
         "Extra: Sauna | Code: 00417 | From: 1 Mar 2030 | Share: 33.3%",
         "Extra: Boat | From: 1 May 2030 | Share: 50.0%",
         "# Staff",
-        "Name: Ann | Site: Elm",
+        "Name: Ann | Site: Elm | Keys: ✓",
         "Name: Bob | Site: Oak",
     ];
     let left_out =

@@ -91,6 +91,13 @@ fn a_fraction_or_an_items_own_number_is_as_shown() {
 }
 
 #[test]
+fn a_lettered_item_and_a_tick_in_a_font_of_signs_are_as_shown() {
+    let page = "<ol type=a start=2><li><p><a href=x>Ask</a><li>Wait</ol><ol type=I start=4><li>Go</ol><p>Gym <span style='font-family:\"Wingdings\"'>ü</span> für <font face=Symbol>£</font> 5";
+    assert_eq!(outline(Html, page), ["- b. Ask", "- c. Wait", "- IV. Go", "Gym ✓ für ≤ 5"]);
+    assert_eq!(document(Html, page).blocks[0].links[0].1.text, "Ask");
+}
+
+#[test]
 fn an_old_page_with_hundreds_of_unclosed_tags_is_read_whole() {
     for unclosed in [
         "<font size=2><p>",
