@@ -121,7 +121,7 @@ impl Writer {
             return None;
         }
         if self.heading_sizes.contains(&size) {
-            return Some(1 + self.heading_sizes.range(size + 1..).count().min(4) as u8);
+            return Some(self.heading_sizes.range(size..).take(5).count() as u8);
         }
         let is_coloured =
             |line: &Line| line.colour.is_some_and(|own| self.heading_colours.contains(&own));
