@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::glyphs::{Drawing, Placed};
 use super::rules::Rules;
-use super::{Line, UNKNOWN, accents, direction};
+use super::{Line, UNKNOWN, accents, direction, flattened};
 use crate::document::Link;
 use crate::extract::builder::before_superscript;
 use crate::extract::plain::list_item;
@@ -51,6 +51,7 @@ pub fn of(mut drawing: Drawing, links: &[(Rect, String)]) -> Vec<Line> {
     if direction::order_as_read(&mut lines) {
         drawing.dots.iter_mut().for_each(|dot| dot.x = -dot.x);
     }
+    flattened::join_values(&mut lines);
     lines.iter_mut().for_each(|line| unify_bullet(line, &drawing.dots));
     lines
 }

@@ -7,6 +7,7 @@ mod accents;
 mod catalog;
 mod cells;
 mod direction;
+mod flattened;
 mod fonts;
 mod forms;
 mod furniture;

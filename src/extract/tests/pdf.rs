@@ -87,6 +87,18 @@ fn a_forms_values_stand_beside_their_labels() {
 }
 
 #[test]
+fn a_flattened_forms_values_return_to_their_labels() {
+    let content = [
+        text("/F", 50, 100, "Rent:"),
+        text("/F", 50, 130, "Notice ____________"),
+        text("/F", 50, 160, "Sign below."),
+        text("/F", 200, 101, "1,340"),
+        text("/F", 90, 129, "Six weeks"),
+    ];
+    assert_eq!(page(&content.concat()), ["Rent: 1,340", "Notice Six weeks", "Sign below."]);
+}
+
+#[test]
 fn an_accent_joins_the_letter_that_it_is_drawn_over_and_no_other() {
     // In Helvetica an accent is 333 units wide, e is 556 and c is 500.
     let content = "BT /F 10 Tf 50 700 Td [(pr) -111 (\\264) 444 (e fac) 416 (\\270) -83 (ade, it\\264s 2^n)] TJ ET";
