@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use textwrap::core::display_width;
 
 use super::args::{AnswerArgs, CollectionArgs, Pipeline};
 use super::terminal::{self, safe, wrapping};
-use super::{Outcome, compare_html, meter};
+use super::{Outcome, compare_html, conclusion, meter, report};
 use crate::answer::Origin;
 use crate::collection::tidy;
 use crate::document::markdown_text;
@@ -75,12 +75,7 @@ impl Compare {
             Format::Html => compare_html::page(&comparison)?,
         };
         match &self.output {
-            Some(path) => {
-                std::fs::write(path, text).with_context(|| {
-                    format!("cannot write {}; give --output another place", path.display())
-                })?;
-                terminal::note(&format!("Wrote {}.", path.display()));
-            }
+            Some(path) => report::write(path, &text, "--output", &self.collection.options().docs)?,
             None => terminal::write(&text)?,
         }
         Ok(Outcome::Done)
@@ -106,10 +101,10 @@ impl Compare {
     }
 }
 
-pub fn caption(comparison: &Comparison) -> String {
+fn caption(comparison: &Comparison) -> String {
     let documents = if comparison.sample { "the sample handbook" } else { "your documents" };
     format!(
-        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\".",
+        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\". Checked is askbook's own way: it answers only from a sentence that it is confident of. A cosine says how near in meaning a sentence is to the question, at most 1.",
         comparison.model.as_deref().unwrap_or("no model")
     )
 }
@@ -121,7 +116,7 @@ fn cell_text(cell: &Cell) -> String {
 }
 
 /// What each pipeline went by, with its scores.
-pub fn evidence(row: &Row) -> Vec<String> {
+fn evidence(row: &Row) -> Vec<String> {
     let given = row.retrieved.iter().map(|hit| ("RAG was given", "cosine", hit));
     let cited = row.checked.answer.citations.iter().map(|hit| ("Checked cites", "confidence", hit));
     given
@@ -181,6 +176,7 @@ fn table(comparison: &Comparison, width: usize) -> String {
     }
     if !comparison.totals.is_empty() {
         text += &format!("\nTotals\n{}", grid(comparison.totals.iter().map(totals_text).collect()));
+        text += &fill(&conclusion::of_comparison(comparison).join(" "), "");
     }
     text
 }
@@ -211,6 +207,7 @@ fn markdown(comparison: &Comparison) -> String {
                 .chain([String::new()])
                 .collect(),
         );
+        text += &format!("\n{}\n", escaped(&conclusion::of_comparison(comparison).join(" ")));
     }
     text
 }

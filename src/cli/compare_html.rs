@@ -2,25 +2,27 @@
 
 use anyhow::Result;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
+use minijinja::{Value, context};
 
-use super::compare::{caption, evidence};
-use super::terminal::safe;
+use super::{conclusion, report};
+use crate::answer::Answer;
+use crate::document::Hit;
 use crate::eval::compare::{COLUMNS, Comparison};
 
 pub fn page(comparison: &Comparison) -> Result<String> {
-    let evidence: Vec<Vec<String>> = comparison.rows.iter().map(evidence).collect();
+    let sources = |hits: &[Hit]| {
+        let source = |hit: &Hit| context! { place => hit.place(), score => hit.score, text => hit.text.clone() };
+        Value::from_iter(hits.iter().map(source))
+    };
+    let evidence = comparison.rows.iter().map(|row| {
+        context! { given => sources(&row.retrieved), cited => sources(&row.checked.answer.citations) }
+    });
     let values = context! {
         comparison => Serde(comparison),
-        caption => caption(comparison),
+        conclusion => Serde(conclusion::of_comparison(comparison)),
         columns => Serde(COLUMNS),
-        evidence => Serde(evidence),
+        refusal => Answer::REFUSAL,
+        evidence => Value::from_iter(evidence),
     };
-    // The name's extension switches on HTML escaping.
-    let page = Environment::new().render_named_str(
-        "compare.html",
-        include_str!("compare.html"),
-        values,
-    )?;
-    Ok(safe(&page) + "\n")
+    report::page(include_str!("compare.html"), values)
 }

@@ -1,18 +1,19 @@
 //! `askbook eval`: runs a question set and reports on it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::{AnswerArgs, CollectionArgs};
+use super::conclusion::{percent, suggestion};
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
-use super::{Outcome, meter};
-use crate::answer::Settings;
+use super::{Outcome, eval_html, meter, report};
 use crate::collection::Collection;
 use crate::eval::against::{Change, Saved};
-use crate::eval::calibrate::{Calibration, calibrate};
+use crate::eval::calibrate::{Calibration, Run};
 use crate::eval::retrieval::run_retrieval;
 use crate::eval::{self, Question, Ranking, Report, Verdict, questions};
+use crate::extract::extension;
 use crate::model::Needs;
 
 #[derive(clap::Args)]
@@ -37,6 +38,9 @@ pub struct Eval {
     /// Show the right and wrong shares at each threshold, and suggest a --min-score
     #[arg(long)]
     calibrate: bool,
+    /// Also write a report as one web page, with a plot of right and wrong by threshold
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["retrieval_only", "qrels"])]
+    html: Option<PathBuf>,
     /// Write what the gate saw of each question, for refitting its weights
     #[arg(long, value_name = "FILE", hide = true)]
     signals: Option<PathBuf>,
@@ -71,6 +75,9 @@ impl Eval {
         for question in &questions {
             ensure!(question.answers.is_some(), eval::no_answers(question));
         }
+        if let Some(path) = &self.html {
+            check_report_place(path)?;
+        }
         let saved = self.against.as_deref().map(Saved::read).transpose()?;
         let mut settings = self.answering.chosen()?;
         settings.keep_signals = self.signals.is_some();
@@ -83,9 +90,8 @@ impl Eval {
         let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
         if self.calibrate {
-            let ungated = Settings { min_score: Some(f32::MIN), ..settings };
-            let ungated = eval::run(&mut collection, &questions, &ungated, meter::questions)?;
-            report.calibration = Some(calibrate(&questions, &ungated.results));
+            let run = Run { questions: &questions, results: &report.results, settings: &settings };
+            report.calibration = Some(run.calibrate(&mut collection, meter::questions)?);
         }
         if let Some(path) = &self.signals {
             let lines = questions
@@ -95,12 +101,25 @@ impl Eval {
             std::fs::write(path, lines.collect::<String>())
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        if self.json {
-            terminal::json(&report)?;
-        } else {
-            terminal::line(&describe(&questions, &report).join("\n"))?;
+        // Neither a closed pipe nor a full disk may cost the other form of the results.
+        let printed = self.print(&questions, &report);
+        if let Some(path) = &self.html {
+            let run = Run { questions: &questions, results: &report.results, settings: &settings };
+            let page = eval_html::page(&report, run, self.file.as_deref())?;
+            report::write(path, &page, "--html", &self.collection.options().docs)?;
         }
+        printed?;
         Ok(self.judge(&report))
+    }
+
+    fn print(&self, questions: &[Question], report: &Report) -> Result<()> {
+        if !self.json {
+            return terminal::line(&describe(questions, report).join("\n"));
+        }
+        if let Some(calibration) = report.calibration.as_ref().filter(|it| it.too_few_questions) {
+            terminal::note(&suggestion(calibration));
+        }
+        terminal::json(report)
     }
 
     /// The collection, with a note if the questions name sources that it lacks.
@@ -154,16 +173,28 @@ impl Eval {
     }
 }
 
+/// Before the run, which may be long. `eval --html questions.csv` must not replace the questions.
+fn check_report_place(path: &Path) -> Result<()> {
+    let is_page = matches!(extension(path).as_str(), "html" | "htm");
+    ensure!(
+        !path.is_dir() && (is_page || !path.is_file()),
+        "{} exists and is not a web page. Give --html a file for the report, such as report.html",
+        path.display()
+    );
+    ensure!(
+        std::path::absolute(path)?.parent().is_some_and(Path::is_dir),
+        "cannot write {}, as its folder does not exist. Give --html another place",
+        path.display()
+    );
+    Ok(())
+}
+
 pub fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Correct | Verdict::Declined => Style::Green,
         Verdict::Missed => Style::Yellow,
         Verdict::Wrong => Style::Red,
     }
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 fn describe(questions: &[Question], report: &Report) -> Vec<String> {
@@ -263,9 +294,6 @@ fn trade_off(calibration: &Calibration) -> Vec<String> {
     lines.extend(rows.map(|row| {
         format!("{:>9.2}  {:>5}  {:>5}", row.min_score, percent(row.right), percent(row.wrong))
     }));
-    lines.push(format!(
-        "Suggested, for the most right less wrong: --min-score {}",
-        calibration.suggested_min_score
-    ));
+    lines.push(wrapped(&suggestion(calibration), ""));
     lines
 }

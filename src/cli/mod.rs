@@ -6,11 +6,16 @@ mod bench;
 mod clean;
 mod compare;
 mod compare_html;
+mod conclusion;
+mod config;
 mod download;
 mod eval;
+mod eval_html;
 mod extract;
 mod index;
 mod meter;
+mod plot;
+mod report;
 mod search;
 mod serve;
 mod show;
@@ -26,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::extract::isolate;
 use crate::model::threads;
+use config::{Config, ConfigArgs};
 
 #[derive(Parser)]
 #[command(
@@ -40,6 +46,8 @@ struct Arguments {
     /// Processor threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = args::within(1..=256), help_heading = "Models")]
     threads: Option<usize>,
+    #[command(flatten)]
+    config: ConfigArgs,
 }
 
 #[derive(Subcommand)]
@@ -84,7 +92,16 @@ enum Outcome {
 /// The whole of the `askbook` binary. It sets environment variables, so it must be called before
 /// any thread is started.
 pub fn run_command_line() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let typed = Vec::from_iter(std::env::args_os());
+    let config = match Config::load(Arguments::command(), &typed) {
+        Ok(config) => config,
+        Err(error) => {
+            terminal::error(&error);
+            return ExitCode::from(2);
+        }
+    };
+    let line = config.as_ref().map(|config| config.added_to(&typed)).unwrap_or(typed);
+    let arguments = match Arguments::try_parse_from(line) {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && error.to_string().contains("://") => {
             terminal::note(terminal::without_passwords(&error.to_string()).trim_end());
@@ -98,7 +115,7 @@ pub fn run_command_line() -> ExitCode {
         }
     };
     threads::configure(arguments.threads);
-    let outcome = dispatch(arguments.command);
+    let outcome = dispatch(arguments.command, config.as_ref());
     meter::clear();
     match outcome {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
@@ -109,6 +126,7 @@ pub fn run_command_line() -> ExitCode {
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::error(&error);
+            config.inspect(Config::note_keys);
             ExitCode::from(2)
         }
     }
@@ -130,14 +148,14 @@ fn remedy(error: &clap::Error) -> Option<&'static str> {
     }
 }
 
-fn dispatch(command: Command) -> Result<Outcome> {
+fn dispatch(command: Command, config: Option<&Config>) -> Result<Outcome> {
     match command {
         Command::Ask(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Search(command) => command.run(),
         Command::Index(command) => command.run(),
-        Command::Status(command) => command.run(),
+        Command::Status(command) => command.run(config),
         Command::Download(command) => command.run(),
         Command::Clean(command) => command.run(),
         Command::Extract(command) => command.run(),

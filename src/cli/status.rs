@@ -5,6 +5,7 @@ use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::args::CollectionArgs;
+use super::config::Config;
 use super::terminal::{self, counted};
 use super::{Outcome, clean, index};
 use crate::collection::{Cache, Place, size};
@@ -26,7 +27,8 @@ pub struct Status {
 }
 
 impl Status {
-    pub fn run(&self) -> Result<Outcome> {
+    pub fn run(&self, config: Option<&Config>) -> Result<Outcome> {
+        let config = config.map(|config| config.path.display().to_string());
         let options = self.collection.options();
         ensure!(!options.rebuild, "status changes nothing. Use `askbook index --rebuild`");
         let place = Place::new(&options)?;
@@ -74,6 +76,7 @@ impl Status {
                 "format": format, "documents": report.documents, "passages": report.passages, "stale": stale,
                 "problems": report.problems, "omitted": report.omitted, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
                 "cache": { "folder": cache.folder.display().to_string(), "index_bytes": indexes, "weight_bytes": weights, "indexes": cached },
+                "config": config,
                 "downloads": { "folder": hub.folder.display().to_string(), "bytes": size(&hub.folder) },
             }))?;
             return Ok(Outcome::Done);
@@ -93,6 +96,7 @@ impl Status {
             ),
         };
         let mut rows = vec![
+            ("settings", config.unwrap_or_else(|| "no file in use".to_owned())),
             (
                 "documents",
                 if options.is_sample() {

@@ -20,6 +20,7 @@ pub struct Saved {
 struct SavedResult {
     question: String,
     verdict: Verdict,
+    answer: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -28,6 +29,8 @@ pub struct Change {
     pub question: String,
     pub before: Verdict,
     pub now: Verdict,
+    pub answer_before: Option<String>,
+    pub answer_now: String,
     /// It was right and no longer is, or it is newly wrong.
     pub regression: bool,
 }
@@ -54,8 +57,8 @@ impl Saved {
 
     /// Questions are matched by their text, since ids that aren't given shift with every insertion.
     pub fn changes(&self, results: &[Graded]) -> Result<Vec<Change>> {
-        let earlier: HashMap<&str, Verdict> =
-            self.results.iter().map(|result| (result.question.as_str(), result.verdict)).collect();
+        let earlier: HashMap<&str, &SavedResult> =
+            self.results.iter().map(|result| (result.question.as_str(), result)).collect();
         let both = results
             .iter()
             .filter_map(|result| Some((result, *earlier.get(result.answer.question.as_str())?)));
@@ -63,17 +66,18 @@ impl Saved {
             both.clone().next().is_some(),
             "the saved run shares no question with this one. Give --against a run of the same set"
         );
-        let changes =
-            both.filter(|(result, before)| result.verdict != *before).map(|(result, before)| {
-                Change {
-                    id: result.id.clone(),
-                    question: result.answer.question.clone(),
-                    before,
-                    now: result.verdict,
-                    regression: result.verdict == Verdict::Wrong
-                        || before.is_right() && !result.verdict.is_right(),
-                }
-            });
+        let changes = both.filter(|(result, before)| result.verdict != before.verdict).map(
+            |(result, before)| Change {
+                id: result.id.clone(),
+                question: result.answer.question.clone(),
+                before: before.verdict,
+                now: result.verdict,
+                answer_before: before.answer.clone(),
+                answer_now: result.answer.answer.clone(),
+                regression: result.verdict == Verdict::Wrong
+                    || before.verdict.is_right() && !result.verdict.is_right(),
+            },
+        );
         Ok(changes.collect())
     }
 }

@@ -5,6 +5,7 @@
 mod answers;
 mod chat;
 mod commands;
+mod config;
 #[cfg(unix)]
 mod connections;
 mod documents;
@@ -22,6 +23,7 @@ mod postgres_waits;
 mod printable;
 mod recall;
 mod recovery;
+mod reports;
 mod scratch;
 mod serve;
 mod server;
