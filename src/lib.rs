@@ -16,6 +16,7 @@ mod eval;
 mod extract;
 mod hub;
 mod ingest;
+mod keeper;
 mod model;
 mod printable;
 mod progress;

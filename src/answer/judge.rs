@@ -109,6 +109,14 @@ pub fn answers_prompt(text: &str, question: &str) -> String {
     format!("{text}\n\nDoes the text above answer the question \"{}\"? yes or no", end_of(question))
 }
 
+pub fn same_question_prompt(pinned: &str, asked: &str) -> String {
+    format!(
+        "{}\n{}\nAre these two questions asking the same thing? yes or no",
+        end_of(pinned),
+        end_of(asked)
+    )
+}
+
 pub fn polarity_prompt(evidence: &str, question: &str) -> String {
     format!("{evidence}\n\nAnswer yes or no: {}", end_of(question))
 }

@@ -46,6 +46,8 @@ pub struct Answer {
     pub notes: Vec<String>,
     /// It is from the built-in sample handbook, and not from the user's own documents.
     pub sample: bool,
+    /// It is the keeper's own answer, from the pinned file.
+    pub pinned: bool,
     #[serde(skip)]
     pub(crate) trace: Trace,
 }
@@ -118,6 +120,7 @@ impl Answer {
             nearest: Vec::new(),
             notes: Vec::new(),
             sample: false,
+            pinned: false,
             trace: Trace::default(),
         }
     }
@@ -171,6 +174,10 @@ impl Answer {
             }
             if other.origin == Some(Origin::Generated) {
                 whole.origin = other.origin;
+            }
+            if whole.pinned != other.pinned {
+                whole.pinned = false;
+                whole.notes.push("A part of this is from the handbook's keeper.".to_owned());
             }
             whole.model = whole.model.or(other.model);
             whole.confidence = whole.confidence.zip(other.confidence).map(|(a, b)| a.min(b));

@@ -18,8 +18,9 @@ use super::tier::own_tier;
 use super::understand::{Understood, understand};
 use super::weights::Weights;
 use super::word::{self, Wording, YesOrNo};
-use super::{baseline, overview};
+use super::{baseline, overview, pinned};
 use crate::english::asked::Asked;
+use crate::keeper::{Pin, PinFile};
 use crate::model::{Judge, Models, Unavailable};
 use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
@@ -27,6 +28,7 @@ use crate::store::Snapshot;
 const NO_JUDGE: &str = "No judge read this, so it is more likely to be wrong";
 const NO_GENERATOR: &str = "This is quoted, as the generator could not be had";
 const OTHER_ENCODERS: &str = "With another embedder or reranker than the default, a simpler gate picks the sentences, and is wrong more often.";
+const OUTDATED_PIN: &str = "The keeper's own answer to this is not used, because the sentence that it rests on has changed.";
 const DEPENDS: &str = "It depends on a condition in this text, so no yes or no is given.";
 
 pub struct Answerer<'a> {
@@ -35,6 +37,7 @@ pub struct Answerer<'a> {
     pub retrieval: Retrieval,
     pub models: &'a Models,
     pub settings: &'a Settings,
+    pub pinned: Option<&'a PinFile>,
 }
 
 impl Answerer<'_> {
@@ -42,10 +45,23 @@ impl Answerer<'_> {
         if !self.settings.verify {
             return self.basic(typed, history, listener);
         }
+        // A pinned question may look like small talk, or like two questions.
+        if let Some(file) = self.pinned
+            && let Some(pin) = pinned::by_words(&file.pins, typed)
+            && !pinned::is_outdated(pin, self.snapshot)?
+        {
+            return Ok(pinned::answer(pin, file, typed));
+        }
+
         // Understand
         match understand(typed, history, &self.retriever.language, self.models)? {
             Understood::SmallTalk(reply) => Ok(Answer::small_talk(typed, reply)),
             Understood::Overview(request) => {
+                if let Some((pin, file)) = self.find_pin(&request)?
+                    && !pinned::is_outdated(pin, self.snapshot)?
+                {
+                    return Ok(pinned::answer(pin, file, typed));
+                }
                 let results = self.retrieve(&request)?;
                 let mut answer = Answer::declined(typed, Refusal::Overview.reason());
                 answer.nearest =
@@ -77,7 +93,35 @@ impl Answerer<'_> {
         Ok(likeliest)
     }
 
+    /// The keeper's answer if there is one, and otherwise the documents'.
     fn answer_one(&self, reading: &Reading, listener: Listener) -> Result<Answer> {
+        let pin = self.find_pin(&reading.question)?;
+        if let Some((pin, file)) = pin
+            && !pinned::is_outdated(pin, self.snapshot)?
+        {
+            let mut answer = pinned::answer(pin, file, &reading.question);
+            answer.note_reading(reading);
+            return Ok(answer);
+        }
+        let mut answer = self.answer_from_documents(reading, listener)?;
+        answer.notes.extend(pin.map(|_| OUTDATED_PIN.to_owned()));
+        Ok(answer)
+    }
+
+    /// Rewordings need the judge, which reads only English.
+    fn find_pin(&self, question: &str) -> Result<Option<(&Pin, &PinFile)>> {
+        let Some(file) = self.pinned.filter(|file| !file.pins.is_empty()) else { return Ok(None) };
+        let mut pin = pinned::by_words(&file.pins, question);
+        if pin.is_none()
+            && self.retriever.language.is_english()
+            && let Some(judge) = or_note(self.models.judge(), NO_JUDGE, &mut Vec::new())?.flatten()
+        {
+            pin = pinned::by_meaning(&file.pins, question, self.models, judge)?;
+        }
+        Ok(pin.map(|pin| (pin, file)))
+    }
+
+    fn answer_from_documents(&self, reading: &Reading, listener: Listener) -> Result<Answer> {
         let Self { snapshot, models, settings, .. } = *self;
 
         // Retrieve

@@ -16,13 +16,9 @@ use anyhow::{Result, ensure};
 use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerprint};
 use anchors::anchors;
 pub use outline::points_ahead;
-use outline::{LONGEST_HEADING, Sized, is_seam};
+use outline::{Sized, is_seam};
 pub use split::sentences;
 pub use unspaced::divided_words;
-
-/// A document's keywords and a record's id are stored with each of its passages, so they are cut
-/// to this many bytes.
-const LONGEST_LABEL: usize = 1000;
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
@@ -59,16 +55,15 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
             let first_number = last.map_or(0, |sentence| sentence.number + 1);
             let budget = |heading: &str| self.budget(heading, "");
             let title = title(path, document);
-            let title = cut(&title, LONGEST_HEADING);
-            let record = document.record.as_deref().map(|id| cut(id, LONGEST_LABEL));
+            let record = document.record.as_deref();
             for section in
-                outline::sections(title, &document.blocks, first_number, &budget, &self.size)?
+                outline::sections(&title, &document.blocks, first_number, &budget, &self.size)?
             {
                 passages.extend(self.group(&section).into_iter().map(|(range, lead)| Passage {
                     id: String::new(),
                     document: record.unwrap_or(path).to_owned(),
                     path: path.to_owned(),
-                    keywords: cut(&document.keywords, LONGEST_LABEL).to_owned(),
+                    keywords: document.keywords.clone(),
                     lead,
                     sentences: section[range].iter().map(|sized| sized.0.clone()).collect(),
                 }));
@@ -140,10 +135,6 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
         }
         groups
     }
-}
-
-fn cut(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
 }
 
 /// The stated title, or the file's name where no opening heading serves as one.

@@ -5,8 +5,6 @@ use anyhow::{Result, ensure};
 use super::split;
 use crate::document::{Block, BlockKind, Sentence};
 
-/// In bytes. A heading is stored with every sentence under it, so a longer one is read as prose.
-pub const LONGEST_HEADING: usize = 500;
 /// In one document. Each takes several hundred bytes of memory while the document is indexed.
 const MOST_SENTENCES: u32 = 500_000;
 
@@ -27,7 +25,7 @@ pub fn sections(
     let limit = first_number.saturating_add(MOST_SENTENCES);
     for (at, block) in blocks.iter().enumerate() {
         match block.kind {
-            BlockKind::Heading(level) if block.text.len() <= LONGEST_HEADING => {
+            BlockKind::Heading(level) => {
                 let next_number = section.next_number;
                 sections.push(section.sentences);
                 headings.retain(|outer| outer.0 < level);

@@ -184,20 +184,9 @@ fn a_sentence_added_inside_one_endless_paragraph_moves_only_its_neighbours() {
 }
 
 #[test]
-fn what_is_stored_with_every_sentence_is_bounded_and_a_long_heading_loses_no_text() {
-    let long = "Desk faces the window. ".repeat(1000);
-    let block =
-        |kind, text: &str| crate::document::Block { kind, text: text.into(), ..Default::default() };
-    let document = Document {
-        title: Some(long.clone()),
-        keywords: long.clone(),
-        blocks: vec![block(BlockKind::Heading(2), &long), block(BlockKind::Paragraph, "Last.")],
-        ..Document::default()
-    };
+fn a_document_with_too_many_sentences_is_refused() {
+    let block = crate::document::Block { text: "Go! ".repeat(500_001), ..Default::default() };
     let chunker = Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, size };
-    let passages = chunker.passages("a.md", &[document]).unwrap();
-    assert_eq!(all_sentences(&passages).len(), 1001);
-    assert!(
-        passages.iter().all(|passage| passage.heading().len() + passage.keywords.len() <= 1500)
-    );
+    let passages = chunker.passages("a.md", &[Document { blocks: vec![block], ..Default::default() }]);
+    assert!(passages.unwrap_err().to_string().contains("over 500000 sentences"));
 }

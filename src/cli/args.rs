@@ -34,6 +34,9 @@ pub struct CollectionArgs {
     /// The index: a file or a postgres:// URL; without --docs it is only read [default: in the cache folder]
     #[arg(long, value_name = "PLACE", help_heading = "Documents")]
     index: Option<PathBuf>,
+    /// Your own answers, which outrank the documents: CSV or JSON Lines with question and answer
+    #[arg(long, value_name = "FILE", help_heading = "Documents")]
+    pub pinned: Option<PathBuf>,
     /// Empty the index and read every document again
     #[arg(long, help_heading = "Documents")]
     rebuild: bool,
@@ -142,6 +145,7 @@ impl CollectionArgs {
             exclude: self.exclude.clone(),
             index: self.index.clone().map(IndexOption),
             cache: None,
+            pinned: self.pinned.clone(),
             models: self.models.choice(),
             needs: Needs::default(),
             judge_advice: JUDGE_ADVICE,
@@ -172,6 +176,8 @@ impl CollectionArgs {
         collection.ensure_not_empty()?;
         if report.added + report.changed > 0 || !report.unseen.is_empty() {
             super::index::note_problems(&report.problems);
+        } else if !report.problems.is_empty() {
+            terminal::note("Some files could not be read. `askbook status` lists them.");
         }
         Ok(collection)
     }

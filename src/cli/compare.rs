@@ -88,7 +88,7 @@ impl Compare {
             .map(|text| Ok(Question { question: tidy(text)?, ..Question::default() }));
         let mut all = typed.collect::<Result<Vec<_>>>()?;
         match &self.questions {
-            Some(file) => all.extend(questions::read(file)?),
+            Some(file) => all.extend(questions::read(file, &meter::progress())?),
             None if !all.is_empty() => {}
             None if self.collection.options().is_sample() => {
                 all = questions::sample_for_comparing()?

@@ -63,7 +63,7 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 impl Eval {
     pub fn run(&self) -> Result<Outcome> {
         let questions = match &self.file {
-            Some(file) => questions::read(file)?,
+            Some(file) => questions::read(file, &meter::progress())?,
             None if self.collection.options().is_sample() => questions::sample()?,
             None => bail!(
                 "your own documents need their own questions: `askbook eval --docs PATH questions.csv`"

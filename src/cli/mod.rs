@@ -16,6 +16,7 @@ mod index;
 mod meter;
 mod plot;
 mod report;
+mod review;
 mod search;
 mod serve;
 mod show;
@@ -74,6 +75,8 @@ enum Command {
     Bench(bench::Bench),
     /// Serve a web page and an HTTP API
     Serve(serve::Serve),
+    /// List the questions that were declined or marked wrong, grouped by meaning
+    Review(review::Review),
     /// Serve the Model Context Protocol on standard input and output
     Mcp(serve::Mcp),
     /// Print a script that completes askbook's commands in a shell
@@ -161,6 +164,7 @@ fn dispatch(command: Command, config: Option<&Config>) -> Result<Outcome> {
         Command::Extract(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Serve(command) => command.run(),
+        Command::Review(command) => command.run(),
         Command::Mcp(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,13 +1,15 @@
 //! `askbook serve` and `askbook mcp`.
 
 use std::net::{TcpListener, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
 use super::{Outcome, meter, terminal};
 use crate::collection::Options;
+use crate::document::hex;
+use crate::keeper::PinFile;
 use crate::serve::{self, Engine, Guard, Site, Unanswered};
 
 #[derive(clap::Args)]
@@ -27,7 +29,7 @@ pub struct Serve {
     /// Whom people should ask when the answer is "I don't know"
     #[arg(long, value_name = "TEXT")]
     contact: Option<String>,
-    /// Keep declined questions, and those marked wrong, in this JSON Lines file
+    /// Keep declined questions, and those marked wrong, in this JSON Lines or CSV file for review
     #[arg(long, value_name = "FILE")]
     log_unanswered: Option<PathBuf>,
     #[command(flatten)]
@@ -52,23 +54,47 @@ impl Serve {
             format!("{} is not an address. Give --host one such as 127.0.0.1", self.host)
         })?;
         let token = std::env::var("ASKBOOK_TOKEN").ok();
-        let guard = Guard::new(address.ip(), &self.allow_host, &self.allow_origin, token)?;
-        let listener = TcpListener::bind(address).map_err(|error| {
-            anyhow::anyhow!("cannot listen on {address}: {error}. Give another --port")
-        })?;
-        let unanswered = self
-            .log_unanswered
-            .as_deref()
-            .map(|path| Unanswered::open(path, meter::progress()))
-            .transpose()?;
+        let mut guard = Guard::new(address.ip(), &self.allow_host, &self.allow_origin, token)?;
+        let given_review_token =
+            std::env::var("ASKBOOK_REVIEW_TOKEN").ok().filter(|token| !token.trim().is_empty());
+        let mut review_link = None;
+        if self.log_unanswered.is_some() {
+            let token = given_review_token.clone().map_or_else(random_token, Ok)?;
+            guard.allow_review(&token)?;
+            review_link = Some(match given_review_token {
+                Some(_) => "review (with ASKBOOK_REVIEW_TOKEN)".to_owned(),
+                None => format!("review#token={token}"),
+            });
+        }
+        let listener = TcpListener::bind(address)
+            .map_err(|error| anyhow!("cannot listen on {address}: {error}. Give another --port"))?;
+        let unanswered = self.log_unanswered.as_deref().map(|log| self.open(log)).transpose()?;
         let engine = self.engine.start()?;
-        terminal::line(&format!(
-            "askbook is at http://{}/ (Ctrl-C stops it)",
-            listener.local_addr()?
-        ))?;
+        let site = format!("http://{}/", listener.local_addr()?);
+        let mut greeting = format!("askbook is at {site} (Ctrl-C stops it)");
+        greeting
+            .extend(review_link.map(|link| format!("\nThe keeper's review is at {site}{link}")));
+        terminal::line(&greeting)?;
         serve::run(listener, Site { engine, guard, contact: self.contact.clone(), unanswered })?;
         Ok(Outcome::Done)
     }
+
+    /// The review writes pins, so it starts the pinned file if there is none.
+    fn open(&self, log: &Path) -> Result<Unanswered> {
+        let pins = self.engine.collection.pinned.clone();
+        ensure!(pins.as_deref() != Some(log), "give --pinned and --log-unanswered a file each");
+        if let Some(path) = pins.as_deref().filter(|path| !path.exists()) {
+            PinFile::create(path)?;
+            terminal::note(&format!("Made {} for pinned answers.", path.display()));
+        }
+        Unanswered::open(log, pins, meter::progress())
+    }
+}
+
+fn random_token() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("{error}. Set ASKBOOK_REVIEW_TOKEN"))?;
+    Ok(hex(&bytes))
 }
 
 impl Mcp {

@@ -23,10 +23,7 @@ pub fn notes(answer: &Answer, report: &Report) -> Vec<String> {
         notes.push("Some files are still being read, and may have more to say.".to_owned());
     }
     if answer.is_refusal() && !report.problems.is_empty() {
-        notes.push(
-            "Some files could not be read, and the answer may be in them. `askbook status` lists them."
-                .to_owned(),
-        );
+        notes.push("Some files could not be read, and the answer may be in them.".to_owned());
     }
     notes
 }

@@ -5,6 +5,7 @@ mod freshness;
 mod index;
 mod options;
 mod place;
+mod review;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -18,17 +19,21 @@ use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
 use crate::ingest::{Indexer, Report, Retries, embeds_alike};
+use crate::keeper::PinFile;
 use crate::model::{Models, Unavailable};
 use crate::progress::Progress;
-use crate::retrieve::{Retrieval, Retriever};
+use crate::retrieve::{Results, Retrieval, Retriever};
 use crate::store::Snapshot;
 pub use cache::{Cache, CachedIndex, size};
 use index::Index;
 pub use options::{IndexOption, Options};
 pub use place::Place;
+pub use review::{Agenda, Decision, Group};
 
 /// Far more than anyone types, and few enough to leave the models room for the evidence.
 const LONGEST_QUESTION: usize = 2000;
+const OLD_PINS: &str =
+    "The keeper's own answers cannot be read just now, so an earlier version of them is used.";
 
 /// Is shown the index between the rounds of a long update.
 pub(crate) type OnRound<'a> = &'a dyn Fn(&dyn Snapshot, &Report) -> Result<()>;
@@ -48,6 +53,8 @@ pub struct Collection {
     /// The generation that the report is of, when the index is only read.
     reported: String,
     pub(crate) is_sample: bool,
+    /// As the file was when it could last be read.
+    pub(crate) pinned: Option<PinFile>,
 }
 
 impl Collection {
@@ -57,6 +64,8 @@ impl Collection {
     }
 
     pub(crate) fn open_with(options: Options, progress: Progress) -> Result<Self> {
+        let pinned =
+            options.pinned.as_deref().map(|path| open_pins(path, &progress)).transpose()?;
         let mut models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
         models.expect(options.needs, options.judge_advice);
@@ -83,6 +92,7 @@ impl Collection {
             report: Arc::default(),
             reported: String::new(),
             is_sample: options.is_sample(),
+            pinned,
         })
     }
 
@@ -188,14 +198,28 @@ impl Collection {
         retrieval: Retrieval,
         limit: usize,
     ) -> Result<Vec<Hit>> {
-        let query = tidy(query)?;
+        let results = self.retrieve(&tidy(query)?, retrieval, limit)?;
+        Ok(results.hits().into_iter().take(limit).collect())
+    }
+
+    fn retrieve(&mut self, query: &str, retrieval: Retrieval, limit: usize) -> Result<Results> {
         self.reading(|this| {
             this.prepare(retrieval)?;
             let snapshot = &*this.index.snapshot()?;
             let retriever = Retriever::current(&mut this.retriever, snapshot)?;
-            let results = retriever.search(snapshot, &this.models, &query, retrieval, limit)?;
-            Ok(results.hits().into_iter().take(limit).collect())
+            retriever.search(snapshot, &this.models, query, retrieval, limit)
         })
+    }
+
+    /// On failure the pins stay as they were.
+    fn reload_pins(&mut self) -> Result<()> {
+        let Some(old) = &self.pinned else { return Ok(()) };
+        let new = PinFile::read(&old.path)?;
+        if new.problems != old.problems {
+            new.problems.iter().for_each(|problem| self.progress.note(problem));
+        }
+        self.pinned = Some(new);
+        Ok(())
     }
 
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
@@ -217,24 +241,32 @@ impl Collection {
         if let Some(retrieval) = settings.retrieval {
             self.reading(|this| this.prepare(retrieval))?;
         }
+        let reloaded = self.reload_pins();
         let (started, loading) = (Instant::now(), self.models.loading_time());
-        let mut answer =
-            if let Some(retrieval) = settings.retrieval {
-                self.reading(|this| {
-                    let snapshot = &*this.index.snapshot()?;
-                    let retriever = Retriever::current(&mut this.retriever, snapshot)?;
-                    Answerer { snapshot, retriever, retrieval, models: &this.models, settings }
-                        .answer(&tidied, &history, &mut *listener)
-                })?
-            } else {
-                answer::from_memory(&self.models, settings, &tidied, listener)?
-            };
+        let mut answer = if let Some(retrieval) = settings.retrieval {
+            self.reading(|this| {
+                let snapshot = &*this.index.snapshot()?;
+                let retriever = Retriever::current(&mut this.retriever, snapshot)?;
+                let (models, pinned) = (&this.models, this.pinned.as_ref());
+                Answerer { snapshot, retriever, retrieval, models, settings, pinned }.answer(
+                    &tidied,
+                    &history,
+                    &mut *listener,
+                )
+            })?
+        } else {
+            answer::from_memory(&self.models, settings, &tidied, listener)?
+        };
         answer.question = question.to_owned();
         answer.sample = self.is_sample && settings.retrieval.is_some();
         answer.seconds =
             started.elapsed().saturating_sub(self.models.loading_time() - loading).as_secs_f64();
         if settings.retrieval.is_some() {
             answer.notes.extend(freshness::notes(&answer, &self.report));
+        }
+        if let Err(error) = reloaded {
+            self.progress.note(format!("Using the earlier pins: {error}."));
+            answer.notes.push(OLD_PINS.to_owned());
         }
         Ok(answer)
     }
@@ -276,6 +308,17 @@ impl Collection {
         }
         Ok(())
     }
+}
+
+fn open_pins(path: &Path, progress: &Progress) -> Result<PinFile> {
+    ensure!(
+        path.exists(),
+        "there are no pinned answers at {}. Check the path, or make the file with the columns question and answer",
+        path.display()
+    );
+    let file = PinFile::read(path)?;
+    file.problems.iter().for_each(|problem| progress.note(problem));
+    Ok(file)
 }
 
 /// The question on one line, or why it is no question.

@@ -16,6 +16,7 @@ pub struct Options {
     pub(crate) exclude: Vec<String>,
     pub(crate) index: Option<IndexOption>,
     pub(crate) cache: Option<PathBuf>,
+    pub(crate) pinned: Option<PathBuf>,
     pub(crate) models: Choice,
     /// For the note on what a first run will download.
     pub(crate) needs: Needs,
@@ -59,6 +60,12 @@ impl Options {
     /// Keeps indexes and quantised weights in this folder.
     pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cache = Some(folder.into());
+        self
+    }
+
+    /// Answers that outrank the documents: a CSV or JSON Lines file with `question` and `answer`.
+    pub fn pinned(mut self, file: impl Into<PathBuf>) -> Self {
+        self.pinned = Some(file.into());
         self
     }
 

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::collection::tidy;
 use crate::extract::{decode, delimited};
+use crate::keeper::{is_unreviewed, without_text_mark};
+use crate::progress::Progress;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
@@ -36,10 +38,18 @@ pub fn sample_for_comparing() -> Result<Vec<Question>> {
     parse(include_str!("../../eval/compare.jsonl"))
 }
 
-pub fn read(path: &Path) -> Result<Vec<Question>> {
-    read_text(path)
-        .and_then(|text| parse(&text))
-        .with_context(|| format!("cannot use the question set {}", path.display()))
+/// Log entries that nobody has reviewed are left out, with a note.
+pub fn read(path: &Path, progress: &Progress) -> Result<Vec<Question>> {
+    let read = || {
+        let mut rows = rows(&read_text(path)?)?;
+        let unreviewed = rows.extract_if(.., |(_, fields)| is_unreviewed(fields)).count();
+        if unreviewed > 0 {
+            ensure!(!rows.is_empty(), "none of its questions has been reviewed. Review some first");
+            progress.note(format!("Left out, as not reviewed or dismissed: {unreviewed}."));
+        }
+        questions(&rows)
+    };
+    read().with_context(|| format!("cannot use the question set {}", path.display()))
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -49,8 +59,14 @@ fn read_text(path: &Path) -> Result<String> {
 }
 
 fn parse(text: &str) -> Result<Vec<Question>> {
-    let rows =
-        if text.trim_start().starts_with(['{', '[']) { json_rows(text)? } else { csv_rows(text)? };
+    questions(&rows(text)?)
+}
+
+fn rows(text: &str) -> Result<Vec<Row>> {
+    if text.trim_start().starts_with(['{', '[']) { json_rows(text) } else { csv_rows(text) }
+}
+
+fn questions(rows: &[Row]) -> Result<Vec<Question>> {
     ensure!(!rows.is_empty(), "it holds no questions. Add one a line");
     let mut ids = HashSet::new();
     let mut read = |at: usize, fields: &Map<String, Value>| {
@@ -116,7 +132,8 @@ fn csv_rows(text: &str) -> Result<Vec<Row>> {
                 is_blank(cells.get(names.len()..).unwrap_or_default()),
                 "line {line} has more cells than the header. Put quotes around a cell that holds the separator"
             );
-            let cells = cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::String);
+            let cells = cells.iter().map(|cell| without_text_mark(cell));
+            let cells = cells.chain(std::iter::repeat("")).map(Value::from);
             Ok((line as usize, names.iter().cloned().zip(cells).collect()))
         })
         .collect()
@@ -145,8 +162,9 @@ fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
             .transpose()
             .with_context(|| format!("\"{name}\" must be a list of phrases"))
     };
-    // BEIR calls the question "text".
-    let question = text("question")?
+    // A logged follow-up stands alone only as it was understood. BEIR calls the question "text".
+    let question = text("understood_as")?
+        .or(text("question")?)
         .or(text("text")?)
         .context("it has no \"question\". Add one, or remove the line")?;
     let (answers, all_of) = (list("answers")?, list("all_of")?.unwrap_or_default());

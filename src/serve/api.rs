@@ -9,10 +9,12 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::unanswered::Why;
-use super::{Failure, Site};
+use super::{Failure, Site, Unanswered};
 use crate::answer::Answer;
 use crate::collection::tidy;
+use crate::keeper::{Complaint, Why};
+
+const LONGEST_COMMENT: usize = 1000;
 
 pub type Body<T> = Result<Json<T>, JsonRejection>;
 
@@ -24,6 +26,14 @@ pub struct Ask {
     pub history: Vec<String>,
     #[serde(default)]
     pub no_rag: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Wrong {
+    question: String,
+    understood_as: Option<String>,
+    answer: Option<String>,
+    comment: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -79,13 +89,24 @@ pub async fn surroundings(
     Ok(Json(json!({ "hits": Vec::from_iter(passages.iter().map(|passage| passage.hit(0.0))) })))
 }
 
-pub async fn wrong(State(site): State<Arc<Site>>, body: Body<Ask>) -> Result<Json<Value>, Failure> {
-    let log = site
-        .unanswered
-        .as_ref()
-        .ok_or_else(|| Failure::not_found("questions are kept only with --log-unanswered"))?;
-    let question = tidy(&body?.question).map_err(Failure::bad_request)?;
-    log.add(question, Why::MarkedWrong).await.map_err(|error| {
+pub async fn wrong(
+    State(site): State<Arc<Site>>,
+    body: Body<Wrong>,
+) -> Result<Json<Value>, Failure> {
+    let log = site.log()?;
+    let Wrong { question, understood_as, answer, comment } = body?.0;
+    if comment.as_ref().is_some_and(|comment| comment.chars().count() > LONGEST_COMMENT) {
+        let message = format!("the comment has over {LONGEST_COMMENT} characters. Shorten it");
+        return Err(Failure::bad_request(message));
+    }
+    let complaint = Complaint {
+        question: tidy(&question).map_err(Failure::bad_request)?,
+        understood_as: understood_as.and_then(|question| tidy(&question).ok()),
+        why: Why::MarkedWrong,
+        given: answer,
+        comment: comment.and_then(|comment| tidy(&comment).ok()),
+    };
+    log.add(complaint).await.map_err(|error| {
         let message = format!("the question could not be kept: {error}. Tell whoever runs askbook");
         Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
     })?;
@@ -93,21 +114,29 @@ pub async fn wrong(State(site): State<Arc<Site>>, body: Body<Ask>) -> Result<Jso
 }
 
 impl Site {
+    pub(super) fn log(&self) -> Result<&Unanswered, Failure> {
+        self.unanswered.as_ref().ok_or_else(Failure::not_logging)
+    }
+
     pub(super) async fn answer(&self, ask: Ask) -> Result<Answer, Failure> {
         let mut answer = self.engine.ask(ask.question, ask.history, !ask.no_rag).await?;
-        if answer.is_refusal() && !ask.no_rag {
-            answer.notes.extend(
-                self.contact
-                    .as_ref()
-                    .map(|contact| format!("Please ask {}.", contact.trim_end_matches('.'))),
-            );
-            if let Some(log) = &self.unanswered {
-                let question = tidy(answer.understood_as.as_ref().unwrap_or(&answer.question));
-                let question = question.unwrap_or_else(|_| answer.question.clone());
-                if log.add(question, Why::Declined).await.is_err() {
-                    let note = "This question could not be kept for the handbook's keeper.";
-                    answer.notes.push(note.to_owned());
-                }
+        if !answer.is_refusal() || ask.no_rag {
+            return Ok(answer);
+        }
+        if let Some(contact) = &self.contact {
+            answer.notes.insert(0, format!("Please ask {}.", contact.trim_end_matches('.')));
+        }
+        if let Some(log) = &self.unanswered {
+            let complaint = Complaint {
+                question: tidy(&answer.question)?,
+                understood_as: answer.understood_as.as_ref().and_then(|text| tidy(text).ok()),
+                why: Why::Declined,
+                given: Some(answer.answer.clone()),
+                comment: None,
+            };
+            if log.add(complaint).await.is_err() {
+                let note = "This question could not be kept for the handbook's keeper.";
+                answer.notes.push(note.to_owned());
             }
         }
         Ok(answer)

@@ -36,7 +36,7 @@ impl Engine {
         let (jobs, queue) = sync_channel(QUEUE);
         let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
         let indexing = Collection::open_with(
-            Options { rebuild: false, ..options },
+            Options { rebuild: false, pinned: None, ..options },
             reporting(&state, progress),
         )?;
         let progress = progress.clone();

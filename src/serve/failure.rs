@@ -30,6 +30,10 @@ impl Failure {
         Self::new(StatusCode::NOT_FOUND, message)
     }
 
+    pub fn not_logging() -> Self {
+        Self::not_found("questions are kept only with --log-unanswered")
+    }
+
     pub fn busy() -> Self {
         Self::new(
             StatusCode::TOO_MANY_REQUESTS,

@@ -25,6 +25,8 @@ pub struct Guard {
     /// Other sites whose pages may call the API, as a browser writes them.
     origins: Vec<HeaderValue>,
     token: Option<String>,
+    /// Opens the review routes, and nothing else.
+    review_token: Option<String>,
 }
 
 impl Guard {
@@ -59,7 +61,22 @@ impl Guard {
             names: names.iter().map(name).collect::<Result<_>>()?,
             origins: origins.collect::<Result<_>>()?,
             token,
+            review_token: None,
         })
+    }
+
+    pub fn allow_review(&mut self, token: &str) -> Result<()> {
+        let token = token.trim();
+        ensure!(
+            token.is_ascii(),
+            "ASKBOOK_REVIEW_TOKEN must be plain ASCII, to travel in a header"
+        );
+        ensure!(
+            self.token.as_deref() != Some(token),
+            "ASKBOOK_REVIEW_TOKEN is the token that all staff have. Give it another"
+        );
+        self.review_token = Some(token.to_owned());
+        Ok(())
     }
 
     /// Answers preflights, and lets the named origins read replies.
@@ -104,6 +121,11 @@ impl Guard {
 
     fn check_token(&self, path: &str, headers: &HeaderMap) -> Result<(), Failure> {
         let is_public = path == "/health" || page::is_public(path);
+        let token = if path.starts_with("/api/review") {
+            Some(self.review_token.as_ref().ok_or_else(Failure::not_logging)?)
+        } else {
+            self.token.as_ref()
+        };
         let given = headers
             .get(AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '))
@@ -112,7 +134,7 @@ impl Guard {
         let is_right = |token: &String| {
             given.is_some_and(|given| Sha256::digest(given.1.trim()) == Sha256::digest(token))
         };
-        if is_public || self.token.as_ref().is_none_or(is_right) {
+        if is_public || token.is_none_or(is_right) {
             return Ok(());
         }
         Err(Failure::new(

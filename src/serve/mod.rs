@@ -10,6 +10,7 @@ pub mod mcp;
 mod openai;
 mod page;
 mod refresh;
+mod review;
 mod state;
 mod unanswered;
 
@@ -70,6 +71,9 @@ fn routes(site: &Arc<Site>) -> Router {
         .route("/api/search", post(api::search))
         .route("/api/surroundings", post(api::surroundings))
         .route("/api/wrong", post(api::wrong))
+        .route("/api/review", get(review::agenda))
+        .route("/api/review/sentences", post(review::sentences))
+        .route("/api/review/resolve", post(review::resolve))
         .route("/v1/models", get(openai::models))
         .route("/v1/models/{*name}", get(openai::model))
         .layer(receiving(LARGEST_BODY))

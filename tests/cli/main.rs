@@ -24,6 +24,7 @@ mod printable;
 mod recall;
 mod recovery;
 mod reports;
+mod review;
 mod scratch;
 mod serve;
 mod server;

@@ -39,7 +39,8 @@ fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
         holds(&server.ask("Who painted Guernica?")["notes"].to_string(), &["the front desk"]);
     }
     server.json("/api/wrong", json!({ "question": LEAVE }));
-    assert_eq!(scratch.json(&["eval", "log.jsonl"])["summary"]["questions"], 2);
+    assert_eq!(scratch.json(&["review", "--log-unanswered", "log.jsonl"])["waiting"], 2);
+    scratch.run(&[&["eval", "log.jsonl"], &ON_DOCS[..]].concat()).fails_with(&["Review some first"]);
 
     scratch.write("docs/leave.md", "Staff get 26 days of leave.");
     wait_until(|| server.json("/api/status", Value::Null)["passages"] == 1);

@@ -7,7 +7,7 @@ const TIERS: [&[&str]; 8] = [
     &["document", "printable", "progress"],
     &["hub", "english"],
     &["extract", "chunk", "store", "model"],
-    &["ingest", "retrieve"],
+    &["ingest", "retrieve", "keeper"],
     &["answer"],
     &["collection"],
     &["serve", "eval"],

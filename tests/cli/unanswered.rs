@@ -1,6 +1,6 @@
 //! The file of `--log-unanswered` loses nothing, or the user is told.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::scratch::*;
 use crate::serve::{LEAVE, start};
@@ -21,6 +21,13 @@ fn logged(scratch: &Scratch) -> Vec<u8> {
     std::fs::read(scratch.path("log.jsonl")).unwrap()
 }
 
+/// Each whole line's question, and why it is there.
+fn questions(scratch: &Scratch) -> Vec<[Value; 2]> {
+    let text = String::from_utf8(logged(scratch)).unwrap();
+    let entries = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    entries.map(|entry| [entry["question"].clone(), entry["why"].clone()]).collect()
+}
+
 #[test]
 fn entries_follow_a_file_that_an_editor_replaces_and_a_later_wrong_mark_is_kept() {
     let (scratch, server) = start(&LOGGING, "");
@@ -28,18 +35,18 @@ fn entries_follow_a_file_that_an_editor_replaces_and_a_later_wrong_mark_is_kept(
     for _ in 0..2 {
         assert_eq!(mark(&server, PAINTER).status, 200);
     }
-    let both = entry(PAINTER, "declined") + &entry(PAINTER, "marked wrong");
-    assert_eq!(logged(&scratch), both.as_bytes());
+    assert_eq!(questions(&scratch), [[PAINTER, "marked wrong"]]);
 
-    let edited = r#"{"question": "When is soup?", "answers": ["noon"]}"#;
+    let edited = r#"{"question":"When is soup?","answers":["noon"]}"#;
     scratch.write("saved", edited);
     std::fs::rename(scratch.path("saved"), scratch.path("log.jsonl")).unwrap();
     declines(&server.ask(PAINTER));
-    assert_eq!(logged(&scratch), format!("{edited}\n{}", entry(PAINTER, "declined")).as_bytes());
+    assert!(logged(&scratch).starts_with(edited.as_bytes()));
+    assert_eq!(questions(&scratch)[1..], [[PAINTER, "declined"]]);
 
     std::fs::remove_file(scratch.path("log.jsonl")).unwrap();
     assert_eq!(mark(&server, LEAVE).status, 200);
-    assert_eq!(logged(&scratch), entry(LEAVE, "marked wrong").as_bytes());
+    assert_eq!(questions(&scratch), [[LEAVE, "marked wrong"]]);
 }
 
 #[test]
@@ -50,10 +57,8 @@ fn a_torn_line_is_named_and_left_and_somebody_elses_file_is_refused() {
     scratch.write("log.jsonl", &torn);
     let server = Server::start(&scratch, &options, "");
     assert_eq!([mark(&server, PAINTER).status, mark(&server, LEAVE).status], [200, 200]);
-    assert_eq!(
-        logged(&scratch),
-        [&torn[..], b"\n", entry(LEAVE, "marked wrong").as_bytes()].concat()
-    );
+    assert_eq!(questions(&scratch), [[PAINTER, "marked wrong"], [LEAVE, "marked wrong"]]);
+    holds(&String::from_utf8(logged(&scratch)).unwrap(), &["\n{\"question\":\"Caf"]);
     holds(&server.notes(), &["Line 2 of log.jsonl"]);
 
     scratch.write("log.jsonl", "{\n  \"theme\": \"dark\"\n}\n");
@@ -78,7 +83,7 @@ fn a_write_that_is_cut_short_is_reported_and_leaves_no_torn_line() {
     let scratch = Scratch::new(&[("leave.md", "Staff get 21 days of leave.")]);
     let server = Server::start_after("trap '' XFSZ", &scratch, &[&ON_DOCS[..], &LOGGING].concat());
     says(&server.ask(LEAVE), &["21"]);
-    let before = entry("When is soup?", "declined") + &"\n".repeat(1 << 20);
+    let before = entry(&"When is soup? ".repeat(80_000), "declined");
     scratch.write("log.jsonl", &before);
     let limit_files_to = |bytes| {
         let limits = Some((bytes, rlimit::INFINITY));
@@ -91,6 +96,7 @@ fn a_write_that_is_cut_short_is_reported_and_leaves_no_torn_line() {
 
     limit_files_to(rlimit::INFINITY);
     assert_eq!(mark(&server, LEAVE).status, 200);
-    assert!(logged(&scratch) == (before + &entry(LEAVE, "marked wrong")).as_bytes());
+    assert!(logged(&scratch).starts_with(before.as_bytes()));
+    assert_eq!(questions(&scratch)[1..], [[LEAVE, "marked wrong"]]);
     holds(&server.notes(), &["could not be added to log.jsonl"]);
 }
