@@ -1,5 +1,5 @@
 //! Shows control characters as text, so that a document cannot steer a terminal or reorder what a
-//! reader sees. `serve/page/page.js` has the same rule.
+//! reader sees. `serve/page/dom.js` has the same rule.
 
 /// Controls, line separators, and the bidirectional embeddings, overrides and isolates. Joiners and
 /// the left-to-right and right-to-left marks are a part of ordinary writing, and are not among them.

@@ -35,7 +35,7 @@ mod word;
 pub use baseline::from_memory;
 pub use generate::{Cancelled, Listener};
 pub use outcome::{Answer, Origin};
-pub use parts::Part;
+pub use parts::{Part, block_text};
 pub use pinned::is_outdated;
 pub use pipeline::Answerer;
 pub use prompt::Template;

@@ -47,6 +47,46 @@ impl Part {
         Self::Text { text: text.into() }
     }
 
+    /// A paragraph, an item or code. `outermost` is the stored depth that becomes depth 0.
+    pub(crate) fn of_block(block: &[Sentence], outermost: u8) -> Self {
+        let (first, text) = (&block[0], block_text(block));
+        match first.bullet() {
+            _ if first.is_code() => Self::Code { text },
+            "" => Self::Text { text },
+            marker => Self::Item {
+                marker: marker.to_owned(),
+                depth: usize::from(first.depth.saturating_sub(outermost)),
+                text,
+            },
+        }
+    }
+
+    /// Rows are stored as "Name: cell | Name: cell". None if any cell but the first has no name.
+    pub(crate) fn of_rows<'a>(rows: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let cells_of = |row: &str| -> Option<Vec<(String, String)>> {
+            let named = |cell: &str| {
+                cell.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))
+            };
+            let mut cells = row.split(" | ");
+            let first =
+                cells.next().map(|cell| named(cell).unwrap_or((String::new(), cell.to_owned())));
+            [first].into_iter().chain(cells.map(named)).collect()
+        };
+        let rows: Vec<Vec<(String, String)>> = rows.map(cells_of).collect::<Option<_>>()?;
+        let widest = rows.iter().max_by_key(|cells| cells.len())?;
+        let columns: Vec<String> = widest.iter().map(|(name, _)| name.clone()).collect();
+        let in_columns = |cells: Vec<(String, String)>| {
+            let mut cells = cells.into_iter().peekable();
+            let mut cell_under =
+                |column| cells.next_if(|(name, _)| name == column).map(|(_, value)| value);
+            let row: Vec<String> =
+                columns.iter().map(|column| cell_under(column).unwrap_or_default()).collect();
+            cells.next().is_none().then_some(row)
+        };
+        let rows = rows.into_iter().map(in_columns).collect::<Option<_>>()?;
+        Some(Self::Table { columns, rows })
+    }
+
     pub(crate) fn plain(&self) -> String {
         match self {
             Self::Text { text } | Self::Heading { text } | Self::Code { text } => text.clone(),
@@ -88,48 +128,21 @@ pub fn parts_of(sentences: &[Sentence]) -> Vec<Part> {
     parts
 }
 
-fn blocks(sentences: &[Sentence], outermost: u8) -> Vec<Part> {
-    let part = |block: &[Sentence]| {
-        let (first, texts) = (&block[0], Vec::from_iter(block.iter().map(|s| s.text.as_str())));
-        match first.bullet() {
-            _ if first.is_code() => Part::Code { text: texts.join("\n") },
-            "" => Part::text(texts.join(" ")),
-            marker => Part::Item {
-                marker: marker.to_owned(),
-                depth: usize::from(first.depth.saturating_sub(outermost)),
-                text: texts.join(" "),
-            },
-        }
-    };
-    sentences.chunk_by(|a, b| a.block == b.block).map(part).collect()
+/// The text of one paragraph, item, row or block of code.
+pub fn block_text(block: &[Sentence]) -> String {
+    let separator = if block.first().is_some_and(Sentence::is_code) { "\n" } else { " " };
+    Vec::from_iter(block.iter().map(|sentence| sentence.text.as_str())).join(separator)
 }
 
-/// Rows are stored as "Name: cell | Name: cell". None if any but the first has no name.
+fn blocks(sentences: &[Sentence], outermost: u8) -> Vec<Part> {
+    let blocks = sentences.chunk_by(|a, b| a.block == b.block);
+    blocks.map(|block| Part::of_block(block, outermost)).collect()
+}
+
 fn table(rows: &[Sentence]) -> Option<Part> {
     let is_whole_row = |row: &Sentence| row.is_row() && row.block == row.number;
     if !rows.iter().all(is_whole_row) {
         return None;
     }
-    let cells_of = |row: &'_ Sentence| -> Option<Vec<(String, String)>> {
-        let named = |cell: &str| {
-            cell.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))
-        };
-        let mut cells = row.text.split(" | ");
-        let first =
-            cells.next().map(|cell| named(cell).unwrap_or((String::new(), cell.to_owned())));
-        [first].into_iter().chain(cells.map(named)).collect()
-    };
-    let rows: Vec<Vec<(String, String)>> = rows.iter().map(cells_of).collect::<Option<_>>()?;
-    let widest = rows.iter().max_by_key(|cells| cells.len())?;
-    let columns: Vec<String> = widest.iter().map(|(name, _)| name.clone()).collect();
-    let in_columns = |cells: Vec<(String, String)>| {
-        let mut cells = cells.into_iter().peekable();
-        let mut cell_under =
-            |column| cells.next_if(|(name, _)| name == column).map(|(_, value)| value);
-        let row: Vec<String> =
-            columns.iter().map(|column| cell_under(column).unwrap_or_default()).collect();
-        cells.next().is_none().then_some(row)
-    };
-    let rows = rows.into_iter().map(in_columns).collect::<Option<_>>()?;
-    Some(Part::Table { columns, rows })
+    Part::of_rows(rows.iter().map(|row| row.text.as_str()))
 }

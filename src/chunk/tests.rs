@@ -187,6 +187,7 @@ fn a_sentence_added_inside_one_endless_paragraph_moves_only_its_neighbours() {
 fn a_document_with_too_many_sentences_is_refused() {
     let block = crate::document::Block { text: "Go! ".repeat(500_001), ..Default::default() };
     let chunker = Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, size };
-    let passages = chunker.passages("a.md", &[Document { blocks: vec![block], ..Default::default() }]);
+    let passages =
+        chunker.passages("a.md", &[Document { blocks: vec![block], ..Default::default() }]);
     assert!(passages.unwrap_err().to_string().contains("over 500000 sentences"));
 }

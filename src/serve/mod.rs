@@ -2,6 +2,7 @@
 
 mod api;
 mod connections;
+mod documents;
 mod engine;
 mod failure;
 mod guard;
@@ -70,6 +71,8 @@ fn routes(site: &Arc<Site>) -> Router {
         .route("/api/ask", post(api::ask))
         .route("/api/search", post(api::search))
         .route("/api/surroundings", post(api::surroundings))
+        .route("/api/documents", post(documents::list))
+        .route("/api/document", post(documents::open))
         .route("/api/wrong", post(api::wrong))
         .route("/api/review", get(review::agenda))
         .route("/api/review/sentences", post(review::sentences))

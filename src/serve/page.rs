@@ -8,11 +8,38 @@ const HTML: &str = "text/html; charset=utf-8";
 const CSS: &str = "text/css; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
+macro_rules! script {
+    ($name:literal) => {
+        (concat!("/", $name, ".js"), SCRIPT, include_str!(concat!("page/", $name, ".js")))
+    };
+}
+
 /// Path, content type and content.
 const FILES: &[(&str, &str, &str)] = &[
     ("/", HTML, include_str!("page/index.html")),
+    ("/review", HTML, include_str!("page/review.html")),
     ("/page.css", CSS, include_str!("page/page.css")),
-    ("/page.js", SCRIPT, include_str!("page/page.js")),
+    script!("address"),
+    script!("browse"),
+    script!("card"),
+    script!("conversation"),
+    script!("dom"),
+    script!("failure"),
+    script!("group"),
+    script!("page"),
+    script!("parts"),
+    script!("place"),
+    script!("reader"),
+    script!("request"),
+    script!("resolve"),
+    script!("review"),
+    script!("sentences"),
+    script!("share"),
+    script!("sources"),
+    script!("status"),
+    script!("storage"),
+    script!("token"),
+    script!("wrong"),
 ];
 
 pub fn is_public(path: &str) -> bool {

@@ -21,6 +21,7 @@ mod postgres_login;
 mod postgres_waits;
 #[cfg(unix)]
 mod printable;
+mod reading;
 mod recall;
 mod recovery;
 mod reports;

@@ -40,7 +40,9 @@ fn the_api_answers_follows_edits_and_keeps_what_it_could_not_answer() {
     }
     server.json("/api/wrong", json!({ "question": LEAVE }));
     assert_eq!(scratch.json(&["review", "--log-unanswered", "log.jsonl"])["waiting"], 2);
-    scratch.run(&[&["eval", "log.jsonl"], &ON_DOCS[..]].concat()).fails_with(&["Review some first"]);
+    scratch
+        .run(&[&["eval", "log.jsonl"], &ON_DOCS[..]].concat())
+        .fails_with(&["Review some first"]);
 
     scratch.write("docs/leave.md", "Staff get 26 days of leave.");
     wait_until(|| server.json("/api/status", Value::Null)["passages"] == 1);

@@ -1,0 +1,58 @@
+// The shapes of the API's JSON, for the JSDoc types. This file is not served.
+
+export interface Link { text: string; target: string }
+
+export interface Hit {
+  id: string; path: string; line: number | null; page: number | null; page_label?: string;
+  heading: string; text: string; before?: string; after?: string; links: Link[];
+}
+
+/** A part of an answer, or of a document. The optional fields are a document's. */
+export type Part = (
+  | { kind: "text" | "code"; text: string }
+  | { kind: "heading"; text: string; level?: number }
+  | { kind: "item"; text: string; marker: string; depth: number }
+  | { kind: "table"; columns: string[]; rows: string[][]; marked_rows?: number[] }
+) & { marked?: [string, string, string]; links?: Link[]; page?: number; page_label?: string };
+
+export interface Answer {
+  question: string; understood_as?: string; answer: string; parts: Part[]; answered: boolean;
+  origin: "quoted" | "generated" | null; pinned?: boolean; reason: string | null;
+  citations: Hit[]; nearest: Hit[]; notes: string[]; sample: boolean;
+}
+
+/** A question in the conversation, as the tab keeps it. */
+export interface Turn {
+  question: string; history: string[];
+  /** Whether the model's answer without the documents was asked for too. */
+  compares: boolean;
+  answer?: Answer; unchecked?: Answer; isMarkedWrong?: boolean;
+}
+
+export interface Listed { path: string; title: string }
+
+export interface Status {
+  ready: boolean; activity: string | null; stale?: string | null; pending?: number;
+  sample: boolean; quotes_only: boolean; logs_unanswered: boolean; contact: string | null;
+  documents: number; topics: Listed[]; problems: { path: string; reason: string }[];
+}
+
+export interface Segment {
+  path: string; title: string; parts: Part[]; segment: number; segments: number; found: boolean;
+}
+
+export interface Logged {
+  question: string; understood_as: string | null; declined: number; marked_wrong: number;
+  first: string | null; last: string | null; given: string | null; comments: string[];
+}
+
+export interface Pin { question: string; answer: string; source: string }
+
+export interface Review {
+  groups: { count: number; last: string | null; questions: Logged[] }[];
+  reviewed: number; can_pin: boolean; log: string; outdated_pins: Pin[];
+}
+
+export type Outcome = "sentence" | "written" | "silent" | "dismissed";
+
+export interface Resolution { outcome: Outcome; answer?: string; source?: string; expected?: string }
