@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::prompt::Request;
 use super::settings::Settings;
 use crate::chunk::sentences;
-use crate::model::{Ending, Generate};
+use crate::model::{Ending, Generate, PromptSize};
 
 /// Called after each generated token with the text that may be shown, which can be none.
 /// Breaking cancels the answer.
@@ -38,13 +38,14 @@ pub fn generate(
     request: Request,
     listener: Listener,
 ) -> Result<Generated> {
-    let context_length = generator.context_length();
-    let room = context_length - settings.decoding.max_tokens.min(context_length / 4);
     let (template, mut used) = (settings.template()?, request.evidence.len());
     let messages = loop {
         let evidence = &request.evidence[..used];
         let messages = template.messages(Request { evidence, ..request }, settings.rule)?;
-        let tokens = generator.count_tokens(&messages)?;
+        let Some(PromptSize { tokens, context_length }) = generator.prompt_size(&messages)? else {
+            break messages;
+        };
+        let room = context_length - settings.decoding.max_tokens.min(context_length / 4);
         if tokens <= room {
             break messages;
         }

@@ -37,6 +37,6 @@ pub use generate::{Cancelled, Listener};
 pub use outcome::{Answer, Origin};
 pub use parts::{Part, block_text};
 pub use pinned::is_outdated;
-pub use pipeline::Answerer;
+pub use pipeline::{Answerer, NO_GENERATOR};
 pub use prompt::Template;
 pub use settings::Settings;

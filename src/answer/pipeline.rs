@@ -26,7 +26,7 @@ use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
 
 const NO_JUDGE: &str = "No judge read this, so it is more likely to be wrong";
-const NO_GENERATOR: &str = "This is quoted, as the generator could not be had";
+pub const NO_GENERATOR: &str = "This is quoted, as the generator could not be had";
 const OTHER_ENCODERS: &str = "With another embedder or reranker than the default, a simpler gate picks the sentences, and is wrong more often.";
 const OUTDATED_PIN: &str = "The keeper's own answer to this is not used, because the sentence that it rests on has changed.";
 const DEPENDS: &str = "It depends on a condition in this text, so no yes or no is given.";
@@ -215,14 +215,9 @@ impl Answerer<'_> {
                 && let Some(mut generator) =
                     or_note(self.models.generator(), NO_GENERATOR, &mut notes)?
             {
-                wording = Some(word::restate(
-                    best,
-                    question,
-                    settings,
-                    &mut *generator,
-                    judge,
-                    listener,
-                )?);
+                let restated =
+                    word::restate(best, question, settings, &mut *generator, judge, listener);
+                wording = or_note(restated, NO_GENERATOR, &mut notes)?;
             }
         }
         if let Some(Wording { generated, fault: None }) = &wording {

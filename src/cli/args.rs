@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -9,7 +10,7 @@ use clap::{Args, ValueEnum};
 use super::{meter, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
-use crate::model::{Choice, JudgeChoice, Needs, Precision};
+use crate::model::{Choice, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::retrieve::{Mode, Retrieval};
 
 pub const SAMPLE_NOTE: &str =
@@ -55,6 +56,12 @@ pub struct ModelArgs {
     /// The model that words answers: a hub name or a folder [default: Qwen/Qwen2.5-0.5B-Instruct]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     model: Option<String>,
+    /// Use --model on this OpenAI-compatible server, such as http://127.0.0.1:11434/v1; ASKBOOK_MODEL_KEY is its key
+    #[arg(long, value_name = "URL", value_parser = server_url, help_heading = "Models")]
+    model_url: Option<ServerUrl>,
+    /// How long that server may take over one reply [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = within(1..=86_400), help_heading = "Models")]
+    model_timeout: Option<usize>,
     /// The model that finds passages by meaning [default: sentence-transformers/all-MiniLM-L6-v2]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     embedder: Option<String>,
@@ -138,6 +145,10 @@ fn finite(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("give a number, such as 0.5")
 }
 
+fn server_url(text: &str) -> Result<ServerUrl> {
+    Endpoint::parse(text).map(|_| ServerUrl(text.to_owned()))
+}
+
 impl CollectionArgs {
     pub fn options(&self) -> Options {
         Options {
@@ -160,6 +171,26 @@ impl CollectionArgs {
         settings.needs(&self.models.choice())
     }
 
+    /// Says so if the generator is needed, and is on another machine.
+    pub fn note_remote_server(&self, needs: Needs) -> Result<()> {
+        if let Some(endpoint) = self.models.choice().endpoint()?
+            && needs.generator
+            && !endpoint.is_local()
+        {
+            let how = if endpoint.is_encrypted() { "" } else { ", unencrypted" };
+            terminal::note(&format!(
+                "Questions and their evidence will leave this machine: they are sent to {endpoint}{how}."
+            ));
+        }
+        Ok(())
+    }
+
+    /// The collection with no document read, for answers from the generator's memory.
+    pub fn open_without_rag(&self) -> Result<Collection> {
+        self.note_remote_server(Needs { generator: true, ..Needs::default() })?;
+        self.open()
+    }
+
     /// The collection as it is, with no document read yet.
     pub fn open(&self) -> Result<Collection> {
         Collection::open_with(self.options(), meter::progress())
@@ -167,6 +198,7 @@ impl CollectionArgs {
 
     /// The collection, up to date and with something in it.
     pub fn open_to_search(&self, needs: Needs) -> Result<Collection> {
+        self.note_remote_server(needs)?;
         let mut collection =
             Collection::open_with(Options { needs, ..self.options() }, meter::progress())?;
         if collection.is_sample {
@@ -187,6 +219,8 @@ impl ModelArgs {
     pub fn choice(&self) -> Choice {
         Choice {
             generator: self.model.clone(),
+            server_url: self.model_url.clone(),
+            server_timeout: self.model_timeout.map(|seconds| Duration::from_secs(seconds as u64)),
             embedder: self.embedder.clone(),
             reranker: self.reranker.clone(),
             judge: match &self.judge {

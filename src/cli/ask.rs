@@ -63,7 +63,7 @@ impl Ask {
         self.question.as_deref().map(tidy).transpose()?;
         let settings = self.answering.chosen()?;
         let collection = if self.no_rag {
-            self.collection.open()?
+            self.collection.open_without_rag()?
         } else {
             self.collection.open_to_search(self.collection.needs(&settings))?
         };

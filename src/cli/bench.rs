@@ -1,6 +1,6 @@
 //! `askbook bench`: the generator's speed.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::args::{ModelArgs, within};
 use super::{Outcome, meter, terminal};
@@ -29,6 +29,10 @@ pub struct Bench {
 impl Bench {
     pub fn run(&self) -> Result<Outcome> {
         let choice = self.models.choice();
+        ensure!(
+            choice.server_url.is_none(),
+            "bench measures a model that askbook runs itself. Leave out --model-url"
+        );
         if choice.embedder.is_some() || choice.reranker.is_some() {
             terminal::note("bench measures only --model; --embedder and --reranker are not used.");
         }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::args::{AnswerArgs, CollectionArgs, JUDGE_ADVICE};
+use super::status::served;
 use super::terminal::{self, safe};
 use super::{Outcome, meter};
 use crate::collection::Cache;
@@ -28,6 +29,9 @@ impl Download {
         models.load(needs)?;
         for name in models.names(needs) {
             terminal::line(&format!("ready  {}", safe(name)))?;
+        }
+        if let Some(endpoint) = models.choice.endpoint()?.filter(|_| needs.generator) {
+            terminal::line(&format!("served {}", safe(&served(&models.choice, &endpoint))))?;
         }
         let folder = models.hub.folder.display().to_string();
         terminal::line(&format!("For a machine with no network, copy {}.", safe(&folder)))?;

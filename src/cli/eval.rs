@@ -8,6 +8,7 @@ use super::args::{AnswerArgs, CollectionArgs};
 use super::conclusion::{percent, suggestion};
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
 use super::{Outcome, eval_html, meter, report};
+use crate::answer::NO_GENERATOR;
 use crate::collection::Collection;
 use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, Run};
@@ -83,11 +84,12 @@ impl Eval {
         settings.keep_signals = self.signals.is_some();
         let mut collection = if self.no_rag {
             settings = settings.without_rag();
-            self.collection.open()?
+            self.collection.open_without_rag()?
         } else {
             self.open_for(&questions, self.collection.needs(&settings))?
         };
         let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
+        note_missing_generator(&report);
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
         if self.calibrate {
             let run = Run { questions: &questions, results: &report.results, settings: &settings };
@@ -170,6 +172,16 @@ impl Eval {
             }
             _ => Outcome::Done,
         }
+    }
+}
+
+/// The figures would otherwise pass for those of a generator that never ran.
+fn note_missing_generator(report: &Report) {
+    let notes = report.results.iter().flat_map(|result| &result.answer.notes);
+    let causes = Vec::from_iter(notes.filter_map(|note| note.strip_prefix(NO_GENERATOR)));
+    if let Some(cause) = causes.first() {
+        let answers = counted(causes.len(), "answer");
+        terminal::note(&format!("The generator could not be had for {answers}{cause}"));
     }
 }
 

@@ -107,6 +107,7 @@ impl Mcp {
         let settings = self.answering.chosen()?;
         let options =
             Options { needs: self.collection.needs(&settings), ..self.collection.options() };
+        self.collection.note_remote_server(options.needs)?;
         if options.is_sample() {
             terminal::note(SAMPLE_NOTE);
         }

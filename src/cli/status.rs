@@ -11,7 +11,7 @@ use super::{Outcome, clean, index};
 use crate::collection::{Cache, Place, size};
 use crate::hub::{Hub, catalogue};
 use crate::ingest::{Plan, Report, Retries};
-use crate::model::Kernel;
+use crate::model::{Choice, Endpoint, Kernel};
 use crate::printable;
 use crate::progress::Progress;
 use crate::store::FORMAT_VERSION;
@@ -53,7 +53,6 @@ impl Status {
 
         let hub = Hub::from_environment(Progress::silent());
         let models = [
-            ("generator", options.models.generator.as_deref().unwrap_or(hub.default_generator())),
             (
                 "embedder",
                 recipe.as_ref().map_or(options.models.embedder(), |recipe| &recipe.embedder),
@@ -61,9 +60,12 @@ impl Status {
             ("reranker", options.models.reranker()),
             ("reader", catalogue::READER.repository),
         ];
-        let models = Vec::from_iter(
-            models.into_iter().chain(options.models.judge().map(|name| ("judge", name))),
-        );
+        let endpoint = options.models.endpoint()?;
+        let generator = options.models.generator.as_deref();
+        let own_generator =
+            endpoint.is_none().then(|| ("generator", generator.unwrap_or(hub.default_generator())));
+        let judge = options.models.judge().map(|name| ("judge", name));
+        let models = Vec::from_iter(own_generator.into_iter().chain(models).chain(judge));
         let cache = Cache::of(&options)?;
         let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));
         let cached = cache.list();
@@ -71,6 +73,14 @@ impl Status {
             let models = models.iter().map(|&(job, name)| {
                 (job.to_owned(), json!({ "name": name, "downloaded": hub.local(name).is_some() }))
             });
+            let on_server = endpoint.map(|endpoint| {
+                let url = endpoint.to_string();
+                (
+                    "generator".to_owned(),
+                    json!({ "name": generator, "downloaded": false, "url": url }),
+                )
+            });
+            let models = on_server.into_iter().chain(models);
             terminal::json(&json!({
                 "docs": docs, "sample": options.is_sample(), "index": place.address.to_string(), "built": store.is_some(),
                 "format": format, "documents": report.documents, "passages": report.passages, "stale": stale,
@@ -108,6 +118,7 @@ impl Status {
             ("index", place.address.to_string()),
             ("holds", holds),
         ];
+        rows.extend(endpoint.map(|endpoint| ("generator", served(&options.models, &endpoint))));
         rows.extend(models.iter().map(|&(job, name)| {
             (
                 job,
@@ -140,4 +151,11 @@ impl Status {
         index::list_unread(&report)?;
         Ok(Outcome::Done)
     }
+}
+
+/// A generator on a server, and whether that is this machine.
+pub fn served(choice: &Choice, endpoint: &Endpoint) -> String {
+    let model = choice.generator.as_deref().unwrap_or("the only model");
+    let place = if endpoint.is_local() { "" } else { " (evidence leaves this machine)" };
+    format!("{model} at {endpoint}{place}")
 }

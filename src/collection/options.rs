@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::extract::Extractor;
-use crate::model::{Choice, JudgeChoice, Needs, Precision};
+use crate::model::{Choice, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::store::Address;
 
 /// Which documents to answer from, and with which models.
@@ -69,9 +70,24 @@ impl Options {
         self
     }
 
-    /// The generator: a hub name or a local folder.
+    /// The generator: a hub name or a local folder, or its name on the server of
+    /// [`Self::model_url`].
     pub fn model(mut self, name: impl Into<String>) -> Self {
         self.models.generator = Some(name.into());
+        self
+    }
+
+    /// Uses a generator on an OpenAI-compatible server, such as `http://127.0.0.1:11434/v1`, with
+    /// the key in `ASKBOOK_MODEL_KEY` if that is set. Questions and their evidence are sent there.
+    /// While the server fails, answers are quotations with a note.
+    pub fn model_url(mut self, url: impl Into<String>) -> Self {
+        self.models.server_url = Some(ServerUrl(url.into()));
+        self
+    }
+
+    /// How long that server may take over one reply. The default is two minutes.
+    pub fn model_timeout(mut self, timeout: Duration) -> Self {
+        self.models.server_timeout = Some(timeout);
         self
     }
 

@@ -1,12 +1,20 @@
 //! Which models to use.
 
-use super::Precision;
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Endpoint, Precision};
 use crate::hub::catalogue;
 
 /// The models that the user named, each a hub name or a folder.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub generator: Option<String>,
+    /// With it, `generator` is a name that this server knows.
+    pub server_url: Option<ServerUrl>,
+    pub server_timeout: Option<Duration>,
     pub embedder: Option<String>,
     pub reranker: Option<String>,
     pub judge: JudgeChoice,
@@ -21,7 +29,22 @@ pub enum JudgeChoice {
     None,
 }
 
+/// As it was given, which may be with a secret that must stay out of logs.
+#[derive(Clone)]
+pub struct ServerUrl(pub String);
+
+impl fmt::Debug for ServerUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        Endpoint::parse(&self.0).map(|endpoint| endpoint.to_string()).ok().fmt(formatter)
+    }
+}
+
 impl Choice {
+    /// None if the generator runs in this process.
+    pub fn endpoint(&self) -> Result<Option<Endpoint>> {
+        self.server_url.as_ref().map(|url| Endpoint::parse(&url.0)).transpose()
+    }
+
     pub fn embedder(&self) -> &str {
         self.embedder.as_deref().unwrap_or(catalogue::EMBEDDER.repository)
     }

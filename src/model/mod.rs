@@ -17,6 +17,7 @@ mod layers;
 mod memory;
 mod pack_cache;
 mod reader;
+mod remote;
 mod reranker;
 mod set;
 mod t5;
@@ -34,7 +35,7 @@ use anyhow::{Context, Result, anyhow};
 
 pub use bench::measure;
 pub use chat::Message;
-pub use choice::{Choice, JudgeChoice};
+pub use choice::{Choice, JudgeChoice, ServerUrl};
 pub use embedder::{Embedder, Purpose};
 pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
@@ -43,9 +44,10 @@ pub use kernels::{Kernel, threads};
 #[cfg(feature = "probe")]
 pub use kernels::{pack, product};
 pub use reader::Reader;
+pub use remote::Endpoint;
 pub use reranker::Reranker;
 pub use set::{Models, Needs, Unavailable};
-pub use traits::{Embed, Generate, Judge};
+pub use traits::{Embed, Generate, Judge, PromptSize};
 
 /// How the models do their arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::remote::{RemoteGenerator, Server};
 use super::vector_cache::VectorCache;
 use super::{
-    Choice, Embed, Embedder, Generator, Judge, JudgeChoice, Purpose, Reader, Reranker, Source,
-    T5Judge,
+    Choice, Embed, Embedder, Generate, Generator, Judge, JudgeChoice, Purpose, Reader, Reranker,
+    Source, T5Judge,
 };
 use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
@@ -26,7 +27,7 @@ pub struct Needs {
 /// Why a model that an answer can do without could not be had.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Unavailable(String);
+pub struct Unavailable(pub(super) String);
 
 pub struct Models {
     pub choice: Choice,
@@ -38,7 +39,7 @@ pub struct Models {
     reranker: OnceCell<Reranker>,
     reader: OnceCell<Reader>,
     judge: OnceCell<T5Judge>,
-    generator: OnceCell<RefCell<Generator>>,
+    generator: OnceCell<RefCell<Box<dyn Generate + Send>>>,
     /// These are not tried again in this run, since each try may wait minutes for the network.
     judge_failure: OnceCell<Unavailable>,
     generator_failure: OnceCell<Unavailable>,
@@ -95,9 +96,21 @@ impl Models {
     }
 
     /// The error is [`Unavailable`] if it cannot be downloaded.
-    pub fn generator(&self) -> Result<RefMut<'_, Generator>> {
-        let load = || Generator::load(&self.generator_source()?).map(RefCell::new);
-        Ok(self.once(&self.generator, load)?.borrow_mut())
+    pub fn generator(&self) -> Result<RefMut<'_, dyn Generate + Send + 'static>> {
+        let generator = self.once(&self.generator, || self.load_generator().map(RefCell::new))?;
+        Ok(RefMut::map(generator.borrow_mut(), Box::as_mut))
+    }
+
+    fn load_generator(&self) -> Result<Box<dyn Generate + Send>> {
+        let Some(endpoint) = self.choice.endpoint()? else {
+            return Ok(Box::new(Generator::load(&self.generator_source()?)?));
+        };
+        Ok(Box::new(RemoteGenerator::new(Server {
+            endpoint,
+            model: self.choice.generator.clone(),
+            key: std::env::var("ASKBOOK_MODEL_KEY").ok(),
+            timeout: self.choice.server_timeout,
+        })?))
     }
 
     pub fn is_on_disk(&self, name: &str) -> bool {
@@ -122,7 +135,7 @@ impl Models {
 
     /// The generator's name, if one was loaded.
     pub fn generator_in_use(&self) -> Option<String> {
-        self.generator.get().map(|generator| generator.borrow().name.clone())
+        self.generator.get().map(|generator| generator.borrow().name().to_owned())
     }
 
     pub fn generator_source(&self) -> Result<Source> {
@@ -162,13 +175,15 @@ impl Models {
         Ok(())
     }
 
+    /// The models that must be on disk.
     pub fn names(&self, needs: Needs) -> Vec<&str> {
+        let runs_generator = needs.generator && self.choice.server_url.is_none();
         let names = [
             Some(self.choice.embedder()),
             needs.reranker.then(|| self.choice.reranker()),
             needs.reader.then_some(catalogue::READER.repository),
             self.choice.judge().filter(|_| needs.judge),
-            needs.generator.then(|| self.generator_name()),
+            runs_generator.then(|| self.generator_name()),
         ];
         names.into_iter().flatten().collect()
     }

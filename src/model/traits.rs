@@ -19,15 +19,21 @@ pub trait Judge {
     }
 }
 
+/// In tokens.
+pub struct PromptSize {
+    pub tokens: usize,
+    /// How many the prompt and the answer may have together.
+    pub context_length: usize,
+}
+
 pub trait Generate {
     fn name(&self) -> &str;
 
-    /// How many tokens the prompt and the answer may have together.
-    fn context_length(&self) -> usize;
+    /// None if it cannot be known.
+    fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>>;
 
-    fn count_tokens(&self, messages: &[Message]) -> Result<usize>;
-
-    /// `on_text` is called after each token with the text that it added, which may be none.
+    /// `on_text` is called after each token with the text that it added, which may be none, and
+    /// with none during a wait for a server. A server's failure is [`super::Unavailable`].
     fn complete(
         &mut self,
         messages: &[Message],
@@ -47,12 +53,9 @@ impl Generate for Generator {
         &self.name
     }
 
-    fn context_length(&self) -> usize {
-        self.decoder.window
-    }
-
-    fn count_tokens(&self, messages: &[Message]) -> Result<usize> {
-        Ok(self.prompt(messages)?.ids.len())
+    fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>> {
+        let tokens = self.prompt(messages)?.ids.len();
+        Ok(Some(PromptSize { tokens, context_length: self.decoder.window }))
     }
 
     fn complete(

@@ -55,7 +55,10 @@ impl Scratch {
             command.arg("--no-judge");
         }
         command.env("ASKBOOK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        command.env_remove("ASKBOOK_DOCS").env_remove("ASKBOOK_TOKEN");
+        command
+            .env_remove("ASKBOOK_DOCS")
+            .env_remove("ASKBOOK_TOKEN")
+            .env_remove("ASKBOOK_MODEL_KEY");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

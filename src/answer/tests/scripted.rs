@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use crate::model::{Completion, Decoding, Embed, Ending, Generate, Judge, Message, Purpose, Reply};
+use crate::model::{
+    Completion, Decoding, Embed, Ending, Generate, Judge, Message, PromptSize, Purpose, Reply,
+};
 
 pub struct ScriptedJudge<F> {
     logit: F,
@@ -32,12 +34,9 @@ impl Generate for Says {
         "scripted"
     }
 
-    fn context_length(&self) -> usize {
-        1000
-    }
-
-    fn count_tokens(&self, messages: &[Message]) -> Result<usize> {
-        Ok(messages.iter().map(|message| message.content.split_whitespace().count()).sum())
+    fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>> {
+        let tokens = messages.iter().map(|message| message.content.split_whitespace().count());
+        Ok(Some(PromptSize { tokens: tokens.sum(), context_length: 1000 }))
     }
 
     fn complete(

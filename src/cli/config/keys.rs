@@ -33,7 +33,7 @@ pub fn find<'a>(program: &'a Command, key: &str) -> Result<&'a Arg> {
     let is_slip = strsim::damerau_levenshtein(key, nearest) <= 1;
     if !is_slip && ["token", "password", "secret", "key"].iter().any(|end| key.ends_with(end)) {
         bail!(
-            "{key} is a secret, and secrets stay in the environment. Remove the line, and set a variable such as ASKBOOK_TOKEN or PGPASSWORD"
+            "{key} is a secret, and secrets stay in the environment. Remove the line, and set a variable such as ASKBOOK_TOKEN, ASKBOOK_MODEL_KEY or PGPASSWORD"
         );
     }
     bail!("there is no setting {key}. The nearest is {nearest}; `askbook COMMAND --help` lists all")
