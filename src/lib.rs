@@ -5,6 +5,11 @@
 #![doc = include_str!("../docs/library.rs")]
 //! ```
 #![cfg_attr(not(feature = "probe"), warn(missing_docs))]
+// Shared modules hold items that only an optional part uses. The full build finds what is dead.
+#![cfg_attr(
+    not(all(feature = "pdf", feature = "postgres", feature = "server")),
+    allow(dead_code, unused_imports)
+)]
 
 mod answer;
 mod chunk;
@@ -21,6 +26,7 @@ mod model;
 mod printable;
 mod progress;
 mod retrieve;
+#[cfg(feature = "server")]
 mod serve;
 mod store;
 #[cfg(test)]

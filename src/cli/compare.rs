@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use textwrap::core::display_width;
+use comfy_table::{ColumnConstraint, ContentLineStyle, LineStyle, Table, TableStyle, Width};
 
 use super::args::{AnswerArgs, CollectionArgs, Pipeline};
 use super::terminal::{self, safe, wrapping};
@@ -136,46 +136,39 @@ fn totals_text(totals: &Totals) -> String {
     format!("{} right, {} wrong, {} missed", totals.right, totals.wrong, totals.missed)
 }
 
+/// One text under each of [`COLUMNS`], in columns of equal width.
+fn side_by_side(texts: impl IntoIterator<Item = String>, width: usize) -> String {
+    const RULE: LineStyle = LineStyle::none().fill('─');
+    const CELLS: ContentLineStyle = ContentLineStyle::none().junction('│');
+    const STYLE: TableStyle = TableStyle::new()
+        .top_border(RULE.junction('┬'))
+        .header_lines(CELLS)
+        .header_separator(RULE.junction('┼'))
+        .content_lines(CELLS)
+        .bottom_border(RULE.junction('┴'));
+    let dividers = COLUMNS.len() - 1;
+    let column = Width::Fixed(((width - dividers) / COLUMNS.len()) as u16);
+    let mut table = Table::new();
+    table.load_style(STYLE).set_header(COLUMNS);
+    table.add_row(texts.into_iter().map(|text| safe(&text)));
+    table.set_constraints(COLUMNS.map(|_| ColumnConstraint::Absolute(column)));
+    table.trim_fmt() + "\n"
+}
+
 fn table(comparison: &Comparison, width: usize) -> String {
-    let column = (width - 9) / 4;
     let fill = |text: &str, indent| {
         textwrap::fill(&safe(text), wrapping(width).subsequent_indent(indent)) + "\n"
-    };
-    let rule = |joint: &str| vec!["─".repeat(column); 4].join(joint) + "\n";
-    let side_by_side = |texts: Vec<String>| {
-        let texts: Vec<String> = texts.iter().map(|text| safe(text)).collect();
-        let cells: Vec<_> = texts
-            .iter()
-            .map(|text| textwrap::wrap(text, wrapping(column).break_words(true)))
-            .collect();
-        let line = |at: usize| {
-            let parts = cells.iter().map(|cell| cell.get(at).map_or("", |part| part));
-            let padded = parts.map(|part| {
-                format!("{part}{}", " ".repeat(column.saturating_sub(display_width(part))))
-            });
-            padded.collect::<Vec<_>>().join(" │ ").trim_end().to_owned() + "\n"
-        };
-        (0..cells.iter().map(Vec::len).max().unwrap_or(0)).map(line).collect::<String>()
-    };
-    let grid = |texts| {
-        [
-            rule("─┬─"),
-            side_by_side(COLUMNS.map(String::from).into()),
-            rule("─┼─"),
-            side_by_side(texts),
-            rule("─┴─"),
-        ]
-        .concat()
     };
     let mut text = fill(&caption(comparison), "");
     for row in &comparison.rows {
         text += &format!("\n{}", fill(&row.question, ""));
         text.extend(row.truth.iter().map(|truth| fill(&format!("Truth: {truth}"), "")));
-        text += &grid(row.cells().map(cell_text).into());
+        text += &side_by_side(row.cells().map(cell_text), width);
         text.extend(evidence(row).iter().map(|line| fill(line, "    ")));
     }
     if !comparison.totals.is_empty() {
-        text += &format!("\nTotals\n{}", grid(comparison.totals.iter().map(totals_text).collect()));
+        text += "\nTotals\n";
+        text += &side_by_side(comparison.totals.iter().map(totals_text), width);
         text += &fill(&conclusion::of_comparison(comparison).join(" "), "");
     }
     text
@@ -215,4 +208,21 @@ fn markdown(comparison: &Comparison) -> String {
 /// Text that Markdown shows as it is, within one table cell.
 fn escaped(text: &str) -> String {
     markdown_text(&safe(text)).replace('\n', "<br>")
+}
+
+#[cfg(test)]
+mod tests {
+    use textwrap::core::display_width;
+
+    use super::*;
+
+    #[test]
+    fn the_table_keeps_within_its_width_and_loses_no_text() {
+        let texts = ["7 ".repeat(40), "語".repeat(40), String::new(), "one\ntwo".to_owned()];
+        for width in [30, 80, 160] {
+            let table = side_by_side(texts.clone(), width);
+            assert!(table.lines().all(|line| display_width(line) <= width), "{table}");
+            assert_eq!((table.matches('7').count(), table.matches('語').count()), (40, 40));
+        }
+    }
 }

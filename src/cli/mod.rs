@@ -18,6 +18,7 @@ mod plot;
 mod report;
 mod review;
 mod search;
+#[cfg_attr(not(feature = "server"), path = "serve_absent.rs")]
 mod serve;
 mod show;
 mod status;

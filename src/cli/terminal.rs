@@ -1,7 +1,8 @@
 //! Writes to the terminal, where users' text must stay text.
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 
+use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 
 use super::meter;
@@ -22,10 +23,7 @@ pub fn safe(text: &str) -> String {
 }
 
 pub fn has_colour() -> bool {
-    let allowed = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    allowed
-        && std::io::stdout().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
 }
 
 /// Users' text, made safe, and styled if standard output has colour.

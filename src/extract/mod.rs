@@ -16,6 +16,7 @@ mod markdown;
 mod mime;
 mod odt;
 mod office;
+#[cfg(feature = "pdf")]
 mod pdf;
 mod picture;
 mod plain;
@@ -42,7 +43,12 @@ pub use encoding::decode;
 pub use isolate::Extractor;
 
 /// Raise this when any file would be read or chunked differently; indexes then read theirs again.
-pub const READER_VERSION: u32 = 4;
+pub const READER_VERSION: u32 = 4 + WITHOUT_PDF_OFFSET;
+/// A build without PDF records each PDF as unreadable, which a build with it must not trust.
+const WITHOUT_PDF_OFFSET: u32 = if cfg!(feature = "pdf") { 0 } else { 1000 };
+
+#[cfg(not(feature = "pdf"))]
+const WITHOUT_PDF: &str = "this askbook was built without PDF. Save the file as DOCX or text, or build askbook with the `pdf` feature";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Format {
@@ -73,7 +79,10 @@ impl Format {
             "html" | "htm" | "xhtml" => Self::Html,
             "jsonl" | "ndjson" => Self::Records,
             "csv" | "tsv" | "tab" => Self::Delimited,
+            #[cfg(feature = "pdf")]
             "pdf" => Self::Pdf,
+            #[cfg(not(feature = "pdf"))]
+            "pdf" => bail!(WITHOUT_PDF),
             "docx" | "docm" | "dotx" => Self::Docx,
             "odt" | "ott" => Self::Odt,
             "pptx" | "pptm" | "ppsx" => Self::Pptx,
@@ -128,7 +137,10 @@ fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
         Format::Html => whole(html::read(&text(bytes, html::declared_encoding(bytes))?)?),
         Format::Records => records::read(&text(bytes, None)?)?,
         Format::Delimited => whole(delimited::read(text(bytes, None)?)?),
+        #[cfg(feature = "pdf")]
         Format::Pdf => pdf::read(bytes)?,
+        #[cfg(not(feature = "pdf"))]
+        Format::Pdf => bail!(WITHOUT_PDF),
         Format::Docx => whole(docx::read(bytes)?),
         Format::Odt => whole(odt::read(bytes)?),
         Format::Pptx => pptx::read(bytes)?,

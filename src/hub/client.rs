@@ -1,27 +1,20 @@
 //! Blocking requests to the hub about one model. Whether to repeat one is up to the caller.
 
 use std::cell::Cell;
-use std::error::Error;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
-use hf_hub::repository::RepoTreeEntry;
-use hf_hub::{HFClient, HFError};
-use reqwest::header::{HeaderMap, LINK, RETRY_AFTER};
+use reqwest::header::{HeaderMap, LINK, RANGE, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{StatusCode, Url};
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
 
 use super::environment::Token;
 use super::failure::Failure;
+use super::listing::TreeEntry;
 use super::{Hub, revision_of};
-
-/// hf-hub looks for a token itself unless it is given one, and leaves out a token that is not a
-/// valid header value. So this is how it is told to send none.
-const NO_TOKEN: &str = "\n";
 
 /// Ends a listing whose pages link in a circle. The hub puts 1,000 files on a page.
 const MAX_LISTING_PAGES: usize = 100;
@@ -38,15 +31,8 @@ pub struct Client<'a> {
     current_url: Arc<Mutex<Url>>,
 }
 
-/// A file, or part of one, as it arrives.
-pub struct Body {
-    /// In bytes, if the server stated it.
-    pub length: Option<u64>,
-    stream: Box<dyn Stream<Item = Result<Bytes, HFError>> + Send + Unpin>,
-}
-
 struct ListingPage {
-    entries: Vec<RepoTreeEntry>,
+    entries: Vec<TreeEntry>,
     next: Option<Url>,
 }
 
@@ -75,12 +61,9 @@ impl<'a> Client<'a> {
         Ok(Self { hub, name, endpoint, http, runtime, is_token_rejected, current_url })
     }
 
-    /// hf-hub's own `list_tree` drops the `Retry-After` header of a 429, so it is not used.
-    pub fn list_files(&self) -> Result<Vec<RepoTreeEntry>, Failure> {
+    pub fn list_files(&self) -> Result<Vec<TreeEntry>, Failure> {
         let (name, revision) = (self.name, revision_of(self.name));
-        let mut url = self.endpoint.clone();
-        let prefix = self.endpoint.path().trim_end_matches('/');
-        url.set_path(&format!("{prefix}/api/models/{name}/tree/{revision}"));
+        let mut url = self.hub_url(&format!("api/models/{name}/tree/{revision}"));
         url.set_query(Some("recursive=true"));
         let mut entries = Vec::new();
         for _ in 0..MAX_LISTING_PAGES {
@@ -93,22 +76,21 @@ impl<'a> Client<'a> {
     }
 
     /// A server may ignore the range and send the whole file.
-    pub fn open_file(&self, path: &str, range: Option<Range<u64>>) -> Result<Body, Failure> {
+    pub fn open_file(&self, path: &str, range: Option<Range<u64>>) -> Result<Response, Failure> {
+        let (name, revision) = (self.name, revision_of(self.name));
+        let url = self.hub_url(&format!("{name}/resolve/{revision}/{path}"));
         self.send(async |token| {
-            let opened = self.open_with_hf_hub(path, range.clone(), token).await;
-            opened.map_err(|error| self.hf_hub_failure(error))
+            let mut request = self.get(&url, token);
+            if let Some(range) = &range {
+                request = request.header(RANGE, format!("bytes={}-{}", range.start, range.end - 1));
+            }
+            self.successful_response(request).await
         })
     }
 
     /// `None` at the end of the body.
-    pub fn next_chunk(&self, body: &mut Body) -> Result<Option<Bytes>, Failure> {
-        // hf-hub may fetch a file by Xet, whose own HTTP client does not have our time-outs.
-        let timeout = self.hub.timeout;
-        let next = async { tokio::time::timeout(timeout, body.stream.next()).await };
-        match self.runtime.block_on(next) {
-            Ok(chunk) => chunk.transpose().map_err(|error| self.hf_hub_failure(error)),
-            Err(_) => Err(Failure::Stalled { host: self.host(), timeout }),
-        }
+    pub fn next_chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
+        self.runtime.block_on(response.chunk()).map_err(|error| self.transport_failure(&error))
     }
 
     /// The host that the latest request ended at.
@@ -140,17 +122,7 @@ impl<'a> Client<'a> {
     }
 
     async fn listing_page(&self, url: &Url, token: Option<&Token>) -> Result<ListingPage, Failure> {
-        set_url(&self.current_url, url);
-        let mut request = self.http.get(url.clone());
-        if let Some(token) = token
-            && self.is_hub(url)
-        {
-            request = request.bearer_auth(&token.secret);
-        }
-        let response = request.send().await.map_err(|error| self.transport_failure(&error))?;
-        if !response.status().is_success() {
-            return Err(self.status_failure(response.status(), retry_after(response.headers())));
-        }
+        let response = self.successful_response(self.get(url, token)).await?;
         let next = next_page(response.headers());
         let json = response.bytes().await.map_err(|error| self.transport_failure(&error))?;
         match serde_json::from_slice(&json) {
@@ -159,46 +131,29 @@ impl<'a> Client<'a> {
         }
     }
 
-    async fn open_with_hf_hub(
-        &self,
-        path: &str,
-        range: Option<Range<u64>>,
-        token: Option<&Token>,
-    ) -> Result<Body, HFError> {
-        set_url(&self.current_url, &self.endpoint);
-        let client = HFClient::builder()
-            .client(self.http.clone())
-            .endpoint(&self.hub.endpoint)
-            .token(token.map_or(NO_TOKEN, |token| &token.secret))
-            .cache_enabled(false)
-            .retry_max_attempts(0)
-            .build()?;
-        let (owner, model) = hf_hub::split_id(self.name);
-        let (length, stream) = client
-            .model(owner, model)
-            .download_file_stream()
-            .filename(path)
-            .revision(revision_of(self.name))
-            .maybe_range(range)
-            .send()
-            .await?;
-        Ok(Body { length, stream })
+    /// Only the hub is sent the token. reqwest drops it on a redirect to another host.
+    fn get(&self, url: &Url, token: Option<&Token>) -> RequestBuilder {
+        set_url(&self.current_url, url);
+        let request = self.http.get(url.clone());
+        match token {
+            Some(token) if self.is_hub(url) => request.bearer_auth(&token.secret),
+            _ => request,
+        }
     }
 
-    fn hf_hub_failure(&self, error: HFError) -> Failure {
-        let (context, retry_after) = match error {
-            HFError::RateLimited { context, retry_after } => (context, retry_after),
-            HFError::Http { context }
-            | HFError::AuthRequired { context }
-            | HFError::Forbidden { context }
-            | HFError::Conflict { context }
-            | HFError::EntryNotFound { context: Some(context), .. } => (context, None),
-            other => return self.transport_failure(&other),
-        };
-        if let Ok(url) = Url::parse(&context.url) {
-            set_url(&self.current_url, &url);
+    async fn successful_response(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let response = request.send().await.map_err(|error| self.transport_failure(&error))?;
+        if !response.status().is_success() {
+            return Err(self.status_failure(response.status(), retry_after(response.headers())));
         }
-        self.status_failure(context.status, retry_after)
+        Ok(response)
+    }
+
+    /// The endpoint may have a path of its own, as a mirror's does.
+    fn hub_url(&self, path: &str) -> Url {
+        let mut url = self.endpoint.clone();
+        url.set_path(&format!("{}/{path}", self.endpoint.path().trim_end_matches('/')));
+        url
     }
 
     fn status_failure(&self, status: StatusCode, retry_after: Option<Duration>) -> Failure {
@@ -209,7 +164,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn transport_failure(&self, error: &(dyn Error + 'static)) -> Failure {
+    fn transport_failure(&self, error: &reqwest::Error) -> Failure {
         Failure::of_transport(error, self.host(), self.hub.timeout)
     }
 
@@ -226,7 +181,7 @@ fn set_url(current: &Mutex<Url>, url: &Url) {
     *current.lock().unwrap_or_else(PoisonError::into_inner) = url.clone();
 }
 
-/// Only the form in seconds, as in hf-hub.
+/// Only the form in seconds is read, and not a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let seconds = headers.get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
     Some(Duration::from_secs(seconds))

@@ -1,7 +1,4 @@
 //! Downloads a model's files, resuming each from what is saved and checking it against the listing.
-//!
-//! hf-hub's `download_file` starts at byte 0 every time, and checks neither size nor hash. So its
-//! ranged stream is written to the file here.
 
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
@@ -160,15 +157,16 @@ impl Download<'_> {
         let damaged = || Failure::Damaged { file: file.path.clone() };
         let saved = output.metadata()?.len();
         let range = (saved > 0).then_some(saved..file.size);
-        let mut body = match self.client.open_file(&file.path, range) {
+        let mut response = match self.client.open_file(&file.path, range) {
             Err(Failure::Status { status: StatusCode::RANGE_NOT_SATISFIABLE, .. }) => {
                 return Err(damaged());
             }
             opened => opened?,
         };
 
-        // hf-hub does not tell 206 from 200, but the length shows whether the range was ignored.
-        let mut position = match body.length {
+        // The length shows whether the range was ignored, or an error page was sent instead.
+        let stated_length = response.content_length();
+        let mut position = match stated_length {
             Some(length) if length == file.size => 0,
             Some(length) if length != file.size - saved => {
                 return Err(Failure::WrongContent { host: self.client.host() });
@@ -176,7 +174,7 @@ impl Download<'_> {
             _ => saved,
         };
         output.seek(SeekFrom::Start(position))?;
-        while let Some(chunk) = self.client.next_chunk(&mut body)? {
+        while let Some(chunk) = self.client.next_chunk(&mut response)? {
             position += chunk.len() as u64;
             if position > file.size {
                 return Err(damaged());
@@ -188,7 +186,7 @@ impl Download<'_> {
 
         if position == file.size {
             Ok(())
-        } else if body.length.is_some() {
+        } else if stated_length.is_some() {
             Err(damaged())
         } else {
             // A body of no stated length ends when its connection does, so a cut looks like its end.

@@ -1,7 +1,7 @@
 //! Hugging Face's environment variables.
 //!
-//! hf-hub can read them too, but without `HOME` it looks for models and a token under `/tmp`,
-//! where any user can write. So it is told every setting instead.
+//! Without a home folder there is no default place for models or a token. `/tmp` would not do,
+//! since any user can write there.
 
 use std::collections::HashMap;
 use std::ffi::OsString;

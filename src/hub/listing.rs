@@ -4,10 +4,19 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use hf_hub::repository::RepoTreeEntry;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use sha2::Digest;
 
 use crate::document::hex;
+
+/// An entry of the hub's listing of a repository.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum TreeEntry {
+    File { path: String, size: u64, oid: String, lfs: Option<IgnoredAny> },
+    Directory {},
+}
 
 pub struct ListedFile {
     pub path: String,
@@ -21,8 +30,8 @@ pub struct ListedFile {
 impl ListedFile {
     /// Configuration and safetensors weights, at the top or in a numbered module such as
     /// `1_Pooling`.
-    pub fn if_needed(entry: RepoTreeEntry) -> Option<Self> {
-        let RepoTreeEntry::File { oid, size, path, lfs, .. } = entry else { return None };
+    pub fn if_needed(entry: TreeEntry) -> Option<Self> {
+        let TreeEntry::File { oid, size, path, lfs } = entry else { return None };
         let (module, file) = path.split_once('/').unwrap_or(("0", &path));
         let is_in_module = module.starts_with(|c: char| c.is_ascii_digit());
         let is_weights = file.starts_with("model") && file.contains(".safetensors");

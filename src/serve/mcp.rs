@@ -5,16 +5,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations, object,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
+use rmcp::schemars::JsonSchema;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use super::api::{Ask, Search};
-use super::engine::MOST_HITS;
 use super::markdown::SAMPLE_NOTE;
+use super::mcp_schemas::{AskInput, AskOutput, SearchInput, SearchOutput};
 use super::{Engine, Failure, runtime};
 use crate::printable;
 
@@ -70,6 +71,16 @@ fn show_controls(value: &mut Value, field: &str) {
     }
 }
 
+fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
+    name: &'static str,
+    description: &'static str,
+) -> Tool {
+    Tool::new(name, description, JsonObject::new())
+        .with_input_schema::<Input>()
+        .with_output_schema::<Output>()
+        .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+}
+
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         let handbook = if self.0.is_sample() {
@@ -89,37 +100,16 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let shape = |properties: Value, required: &[&str]| {
-            object(json!({ "type": "object", "properties": properties, "required": required }))
-        };
-        let (text, hits) = (
-            json!({ "type": "string" }),
-            json!({ "type": "array", "items": { "type": "object" } }),
-        );
-        let top_k = json!({ "type": "integer", "minimum": 1, "maximum": MOST_HITS, "default": 5 });
         let tools = [
-            (
+            tool::<SearchInput, SearchOutput>(
                 "search",
                 "Find the handbook's passages that best match a query, each with its path, line or page, and heading.",
-                shape(json!({ "query": text, "top_k": top_k }), &["query"]),
-                shape(json!({ "query": text, "hits": hits }), &["query", "hits"]),
             ),
-            (
+            tool::<AskInput, AskOutput>(
                 "ask",
                 "Answer one factual question from the handbook, citing the words that it rests on. `answered` is false when no sentence clearly does.",
-                shape(json!({ "question": text }), &["question"]),
-                shape(
-                    json!({ "answer": text, "answered": { "type": "boolean" }, "citations": hits }),
-                    &["answer", "answered", "citations"],
-                ),
             ),
         ];
-        let tools = tools.map(|(name, description, input, output)| {
-            let hints = ToolAnnotations::new().read_only(true).open_world(false);
-            Tool::new(name, description, input)
-                .with_raw_output_schema(Arc::new(output))
-                .with_annotations(hints)
-        });
         Ok(ListToolsResult::with_all_items(tools.into()))
     }
 

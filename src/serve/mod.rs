@@ -8,6 +8,7 @@ mod failure;
 mod guard;
 mod markdown;
 pub mod mcp;
+mod mcp_schemas;
 mod openai;
 mod page;
 mod refresh;

@@ -5,6 +5,7 @@
 
 mod address;
 mod keywords;
+#[cfg(feature = "postgres")]
 mod postgres;
 mod retry;
 mod sqlite;

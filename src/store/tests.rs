@@ -2,8 +2,7 @@
 //!
 //! The PostgreSQL half is ignored unless asked for; `.ci/postgres` starts a server and runs it.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
+#[cfg(feature = "postgres")]
 use super::postgres::{Postgres, Url};
 use super::sqlite::Sqlite;
 use super::*;
@@ -17,6 +16,7 @@ macro_rules! for_both_stores {
         mod sqlite {
             $(#[test] fn $test() { super::in_a_file(super::$test) })*
         }
+        #[cfg(feature = "postgres")]
         mod postgres {
             $(#[test] #[ignore = "needs a server"] fn $test() { super::in_a_database(super::$test) })*
         }
@@ -40,7 +40,10 @@ fn in_a_file(test: fn(Open)) {
     test(&|exact| Box::new(Sqlite::open_to_write(&path, &recipe("first"), exact).unwrap()));
 }
 
+#[cfg(feature = "postgres")]
 fn in_a_database(test: fn(Open)) {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
     static MADE: AtomicU32 = AtomicU32::new(0);
     let server = std::env::var("ASKBOOK_TEST_POSTGRES").expect("run this through .ci/postgres");
     let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));

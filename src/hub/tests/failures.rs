@@ -48,8 +48,7 @@ fn start_untrusted_server() -> String {
 
 #[test]
 fn a_rate_limit_is_waited_out_for_as_long_as_it_asks() {
-    let is_head = |request: &Request| request.is_head;
-    for is_limited in [Request::is_listing, is_head, Request::gets_weights] {
+    for is_limited in [Request::is_listing, Request::gets_weights] {
         let mock = Mock::new();
         mock.server.in_turn(is_limited, [Reply::RateLimited { retry_after: "42" }]);
         assert_eq!(mock.fetch_weights(), WEIGHTS);

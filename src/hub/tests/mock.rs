@@ -23,7 +23,6 @@ const WEIGHTS_ID: &str = "6bc931a8f519bc162b0f75758f4e4d347bf73426";
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub is_head: bool,
     pub path: String,
     pub range_start: Option<usize>,
     pub authorization: Option<String>,
@@ -35,7 +34,7 @@ impl Request {
     }
 
     pub fn gets_weights(&self) -> bool {
-        !self.is_head && self.path.ends_with("model.safetensors")
+        self.path.ends_with("model.safetensors")
     }
 }
 
@@ -135,8 +134,7 @@ fn read_request(stream: &TcpStream) -> Option<Request> {
     let header = |prefix: &str| lines.iter().find_map(|line| line.strip_prefix(prefix));
     let range = header("range: bytes=").and_then(|range| range.split_once('-'));
     Some(Request {
-        is_head: lines.first()?.starts_with("HEAD"),
-        path: lines[0].split(' ').nth(1)?.to_owned(),
+        path: lines.first()?.split(' ').nth(1)?.to_owned(),
         range_start: range.map(|(start, _)| start.parse().unwrap()),
         authorization: header("authorization:").map(|value| value.trim().to_owned()),
     })
@@ -146,6 +144,7 @@ fn listing() -> Vec<Value> {
     vec![
         json!({ "type": "file", "path": "config.json", "size": CONFIG.len(), "oid": CONFIG_ID }),
         json!({ "type": "file", "path": "model.safetensors", "size": WEIGHTS.len(), "oid": WEIGHTS_ID, "lfs": {} }),
+        json!({ "type": "directory", "path": "onnx", "size": 0, "oid": "unused" }),
         json!({ "type": "file", "path": "onnx/config.json", "size": 1, "oid": "unused" }),
         json!({ "type": "file", "path": "../config.json", "size": 1, "oid": "unused" }),
     ]
@@ -182,7 +181,6 @@ fn write_reply(mut stream: TcpStream, request: &Request, reply: &Reply) {
         headers += &format!("Content-Length: {}\r\n", body.len());
     }
     let sent = match reply {
-        _ if request.is_head => "",
         Reply::CutAfter(bytes) | Reply::CutUnmarkedAfter(bytes) | Reply::StallAfter(bytes) => {
             &body[..body.len().min(*bytes)]
         }

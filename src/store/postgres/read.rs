@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use postgres::Row;
+use tokio_postgres::Row;
 
 use super::schema::{self, stems};
 use super::session::{Session, Transaction};
