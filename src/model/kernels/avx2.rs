@@ -5,12 +5,10 @@ use std::mem::MaybeUninit;
 
 use bytemuck::{cast, cast_ref};
 
-use super::packed::{BLOCK, Block, ROUNDER, SHIFT, Tile, Totals, inverse};
+use super::packed::{ACTIVATION_NORM, BLOCK, Block, ROUNDER, SHIFT, Tile, Totals, inverse};
 
-/// How many tiles ahead to fetch; the processor's own prefetcher stops at each page's end.
-const AHEAD: usize = 4;
-
-/// One group of outputs for `N` tokens, eight outputs at a time.
+/// One group of outputs for `N` tokens, sixteen outputs at a time. It adds in 16 bits for as long
+/// as the layout allows; see `packed`.
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn group<const N: usize>(
     tiles: &[Tile],
@@ -22,32 +20,30 @@ pub(super) fn group<const N: usize>(
         assert_eq!(token.len(), tiles.len());
     }
     let ones = _mm256_set1_epi16(1);
-    let mut totals = [cast::<Totals, [__m256; 4]>(*bias); N];
+    let mut totals = [cast::<Totals, [[__m256; 2]; 2]>(*bias); N];
     for (at, tile) in tiles.iter().enumerate() {
-        let ahead = std::ptr::from_ref(tile).wrapping_add(AHEAD).cast::<i8>();
-        for line in 0..size_of::<Tile>() / 64 {
-            _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(line * 64));
-        }
-        let quads: &[[__m256i; 4]; 8] = cast_ref(&tile.quads);
-        let scales: &[__m128i; 4] = cast_ref(&tile.scales);
-        for part in 0..4 {
-            let mut sums = [_mm256_setzero_si256(); N];
-            for (quad, weights) in quads.iter().enumerate() {
-                // Shifted weights would saturate the 16-bit pair sums. So the shift is undone,
-                // and each weight's sign is moved to the activation.
-                let weights = _mm256_xor_si256(weights[part], _mm256_set1_epi8(i8::MIN));
-                let sizes = _mm256_abs_epi8(weights);
+        prefetch_after(tile);
+        let quads: &[[[[__m256i; 2]; 2]; 4]; 2] = cast_ref(&tile.quads);
+        let scales: &[[__m128i; 2]; 2] = cast_ref(&tile.scales);
+        for side in 0..2 {
+            let mut sums = [[_mm256_setzero_si256(); 2]; N];
+            for (half, quads) in quads.iter().enumerate() {
                 for token in 0..N {
-                    let values = _mm256_set1_epi32(cast(tokens[token][at].quads[quad]));
-                    let pairs = _mm256_maddubs_epi16(sizes, _mm256_sign_epi8(values, weights));
-                    sums[token] = _mm256_add_epi32(sums[token], _mm256_madd_epi16(pairs, ones));
+                    let block = &tokens[token][at];
+                    let mut runs = [_mm256_set1_epi32(cast(block.run_offsets[half])); 2];
+                    for (quad, weights) in quads.iter().enumerate() {
+                        let values = _mm256_set1_epi32(cast(block.quads[4 * half + quad]));
+                        for (run, weights) in runs.iter_mut().zip(weights[side]) {
+                            *run = _mm256_add_epi16(*run, _mm256_maddubs_epi16(weights, values));
+                        }
+                    }
+                    for (sum, run) in sums[token].iter_mut().zip(runs) {
+                        *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(run, ones));
+                    }
                 }
             }
-            let scales = _mm256_cvtph_ps(scales[part]);
             for token in 0..N {
-                let scale = _mm256_mul_ps(scales, _mm256_set1_ps(tokens[token][at].scale));
-                let sum = _mm256_cvtepi32_ps(sums[token]);
-                totals[token][part] = _mm256_fmadd_ps(sum, scale, totals[token][part]);
+                add_scaled(&mut totals[token][side], sums[token], scales[side], &tokens[token][at]);
             }
         }
     }
@@ -56,38 +52,87 @@ pub(super) fn group<const N: usize>(
     }
 }
 
+/// The processor's own prefetcher stops at each page's end. Fetching into the outer caches only
+/// streams a fifth faster than into the first.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn prefetch_after(tile: &Tile) {
+    const TILES_AHEAD: usize = 4;
+    let ahead = std::ptr::from_ref(tile).wrapping_add(TILES_AHEAD).cast::<i8>();
+    for line in 0..size_of::<Tile>() / 64 {
+        _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(line * 64));
+    }
+}
+
+/// Adds a block's integer sums for sixteen outputs to their totals.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn add_scaled(
+    totals: &mut [__m256; 2],
+    sums: [__m256i; 2],
+    weight_scales: [__m128i; 2],
+    block: &Block,
+) {
+    for part in 0..2 {
+        let scale =
+            _mm256_mul_ps(_mm256_cvtph_ps(weight_scales[part]), _mm256_set1_ps(block.scale));
+        totals[part] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(sums[part]), scale, totals[part]);
+    }
+}
+
 /// The twin of `packed::quantise_block`, for many blocks.
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn quantise(values: &[[f32; BLOCK]], blocks: &mut [Block]) {
     for (values, block) in values.iter().zip(blocks) {
-        let [a, b, c, d]: [__m256i; 4] = cast(*values);
-        let size = |values| _mm256_and_si256(values, _mm256_set1_epi32(i32::MAX));
-        let largest = _mm256_max_epi32(
-            _mm256_max_epi32(size(a), size(b)),
-            _mm256_max_epi32(size(c), size(d)),
-        );
-        let scale = f32::from_bits(across(largest, |a, b| _mm_max_epi32(a, b)) as u32) / 127.0;
+        let [a, b, c, d]: [__m256; 4] = cast(*values);
+
+        // The scale. Magnitudes order as their bits do.
+        let size = |values| _mm256_and_si256(cast(values), _mm256_set1_epi32(i32::MAX));
+        let larger = |a, b| _mm256_max_epi32(size(a), size(b));
+        let singles = _mm256_max_epi32(larger(a, b), larger(c, d));
+        let pairs = larger(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+        let peak = largest(fold(_mm256_max_epi32(singles, pairs), |a, b| _mm_max_epi32(a, b)));
+        let squares = |a, b| {
+            let sums = _mm256_add_ps(_mm256_mul_ps(a, a), _mm256_mul_ps(b, b));
+            cast(fold(cast(sums), |a, b| cast(_mm_add_ps(cast(a), cast(b)))))
+        };
+        let norm = largest(cast(_mm_hadd_ps(squares(a, b), squares(c, d)))).sqrt();
+        let scale = f32::max(peak / 127.0, norm / ACTIVATION_NORM);
+
+        // The bytes. Packing interleaves the two halves of each vector, and the permutation undoes that.
         let (inverse, rounder) = (_mm256_set1_ps(inverse(scale)), _mm256_set1_ps(ROUNDER));
         let round = |values| {
-            let shifted =
-                _mm256_add_ps(_mm256_mul_ps(_mm256_castsi256_ps(values), inverse), rounder);
-            _mm256_sub_epi32(_mm256_castps_si256(shifted), _mm256_castps_si256(rounder))
+            let shifted = _mm256_add_ps(_mm256_mul_ps(values, inverse), rounder);
+            _mm256_sub_epi32(cast(shifted), cast(rounder))
         };
         let (a, b, c, d) = (round(a), round(b), round(c), round(d));
-        let sums = _mm256_add_epi32(_mm256_add_epi32(a, b), _mm256_add_epi32(c, d));
-        // Packing interleaves the two halves of each vector, and the permutation undoes that.
         let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
         let bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-        let offset = across(sums, |a, b| _mm_add_epi32(a, b)).wrapping_mul(-SHIFT);
-        *block = Block { quads: cast(bytes), scale, offset };
+
+        // The offsets
+        let sums = |a, b| fold(_mm256_add_epi32(a, b), |a, b| _mm_add_epi32(a, b));
+        let run_sums: [i32; 4] = cast(_mm_hadd_epi32(sums(a, b), sums(c, d)));
+        let run_offsets = run_sums.map(|sum| sum.wrapping_mul(-SHIFT));
+        *block = Block {
+            quads: cast(bytes),
+            scale,
+            offset: run_offsets.into_iter().fold(0, i32::wrapping_add),
+            run_offsets: cast(run_offsets.map(|offset| offset as i16)),
+        };
     }
 }
 
-/// Combines a vector's eight lanes.
+/// Combines a vector's two halves.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn across(lanes: __m256i, combine: impl Fn(__m128i, __m128i) -> __m128i) -> i32 {
-    let four = combine(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256::<1>(lanes));
-    let two = combine(four, _mm_shuffle_epi32::<0b1110>(four));
-    _mm_cvtsi128_si32(combine(two, _mm_shuffle_epi32::<0b01>(two)))
+fn fold(lanes: __m256i, combine: impl Fn(__m128i, __m128i) -> __m128i) -> __m128i {
+    combine(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256::<1>(lanes))
+}
+
+/// The largest of four floats that are not negative.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn largest(four: __m128i) -> f32 {
+    let two = _mm_max_epi32(four, _mm_shuffle_epi32::<0b1110>(four));
+    cast(_mm_cvtsi128_si32(_mm_max_epi32(two, _mm_shuffle_epi32::<0b01>(two))))
 }

@@ -1,11 +1,18 @@
 //! The arithmetic under the models: the int8 product, attention and row-wise functions.
 //!
 //! Every kernel computes a token's result in one fixed order, so the result depends neither on
-//! the processor's kernel, nor on the threads, nor on which other tokens share the batch.
+//! the processor's kernel, nor on the threads, nor on which other tokens share the batch. The
+//! exception is an x86 processor without FMA, which rounds each block's sum once more.
 
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512_vnni;
+#[cfg(target_arch = "x86_64")]
+mod avx_vnni;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod packed;
 mod portable;
 mod product;
@@ -14,8 +21,6 @@ mod simd;
 #[cfg(test)]
 mod tests;
 pub mod threads;
-#[cfg(target_arch = "x86_64")]
-mod vnni;
 
 pub use attention::{Head, QUERIES, Query};
 pub use packed::{GROUP, Tile, pack, tile_count};

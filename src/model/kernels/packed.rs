@@ -2,12 +2,25 @@
 //!
 //! Both have a scale for each 32 values, so a very large activation costs the precision of its
 //! own block only.
+//!
+//! Without a dot-product instruction, the fastest way to multiply bytes adds the products in 16
+//! bits. So the scales are chosen such that those sums cannot overflow:
+//!
+//! - A *pair* is two neighbouring inputs. AVX2 multiplies a pair of activations by two unsigned
+//!   weights and saturates the sum, so a pair of activations sums to at most 128.
+//! - A *run* is the first pairs, or the second pairs, of four consecutive quads: eight inputs whose
+//!   products share a 16-bit sum. By Cauchy-Schwarz that sum is at most the product of the two
+//!   runs' Euclidean norms, so the norms are bounded.
+//!
+//! On normally distributed values this adds a sixth to the rounding error, and less with outliers.
 #![allow(unsafe_code)]
 
 use bytemuck::{Pod, Zeroable};
 use half::f16;
 
-use super::simd::{Instructions, Kernel};
+#[cfg(target_arch = "x86_64")]
+use super::simd::Instructions;
+use super::simd::Kernel;
 use super::threads;
 
 /// Inputs that share a scale.
@@ -16,6 +29,12 @@ pub const BLOCK: usize = 32;
 pub const GROUP: usize = 32;
 /// Weights are stored plus this, because VNNI multiplies unsigned bytes by signed ones.
 pub(super) const SHIFT: i32 = 128;
+/// The largest norms of a run, before rounding. Rounding adds at most 1.42 to each, and
+/// 199.42 * 163.42 is under `i16::MAX`. They are split so that each seldom decides the scale.
+const WEIGHT_NORM: f32 = 198.0;
+pub(super) const ACTIVATION_NORM: f32 = 162.0;
+/// A block with a smaller scale is zero, since the squares of its values would underflow.
+const SMALLEST_SCALE: f32 = 1e-18;
 /// Adding 1.5 * 2^23 leaves the nearest integer in the low bits; a cast would not vectorise.
 pub(super) const ROUNDER: f32 = 12_582_912.0;
 
@@ -39,8 +58,20 @@ pub struct Tile {
 pub(super) struct Block {
     pub quads: [[i8; 4]; BLOCK / 4],
     pub scale: f32,
-    /// What a sum starts from, to undo `SHIFT`.
+    /// What the block's sum starts from, to undo `SHIFT`.
     pub offset: i32,
+    /// The same for each run, modulo 2^16: `[input / 16][pair]`.
+    pub run_offsets: [[i16; 2]; 2],
+}
+
+impl Tile {
+    /// The scales as f32. They are never negative, so moving the bits and rebasing the exponent is
+    /// exact, and it vectorises on processors with no instruction for f16.
+    #[inline(always)]
+    pub(super) fn wide_scales(&self) -> [f32; GROUP] {
+        const REBASE: f32 = f32::from_bits((127 + 127 - 15) << 23);
+        self.scales.map(|bits| f32::from_bits(u32::from(bits) << 13) * REBASE)
+    }
 }
 
 pub fn tile_count(outputs: usize, inputs: usize) -> usize {
@@ -55,7 +86,9 @@ pub fn pack(weights: &[f32], inputs: usize) -> Vec<Tile> {
         for (output, row) in rows.chunks(inputs).enumerate() {
             for (tile, values) in tiles.iter_mut().zip(row.chunks(BLOCK)) {
                 let values = padded(values);
-                let scale = f16_at_least(largest(&values) / 127.0);
+                let least_scale =
+                    f32::max(largest(&values) / 127.0, largest_norm(&values) / WEIGHT_NORM);
+                let scale = f16_at_least(least_scale);
                 tile.scales[output] = scale.to_bits();
                 let bytes = rounded(&values, scale.to_f32()).map(|value| (value + SHIFT) as u8);
                 for (quad, bytes) in tile.quads.iter_mut().zip(bytes.as_chunks().0) {
@@ -77,13 +110,16 @@ pub(super) fn quantise(kernel: Kernel, activations: &[f32], inputs: usize) -> Ve
         for (blocks, row) in blocks.chunks_mut(per_token).zip(rows.chunks(inputs)) {
             let (whole, rest) = row.as_chunks();
             match kernel.0 {
-                Instructions::Portable => blocks
-                    .iter_mut()
-                    .zip(whole)
-                    .for_each(|(block, values)| *block = quantise_block(values)),
-                // SAFETY: every other kernel implies AVX2.
+                // SAFETY: every x86 kernel but the portable one implies AVX2.
                 #[cfg(target_arch = "x86_64")]
-                _ => unsafe { super::avx2::quantise(whole, blocks) },
+                fast if fast != Instructions::Portable => unsafe {
+                    super::avx2::quantise(whole, blocks);
+                },
+                _ => {
+                    for (block, values) in blocks.iter_mut().zip(whole) {
+                        *block = quantise_block(values);
+                    }
+                }
             }
             if !rest.is_empty() {
                 blocks[whole.len()] = quantise_block(&padded(rest));
@@ -95,15 +131,29 @@ pub(super) fn quantise(kernel: Kernel, activations: &[f32], inputs: usize) -> Ve
 
 #[inline(always)]
 fn quantise_block(values: &[f32; BLOCK]) -> Block {
-    let scale = largest(values) / 127.0;
+    let pair_sums: [f32; BLOCK / 2] = std::array::from_fn(|at| values[2 * at] + values[2 * at + 1]);
+    let peak = f32::max(largest(values), largest(&pair_sums));
+    let scale = f32::max(peak / 127.0, largest_norm(values) / ACTIVATION_NORM);
     let rounded = rounded(values, scale);
-    let mut bytes = [0i8; BLOCK];
-    let mut sum = 0;
-    for at in 0..BLOCK {
-        bytes[at] = rounded[at] as i8;
-        sum += rounded[at];
+    let run_sums = sum_runs(rounded);
+    Block {
+        quads: bytemuck::cast(rounded.map(|value| value as i8)),
+        scale,
+        offset: -SHIFT * run_sums.iter().sum::<i32>(),
+        run_offsets: bytemuck::cast(run_sums.map(|sum| (-SHIFT * sum) as i16)),
     }
-    Block { quads: bytemuck::cast(bytes), scale, offset: -SHIFT * sum }
+}
+
+/// The sum of each run, added in the order in which AVX2 adds it.
+#[inline(always)]
+fn sum_runs<T: Copy + std::ops::Add<Output = T>>(values: [T; BLOCK]) -> [T; 4] {
+    let column = |at: usize| (values[at] + values[at + 8]) + (values[at + 4] + values[at + 12]);
+    [0, 2, 16, 18].map(|first| column(first) + column(first + 1))
+}
+
+#[inline(always)]
+fn largest_norm(values: &[f32; BLOCK]) -> f32 {
+    largest(&sum_runs(values.map(|value| value * value))).sqrt()
 }
 
 #[inline(always)]
@@ -114,7 +164,7 @@ pub(super) fn padded(values: &[f32]) -> [f32; BLOCK] {
 }
 
 #[inline(always)]
-fn largest(values: &[f32; BLOCK]) -> f32 {
+fn largest<const N: usize>(values: &[f32; N]) -> f32 {
     // Magnitudes order as their bits do, and an integer maximum vectorises.
     let mut bits = 0;
     for value in values {
@@ -135,10 +185,10 @@ fn rounded(values: &[f32; BLOCK], scale: f32) -> [i32; BLOCK] {
 
 #[inline(always)]
 pub(super) fn inverse(scale: f32) -> f32 {
-    if scale >= f32::MIN_POSITIVE { 1.0 / scale } else { 0.0 }
+    if scale >= SMALLEST_SCALE { 1.0 / scale } else { 0.0 }
 }
 
-/// Rounding a scale up keeps every weight within ±127.
+/// Rounding a scale up keeps the weights within their bounds.
 fn f16_at_least(value: f32) -> f16 {
     let nearest = f16::from_f32(value);
     if nearest.to_f32() < value { f16::from_bits(nearest.to_bits() + 1) } else { nearest }

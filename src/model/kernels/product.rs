@@ -129,7 +129,24 @@ impl Job<'_> {
             Instructions::Avx2 => unsafe { super::avx2::group(tiles, tokens, bias, results) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => unsafe { super::vnni::group(tiles, tokens, bias, results) },
+            Instructions::AvxVnni => unsafe {
+                super::avx_vnni::group(tiles, tokens, bias, results)
+            },
+            // SAFETY: as above.
+            #[cfg(all(target_arch = "x86_64", test))]
+            Instructions::AvxVnniAsAvx512 => unsafe {
+                super::avx_vnni::group_as_avx512(tiles, tokens, bias, results)
+            },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512Vnni => unsafe {
+                super::avx512_vnni::group(tiles, tokens, bias, results)
+            },
+            // SAFETY: as above.
+            #[cfg(target_arch = "aarch64")]
+            Instructions::NeonDotProduct => unsafe {
+                super::neon::group(tiles, tokens, bias, results)
+            },
         }
     }
 }

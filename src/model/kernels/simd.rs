@@ -13,7 +13,14 @@ pub(super) enum Instructions {
     #[cfg(target_arch = "x86_64")]
     Avx2,
     #[cfg(target_arch = "x86_64")]
-    Vnni,
+    AvxVnni,
+    /// The code of `AvxVnni` in AVX-512's encoding, so that processors which lack the former test it.
+    #[cfg(all(target_arch = "x86_64", test))]
+    AvxVnniAsAvx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx512Vnni,
+    #[cfg(target_arch = "aarch64")]
+    NeonDotProduct,
 }
 
 impl Kernel {
@@ -24,7 +31,14 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             has_avx2().then_some(Instructions::Avx2),
             #[cfg(target_arch = "x86_64")]
-            has_vnni().then_some(Instructions::Vnni),
+            (has_avx2() && is_x86_feature_detected!("avxvnni")).then_some(Instructions::AvxVnni),
+            #[cfg(all(target_arch = "x86_64", test))]
+            has_avx512_vnni().then_some(Instructions::AvxVnniAsAvx512),
+            #[cfg(target_arch = "x86_64")]
+            has_avx512_vnni().then_some(Instructions::Avx512Vnni),
+            #[cfg(target_arch = "aarch64")]
+            std::arch::is_aarch64_feature_detected!("dotprod")
+                .then_some(Instructions::NeonDotProduct),
         ];
         found.into_iter().flatten().map(Self).collect()
     }
@@ -46,7 +60,13 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2 => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => "avx512-vnni",
+            Instructions::AvxVnni => "avx-vnni",
+            #[cfg(all(target_arch = "x86_64", test))]
+            Instructions::AvxVnniAsAvx512 => "avx-vnni-as-avx512",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512Vnni => "avx512-vnni",
+            #[cfg(target_arch = "aarch64")]
+            Instructions::NeonDotProduct => "neon-dotprod",
         }
     }
 
@@ -56,12 +76,14 @@ impl Kernel {
     pub(super) fn run<R>(self, work: impl FnOnce() -> R) -> R {
         match self.0 {
             Instructions::Portable => work(),
+            #[cfg(target_arch = "aarch64")]
+            Instructions::NeonDotProduct => work(),
             // SAFETY: `available` saw these features.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => unsafe { with_avx2(work) },
-            // SAFETY: as above.
+            Instructions::Avx512Vnni => unsafe { with_avx512(work) },
+            // SAFETY: every other x86 kernel implies AVX2.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => unsafe { with_avx512(work) },
+            _ => unsafe { with_avx2(work) },
         }
     }
 }
@@ -74,7 +96,7 @@ fn has_avx2() -> bool {
 }
 
 #[cfg(target_arch = "x86_64")]
-fn has_vnni() -> bool {
+fn has_avx512_vnni() -> bool {
     has_avx2()
         && is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512bw")

@@ -3,6 +3,7 @@
 use candle_core::{Device, Tensor};
 use proptest::prelude::*;
 
+use super::packed::{Block, SHIFT, quantise};
 use super::rows::RowFunction;
 use super::*;
 use crate::testing::seeded;
@@ -37,17 +38,50 @@ fn portable() -> Kernel {
     Kernel::available()[0]
 }
 
+/// The product of one token, one weight at a time and in 32 bits.
+fn plain_twin(blocks: &[Block], tiles: &[Tile], bias: &[f32], is_fused: bool) -> Vec<f32> {
+    let mut totals = bias.to_vec();
+    for (output, total) in totals.iter_mut().enumerate() {
+        for (block, tile) in blocks.iter().zip(&tiles[output / GROUP * blocks.len()..]) {
+            let weights = tile.quads.iter().flat_map(|quad| quad[output % GROUP]);
+            let products = (weights.zip(block.quads.as_flattened()))
+                .map(|(weight, &value)| (i32::from(weight) - SHIFT) * i32::from(value));
+            let sum = products.sum::<i32>() as f32;
+            let scale = half::f16::from_bits(tile.scales[output % GROUP]).to_f32() * block.scale;
+            *total = if is_fused { sum.mul_add(scale, *total) } else { sum * scale + *total };
+        }
+    }
+    totals
+}
+
+fn assert_kernels_match_the_twin(x: &[f32], w: &[f32], inputs: usize, bias: &[f32]) {
+    let tiles = pack(w, inputs);
+    for kernel in Kernel::available() {
+        let is_fused = kernel != portable() || super::portable::HAS_FMA;
+        let twin = |row| plain_twin(&quantise(portable(), row, inputs), &tiles, bias, is_fused);
+        let expected: Vec<f32> = x.chunks(inputs).flat_map(twin).collect();
+        assert_eq!(product(kernel, x, &tiles, (bias.len(), inputs), bias), expected, "{kernel:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(48))]
 
     #[test]
-    fn every_product_kernel_gives_the_same_bits_in_a_batch_and_alone((inputs, x, w, bias) in matrices()) {
-        let (tiles, shape) = (pack(&w, inputs), (bias.len(), inputs));
-        let alone: Vec<f32> =
-            x.chunks(inputs).flat_map(|row| product(portable(), row, &tiles, shape, &bias)).collect();
-        for kernel in Kernel::available() {
-            prop_assert_eq!(&product(kernel, &x, &tiles, shape, &bias), &alone);
-        }
+    fn every_product_kernel_gives_the_bits_of_the_plain_twin((inputs, x, w, bias) in matrices()) {
+        assert_kernels_match_the_twin(&x, &w, inputs, &bias);
+    }
+
+    /// Weights in line with the activations give the largest sums.
+    #[test]
+    fn no_16_bit_sum_overflows(
+        x in proptest::collection::vec(prop_oneof![Just(1.0f32), Just(-1.0), Just(0.0), -1.0f32..1.0], 96),
+        magnitude in prop_oneof![Just(1.0f32), Just(1e-17), Just(3e-16), Just(1e9)],
+    ) {
+        let sizes = Vec::from_iter(x.iter().map(|x| x.abs()));
+        let rows = [&x[..], &sizes, &[1.0; 96], &[-1.0; 96]].concat();
+        let activations = Vec::from_iter(rows.iter().map(|x| x * magnitude));
+        assert_kernels_match_the_twin(&activations, &rows, 96, &[0.0; 4]);
     }
 
     #[test]
@@ -58,8 +92,8 @@ proptest! {
             let (x, w) = (&x[token * inputs..][..inputs], &w[output * inputs..][..inputs]);
             let (mut exact, mut allowed) = (f64::from(bias[output]), 1e-4);
             for (x, w) in x.chunks(32).zip(w.chunks(32)) {
-                // Each factor is off by at most half a step.
-                let (dx, dw) = (peak(x) / 253.0, peak(w) / 253.0 + 6e-8);
+                // Each factor is off by at most half a step, which is largest if a run is all peaks.
+                let (dx, dw) = (peak(x) / 114.0, peak(w) / 139.0 + 6e-8);
                 for (&x, &w) in x.iter().zip(w) {
                     let (x, w) = (f64::from(x), f64::from(w));
                     exact += x * w;
