@@ -12,7 +12,11 @@ use crate::store::{Snapshot, dot};
 
 /// The judge reads this many of the nearest pins, of those that are at least this near.
 const JUDGED: usize = 2;
-const LEAST_COSINE: f32 = 0.35;
+const LEAST_COSINE: f32 = 0.3;
+/// The least logit for "the pin answers the question", and for that plus "the two questions ask the
+/// same". Both were chosen on `eval/pins/tuning.jsonl`, where no neighbouring question passes them.
+const LEAST_ANSWERS_LOGIT: f32 = -2.5;
+const LEAST_LOGIT_SUM: f32 = -2.75;
 
 /// The last pin whose question has the same words.
 pub fn by_words<'a>(pins: &'a [Pin], question: &str) -> Option<&'a Pin> {
@@ -32,21 +36,20 @@ pub fn by_meaning<'a>(
     let cosines = vectors.iter().map(|vector| dot(vector, &vectors[pins.len()]));
     let mut nearest: Vec<(&Pin, f32)> = pins.iter().zip(cosines).collect();
     nearest.sort_by(|a, b| b.1.total_cmp(&a.1));
-    for (pin, cosine) in nearest.into_iter().take(JUDGED).filter(|near| near.1 >= LEAST_COSINE) {
-        let prompts = [
-            answers_prompt(&format!("{} {}", pin.question, pin.answer), question),
-            same_question_prompt(&pin.question, question),
-        ];
-        let logits = judge.yes_logits(&prompts)?;
-        if is_rewording(cosine, logits[0], logits[1]) {
+    nearest.retain(|(_, cosine)| *cosine >= LEAST_COSINE);
+    for (pin, _) in nearest.into_iter().take(JUDGED) {
+        if is_rewording(pin, question, judge)? {
             return Ok(Some(pin));
         }
     }
     Ok(None)
 }
 
-fn is_rewording(_cosine: f32, answers: f32, same: f32) -> bool {
-    answers + same > 0.0
+fn is_rewording(pin: &Pin, question: &str, judge: &dyn Judge) -> Result<bool> {
+    let logit = |prompt: String| anyhow::Ok(judge.yes_logits(&[prompt])?[0]);
+    let answers = logit(answers_prompt(&format!("{} {}", pin.question, pin.answer), question))?;
+    Ok(answers > LEAST_ANSWERS_LOGIT
+        && answers + logit(same_question_prompt(&pin.question, question))? > LEAST_LOGIT_SUM)
 }
 
 /// Whether the sentence that the pin was taken from is no longer in its file.

@@ -152,6 +152,38 @@ fn default_judge_holds_a_floor_on_a_training_handbook() {
     holds_floor(&scratch.run(&eval).json(), 0.9, 0.06);
 }
 
+#[test]
+#[ignore = "downloads the default judge"]
+fn default_judge_gives_a_pin_to_its_rewordings_and_not_to_its_neighbours() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/eval/pins/held-out.jsonl");
+    let text = std::fs::read_to_string(file).unwrap();
+    let pins = Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()));
+    let ask = |kind: &str| {
+        let asked = pins.iter().flat_map(|pin| {
+            pin[kind]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(move |question| (pin, question.as_str().unwrap()))
+        });
+        let (pins, questions): (Vec<&Value>, Vec<&str>) = asked.unzip();
+        let command = ["ask", "--json", "--quote", "--no-history", "--pinned", file];
+        let run = finish(&mut Scratch::judged(&[]).command(&command), &questions.join("\n"));
+        let answers = Vec::from_iter(run.out.lines().map(|line| line.parse::<Value>().unwrap()));
+        assert_eq!(answers.len(), pins.len(), "{}", run.err);
+        Vec::from_iter(pins.into_iter().zip(answers))
+    };
+    let (rewordings, neighbours) = (ask("rewordings"), ask("neighbours"));
+    let found = rewordings.iter().filter(|(pin, got)| got["answer"] == pin["answer"]).count();
+    let captured = neighbours.iter().filter(|(_, got)| got["pinned"] == true).count();
+    println!(
+        "{found} of {} rewordings, {captured} of {} neighbours",
+        rewordings.len(),
+        neighbours.len()
+    );
+    assert!(100 * found >= 85 * rewordings.len() && 100 * captured <= 5 * neighbours.len());
+}
+
 #[track_caller]
 fn holds_floor(report: &Value, least_right: f64, most_wrong: f64) {
     let [right, wrong] = ["right", "wrong"].map(|key| report["summary"][key].as_f64().unwrap());
