@@ -21,6 +21,11 @@ SECONDS = 120
 QUESTIONS = 16
 
 
+def uncached(question: str) -> dict[str, str]:
+    """The server keeps answers by the question as it was typed."""
+    return {"question": question + "".join(random.choices(" \t", k=24))}
+
+
 def overheads(options: list[str], questions: list[str], server: Server) -> None:
     command = [ASKBOOK, "ask", "--json", *options]
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
@@ -36,7 +41,7 @@ def overheads(options: list[str], questions: list[str], server: Server) -> None:
 
         def measure() -> dict[str, float]:
             ratios = [
-                seconds_of(server.post, "api/ask", {"question": question})
+                seconds_of(server.post, "api/ask", uncached(question))
                 / seconds_of(converse, question)
                 for question in questions
             ]
@@ -52,7 +57,7 @@ def overheads(options: list[str], questions: list[str], server: Server) -> None:
 
 def crowd(questions: list[str], server: Server) -> None:
     def ask(question: str) -> Any:
-        return server.post("api/ask", {"question": question}) | {"seconds": None}
+        return server.post("api/ask", uncached(question)) | {"seconds": None, "question": None}
 
     alone, end = {question: ask(question) for question in questions}, time.monotonic() + SECONDS
 

@@ -7,11 +7,19 @@ use anyhow::{Result, ensure};
 use super::prompt::Request;
 use super::settings::Settings;
 use crate::chunk::sentences;
+use crate::document::Hit;
 use crate::model::{Ending, Generate, PromptSize};
 
-/// Called after each generated token with the text that may be shown, which can be none.
-/// Breaking cancels the answer.
-pub type Listener<'a> = &'a mut dyn FnMut(&str) -> ControlFlow<()>;
+/// Is told of an answer's progress. Breaking cancels the answer.
+pub type Listener<'a> = &'a mut dyn FnMut(Update) -> ControlFlow<()>;
+
+#[derive(Clone, Copy)]
+pub enum Update<'a> {
+    /// The evidence is decided, and the generator is about to word it.
+    Evidence(&'a Hit),
+    /// A token was generated, and this much text may be shown, which can be none.
+    Text(&'a str),
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the answer was cancelled")]
@@ -60,7 +68,7 @@ pub fn generate(
     let (mut so_far, mut cancelled) = (String::new(), false);
     let completion = generator.complete(&messages, settings.decoding, &mut |added| {
         so_far += added;
-        cancelled = listener(if settings.verify { "" } else { added }).is_break();
+        cancelled = listener(Update::Text(if settings.verify { "" } else { added })).is_break();
         let has_a_sentence = settings.verify && sentences(&so_far).len() > 1;
         if cancelled || has_a_sentence { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;

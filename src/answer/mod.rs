@@ -33,8 +33,8 @@ mod weights;
 mod word;
 
 pub use baseline::from_memory;
-pub use generate::{Cancelled, Listener};
-pub use outcome::{Answer, Origin};
+pub use generate::{Cancelled, Listener, Update};
+pub use outcome::{Answer, Origin, Trace};
 pub use parts::{Part, block_text};
 pub use pinned::is_outdated;
 pub use pipeline::{Answerer, NO_GENERATOR};

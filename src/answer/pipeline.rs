@@ -1,13 +1,13 @@
 //! The path of a question, one step after another. Each step makes a value for the next.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::candidate::Candidate;
 use super::cite::{self, citation, nearest_sections};
 use super::decide::{Refusal, Selection, decide};
 use super::expand::expand;
 use super::follow_up::Reading;
-use super::generate::Listener;
+use super::generate::{Cancelled, Listener, Update};
 use super::judge::{Effort, judge};
 use super::outcome::{Answer, Origin, Weighed};
 use super::parts::{self, Part};
@@ -215,6 +215,8 @@ impl Answerer<'_> {
                 && let Some(mut generator) =
                     or_note(self.models.generator(), NO_GENERATOR, &mut notes)?
             {
+                let evidence = citation(best, &quotation.unit);
+                ensure!(listener(Update::Evidence(&evidence)).is_continue(), Cancelled);
                 let restated =
                     word::restate(best, question, settings, &mut *generator, judge, listener);
                 wording = or_note(restated, NO_GENERATOR, &mut notes)?;
@@ -261,6 +263,13 @@ impl Answerer<'_> {
     fn retrieve(&self, question: &str) -> Result<Results> {
         let limit = RERANKED.max(self.settings.top_k);
         self.retriever.search(self.snapshot, self.models, question, self.retrieval, limit)
+    }
+}
+
+impl Answer {
+    /// Whether the judge or the generator was wanted and could not be had.
+    pub(crate) fn lacked_a_model(&self) -> bool {
+        self.notes.iter().any(|note| note.starts_with(NO_JUDGE) || note.starts_with(NO_GENERATOR))
     }
 }
 

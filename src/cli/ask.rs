@@ -10,7 +10,7 @@ use rustyline::error::ReadlineError;
 use super::args::{AnswerArgs, CollectionArgs};
 use super::stream::Stream;
 use super::{Outcome, meter, show, terminal};
-use crate::answer::{Answer, Cancelled, Settings};
+use crate::answer::{Answer, Cancelled, Settings, Update};
 use crate::collection::{Collection, tidy};
 use crate::document::Hit;
 
@@ -179,10 +179,14 @@ impl Session<'_> {
         let settings = self.settings();
         let mut stream = Stream::new(terminal::prose_width());
         meter::working("Looking");
-        let answer = self.collection.follow_up(question, &self.history, &settings, &mut |text| {
-            if !text.is_empty() && !self.command.json {
-                // A closed pipe shows itself again when the answer is finished.
-                terminal::write(&stream.push(text)).ok();
+        let answer = self.collection.follow_up(question, &self.history, &settings, &mut |update| {
+            match update {
+                Update::Evidence(hit) => meter::working(&format!("{}: {}", hit.place(), hit.text)),
+                Update::Text(text) if !text.is_empty() && !self.command.json => {
+                    // A closed pipe shows itself again when the answer is finished.
+                    terminal::write(&stream.push(text)).ok();
+                }
+                Update::Text(_) => {}
             }
             if INTERRUPTED.load(Ordering::Relaxed) {
                 ControlFlow::Break(())

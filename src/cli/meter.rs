@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::terminal;
 use crate::progress::{Event, Progress};
 
-const SPINNER: &str = "{spinner} {msg}";
+const SPINNER: &str = "{spinner} {wide_msg}";
 const BYTES: &str = "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left";
 const SHARE: &str = "{msg} {wide_bar} {percent}%, {eta} left";
 const COUNT: &str = "{msg} {wide_bar} {pos}/{len}, {eta} left";
@@ -26,7 +26,7 @@ pub fn progress() -> Progress {
 }
 
 pub fn working(what: &str) {
-    show(SPINNER, what, 0, 0);
+    show(SPINNER, &terminal::safe(&what.replace('\n', " ")), 0, 0);
 }
 
 pub fn questions(done: usize, total: usize) {

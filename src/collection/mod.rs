@@ -6,6 +6,7 @@ mod index;
 mod options;
 mod place;
 mod review;
+mod version;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -29,6 +30,7 @@ use index::Index;
 pub use options::{IndexOption, Options};
 pub use place::Place;
 pub use review::{Agenda, Decision, Group};
+pub use version::Version;
 
 /// Far more than anyone types, and few enough to leave the models room for the evidence.
 const LONGEST_QUESTION: usize = 2000;
@@ -235,10 +237,8 @@ impl Collection {
         settings: &Settings,
         listener: Listener,
     ) -> Result<Answer> {
-        const REMEMBERED: usize = 8;
         let tidied = tidy(question)?;
-        let recent = &history[history.len().saturating_sub(REMEMBERED)..];
-        let history: Vec<String> = recent.iter().filter_map(|earlier| tidy(earlier).ok()).collect();
+        let history = usable_history(history);
         if let Some(retrieval) = settings.retrieval {
             self.reading(|this| this.prepare(retrieval))?;
         }
@@ -320,6 +320,13 @@ fn open_pins(path: &Path, progress: &Progress) -> Result<PinFile> {
     let file = PinFile::read(path)?;
     file.problems.iter().for_each(|problem| progress.note(problem));
     Ok(file)
+}
+
+/// The earlier questions that a follow-up may lean on.
+pub fn usable_history(history: &[String]) -> Vec<String> {
+    const REMEMBERED: usize = 8;
+    let recent = &history[history.len().saturating_sub(REMEMBERED)..];
+    recent.iter().filter_map(|earlier| tidy(earlier).ok()).collect()
 }
 
 /// The question on one line, or why it is no question.

@@ -9,7 +9,7 @@ use crate::document::Problem;
 use crate::store::FileRecord;
 
 /// The state of an index, and what the last update did to it.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Documents in the index: files, or records of JSON Lines files.

@@ -1,17 +1,22 @@
 //! askbook's own JSON routes.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::connections::Connection;
 use super::{Failure, Site, Unanswered};
 use crate::answer::Answer;
 use crate::collection::tidy;
+use crate::document::Hit;
 use crate::keeper::{Complaint, Why};
 
 const LONGEST_COMMENT: usize = 1000;
@@ -26,6 +31,9 @@ pub struct Ask {
     pub history: Vec<String>,
     #[serde(default)]
     pub no_rag: bool,
+    /// Send the evidence as a line of its own, if it is decided before the wording.
+    #[serde(default)]
+    pub stream: bool,
 }
 
 #[derive(Deserialize)]
@@ -60,8 +68,30 @@ pub async fn status(State(site): State<Arc<Site>>) -> Json<Value> {
     Json(status)
 }
 
-pub async fn ask(State(site): State<Arc<Site>>, body: Body<Ask>) -> Result<Json<Answer>, Failure> {
-    Ok(Json(site.answer(body?.0).await?))
+pub async fn ask(
+    State(site): State<Arc<Site>>,
+    Extension(connection): Extension<Connection>,
+    body: Body<Ask>,
+) -> Result<Response, Failure> {
+    let ask = body?.0;
+    let (found, mut evidence) = tokio::sync::mpsc::channel(1);
+    let is_streamed = ask.stream;
+    let on_evidence = move |hit: &Hit| drop(found.try_send(hit.clone()));
+    let mut answering = Box::pin(async move { site.answer(ask, on_evidence).await });
+    let hit = tokio::select! {
+        biased;
+        Some(hit) = evidence.recv(), if is_streamed => hit,
+        answer = &mut answering => return Ok(Json(answer?).into_response()),
+    };
+    let answer = async move {
+        let answer = connection.answering(answering).await.flatten();
+        answer.map_or_else(|failure| failure.body(), |answer| json!(answer))
+    };
+    let values = stream::iter([json!({ "evidence": hit })]).chain(stream::once(answer));
+    let lines = values.map(|value| Ok::<_, Infallible>(format!("{value}\n")));
+    // The second header keeps nginx from holding the first line back.
+    let headers = [("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")];
+    Ok((headers, axum::body::Body::from_stream(lines)).into_response())
 }
 
 pub async fn search(
@@ -80,7 +110,7 @@ pub async fn surroundings(
 ) -> Result<Json<Value>, Failure> {
     let Surroundings { path, id } = body?.0;
     let passages =
-        site.engine.run(move |collection, _, _| collection.passages_around(&path, &id)).await?;
+        site.engine.run(move |collection, _| collection.passages_around(&path, &id)).await?;
     if passages.is_empty() {
         return Err(Failure::not_found(
             "that passage is not in the index; its document may have changed. Ask again",
@@ -118,8 +148,13 @@ impl Site {
         self.unanswered.as_ref().ok_or_else(Failure::not_logging)
     }
 
-    pub(super) async fn answer(&self, ask: Ask) -> Result<Answer, Failure> {
-        let mut answer = self.engine.ask(ask.question, ask.history, !ask.no_rag).await?;
+    pub(super) async fn answer(
+        &self,
+        ask: Ask,
+        on_evidence: impl FnMut(&Hit) + Send + 'static,
+    ) -> Result<Answer, Failure> {
+        let mut answer =
+            self.engine.ask(ask.question, ask.history, !ask.no_rag, on_evidence).await?;
         if !answer.is_refusal() || ask.no_rag {
             return Ok(answer);
         }

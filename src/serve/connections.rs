@@ -136,6 +136,20 @@ impl Connection {
         }
     }
 
+    /// Stops the connection's clock while the client waits for this work.
+    pub async fn answering<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        self.waiting_since.send_replace(None);
+        let outcome = tokio::select! {
+            outcome = work => Ok(outcome),
+            () = self.grace_is_over() => Err(Failure::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "askbook is stopping. Ask again when it is back",
+            )),
+        };
+        self.waiting_since.send_replace(Some(Instant::now()));
+        outcome
+    }
+
     async fn grace_is_over(&self) {
         self.stopping.clone().wait_for(|&stopping| stopping).await.ok();
         sleep(SHUTDOWN_GRACE).await;
@@ -150,16 +164,7 @@ pub async fn receive(
 ) -> Result<Response, Failure> {
     let (head, body) = request.into_parts();
     let body = read_body(Request::from_parts(head.clone(), body)).await?;
-    connection.waiting_since.send_replace(None);
-    let response = tokio::select! {
-        response = next.run(Request::from_parts(head, Body::from(body))) => Ok(response),
-        () = connection.grace_is_over() => Err(Failure::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "askbook is stopping. Ask again when it is back",
-        )),
-    };
-    connection.waiting_since.send_replace(Some(Instant::now()));
-    response
+    connection.answering(next.run(Request::from_parts(head, Body::from(body)))).await
 }
 
 async fn read_body(request: Request) -> Result<Bytes, Failure> {

@@ -1,31 +1,47 @@
 //! One thread that owns the models and takes jobs from a bounded queue.
 
 use std::ops::ControlFlow;
-use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use tokio::sync::{oneshot, watch};
 
 use super::Failure;
+use super::cache::AnswerCache;
+use super::queue::{self, Queue};
 use super::refresh::keep_fresh;
 use super::state::{State, publish, reporting};
-use crate::answer::{Answer, Settings};
-use crate::collection::{Collection, Options, tidy};
+use crate::answer::{Answer, Settings, Update};
+use crate::collection::{Collection, Options, tidy, usable_history};
 use crate::document::Hit;
 use crate::progress::Progress;
 use crate::retrieve::Retrieval;
 
-/// Questions that may wait. At about a second each, the last waits about ten.
-const QUEUE: usize = 8;
 pub const MOST_HITS: usize = 50;
 const STALE_NOTE: &str = "The index cannot be brought up to date just now, so this may be from an old version of the documents.";
 
-type Job = Box<dyn FnOnce(&mut Collection, &Settings) + Send>;
+type Job = Box<dyn FnOnce(Turn) + Send>;
+
+enum Turn<'a> {
+    Run(&'a mut Collection, &'a Settings),
+    NoRoom,
+}
 
 pub struct Engine {
-    jobs: SyncSender<Job>,
+    queue: Arc<Queue<Job>>,
+    answers: Arc<Mutex<AnswerCache>>,
     state: watch::Receiver<State>,
+}
+
+/// Closes the queue when the engine's thread ends, so that nobody waits for it.
+struct Worker(Arc<Queue<Job>>);
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 impl Engine {
@@ -33,7 +49,8 @@ impl Engine {
     pub fn start(options: Options, settings: Settings, progress: &Progress) -> Result<Self> {
         let quotes_only = !settings.needs(&options.models).generator;
         let (state, watched) = watch::channel(State::starting(options.is_sample(), quotes_only));
-        let (jobs, queue) = sync_channel(QUEUE);
+        let queue = Arc::new(Queue::new());
+        let worker = Worker(queue.clone());
         let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
         let indexing = Collection::open_with(
             Options { rebuild: false, pinned: None, ..options },
@@ -51,9 +68,9 @@ impl Engine {
             }
             let watched = state.subscribe();
             std::thread::spawn(move || keep_fresh(indexing, &state, &progress));
-            work(answering, &settings, &queue, &watched);
+            worker.work(answering, &settings, &watched);
         });
-        Ok(Self { jobs, state: watched })
+        Ok(Self { queue, answers: Arc::default(), state: watched })
     }
 
     pub fn state(&self) -> State {
@@ -73,12 +90,14 @@ impl Engine {
         self.state().fatal.map_or(Ok(()), |reason| Err(anyhow!(reason)))
     }
 
-    /// `history` holds the conversation's earlier questions, oldest first.
+    /// `history` holds the conversation's earlier questions, oldest first. `on_evidence` is called
+    /// if the evidence is decided before the answer is worded.
     pub async fn ask(
         &self,
         question: String,
         history: Vec<String>,
         rag: bool,
+        mut on_evidence: impl FnMut(&Hit) + Send + 'static,
     ) -> Result<Answer, Failure> {
         tidy(&question).map_err(Failure::bad_request)?;
         if !rag && self.state.borrow().quotes_only {
@@ -86,12 +105,24 @@ impl Engine {
                 "this server only quotes, so it cannot answer without the documents. Leave out no_rag, or start it without --quote and --no-judge",
             ));
         }
-        let answering = self.run(move |collection, settings, is_abandoned| {
-            let settings = if rag { settings.clone() } else { settings.clone().without_rag() };
-            let mut go_on = |_: &str| {
+        let (answers, history) = (self.answers.clone(), usable_history(&history));
+        let due = queue::due(Instant::now(), question.chars().count());
+        let answering = self.run_by(due, move |collection, settings, is_abandoned| {
+            let mut listener = |update: Update| {
+                if let Update::Evidence(hit) = update {
+                    on_evidence(hit);
+                }
                 if is_abandoned() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            collection.follow_up(&question, &history, &settings, &mut go_on)
+            if !rag {
+                let settings = settings.clone().without_rag();
+                return collection.follow_up(&question, &history, &settings, &mut listener);
+            }
+            let conversation = [std::slice::from_ref(&question), &history].concat();
+            let mut answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
+            answers.get_or_answer(collection.version().ok(), conversation, || {
+                collection.follow_up(&question, &history, settings, &mut listener)
+            })
         });
         let mut answer = answering.await?;
         if rag && self.state().is_behind {
@@ -106,55 +137,69 @@ impl Engine {
         if !(1..=MOST_HITS).contains(&limit) {
             return Err(Failure::bad_request(format!("top_k must be from 1 to {MOST_HITS}")));
         }
-        self.run(move |collection, settings, _| {
+        self.run(move |collection, settings| {
             collection.search_with(&query, settings.retrieval.unwrap_or(Retrieval::CHECKED), limit)
         })
         .await
     }
 
-    /// `job` is told whether its caller has gone, and is skipped if that happens while it waits.
+    /// Runs a job that takes little time, before the questions that came with it.
     pub async fn run<T: Send + 'static>(
         &self,
+        job: impl FnOnce(&mut Collection, &Settings) -> Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.run_by(Instant::now(), |collection, settings, _| job(collection, settings)).await
+    }
+
+    /// `job` is told whether its caller has gone, and is skipped if that happens while it waits.
+    async fn run_by<T: Send + 'static>(
+        &self,
+        due: Instant,
         job: impl FnOnce(&mut Collection, &Settings, &dyn Fn() -> bool) -> Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let (reply, outcome) = oneshot::channel();
-        let queued = self.jobs.try_send(Box::new(move |collection, settings| {
-            if !reply.is_closed() {
-                let result = job(collection, settings, &|| reply.is_closed());
-                reply.send(result).ok();
-            }
-        }));
-        if matches!(queued, Err(TrySendError::Full(_))) {
-            return Err(Failure::busy());
+        let job: Job = Box::new(move |turn| {
+            let result = match turn {
+                _ if reply.is_closed() => return,
+                Turn::NoRoom => Err(Failure::busy()),
+                Turn::Run(collection, settings) => {
+                    job(collection, settings, &|| reply.is_closed()).map_err(Failure::from)
+                }
+            };
+            reply.send(result).ok();
+        });
+        if let Some(turned_away) = self.queue.push(due, job) {
+            turned_away(Turn::NoRoom);
         }
-        let stopped = || {
-            self.outcome()
-                .err()
-                .unwrap_or_else(|| anyhow!("askbook failed on this request. Try again"))
-        };
-        outcome.await.unwrap_or_else(|_| Err(stopped())).map_err(Failure::from)
+        outcome.await.unwrap_or_else(|_| {
+            self.outcome()?;
+            Err(anyhow!("askbook failed on this request. Try again").into())
+        })
     }
 }
 
-fn work(
-    mut collection: Collection,
-    settings: &Settings,
-    queue: &Receiver<Job>,
-    state: &watch::Receiver<State>,
-) {
-    for job in queue {
-        let (report, generation) = {
-            let state = state.borrow();
-            (state.report.clone(), state.generation.clone())
-        };
-        collection.report = report;
-        // A deleted file still serves until the indexer reports on the new one. If that cannot be
-        // opened, the indexer meets the same failure and says so.
-        if collection.index.is_replaced() && !collection.index.has_generation(&generation) {
-            collection.index.reopen_if_replaced().ok();
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.queue.close();
+    }
+}
+
+impl Worker {
+    fn work(self, mut collection: Collection, settings: &Settings, state: &watch::Receiver<State>) {
+        while let Some(job) = self.0.pop() {
+            let (report, generation) = {
+                let state = state.borrow();
+                (state.report.clone(), state.generation.clone())
+            };
+            collection.report = report;
+            // A deleted file still serves until the indexer reports on the new one. If that cannot
+            // be opened, the indexer meets the same failure and says so.
+            if collection.index.is_replaced() && !collection.index.has_generation(&generation) {
+                collection.index.reopen_if_replaced().ok();
+            }
+            // One request's panic must not end the service.
+            let run = AssertUnwindSafe(|| job(Turn::Run(&mut collection, settings)));
+            std::panic::catch_unwind(run).ok();
         }
-        // One request's panic must not end the service.
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job(&mut collection, settings)))
-            .ok();
     }
 }

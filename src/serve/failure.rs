@@ -7,7 +7,7 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::printable;
 use crate::store::Unusable;
@@ -20,6 +20,16 @@ pub struct Failure {
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
         Self { status, message: printable::line(&format!("{message:#}")) }
+    }
+
+    pub fn body(&self) -> Value {
+        let kind = match self.status {
+            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
+            StatusCode::UNAUTHORIZED => "authentication_error",
+            status if status.is_server_error() => "server_error",
+            _ => "invalid_request_error",
+        };
+        json!({ "error": { "message": self.message, "type": kind, "param": null, "code": null } })
     }
 
     pub fn bad_request(message: impl Display) -> Self {
@@ -63,16 +73,12 @@ impl From<JsonRejection> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let (kind, header) = match self.status {
-            StatusCode::TOO_MANY_REQUESTS => ("rate_limit_error", Some((RETRY_AFTER, "2"))),
-            StatusCode::UNAUTHORIZED => {
-                ("authentication_error", Some((WWW_AUTHENTICATE, "Bearer")))
-            }
-            status if status.is_server_error() => ("server_error", None),
-            _ => ("invalid_request_error", None),
+        let header = match self.status {
+            StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, "2")),
+            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
+            _ => None,
         };
-        let body = json!({ "error": { "message": self.message, "type": kind, "param": null, "code": null } });
-        let mut response = (self.status, Json(body)).into_response();
+        let mut response = (self.status, Json(self.body())).into_response();
         response
             .headers_mut()
             .extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));

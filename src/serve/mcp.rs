@@ -39,7 +39,7 @@ impl Tools {
         let ask = async {
             let Ask { question, history, .. } =
                 serde_json::from_value(arguments.clone()).map_err(Failure::bad_request)?;
-            Ok(json!(self.0.ask(question, history, true).await?))
+            Ok(json!(self.0.ask(question, history, true, |_| ()).await?))
         };
         let search = async {
             let Search { query, top_k } =

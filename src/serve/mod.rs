@@ -1,6 +1,7 @@
 //! The web page, the HTTP API and the MCP server: thin layers over one queue of questions.
 
 mod api;
+mod cache;
 mod connections;
 mod documents;
 mod engine;
@@ -11,6 +12,7 @@ pub mod mcp;
 mod mcp_schemas;
 mod openai;
 mod page;
+mod queue;
 mod refresh;
 mod review;
 mod state;

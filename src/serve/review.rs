@@ -20,7 +20,7 @@ pub struct Sentences {
 
 pub async fn agenda(State(site): State<Arc<Site>>) -> Result<Json<Agenda>, Failure> {
     let path = site.log()?.path.clone();
-    Ok(Json(site.engine.run(move |collection, _, _| collection.agenda(&Log::read(&path)?)).await?))
+    Ok(Json(site.engine.run(move |collection, _| collection.agenda(&Log::read(&path)?)).await?))
 }
 
 pub async fn sentences(
@@ -28,7 +28,7 @@ pub async fn sentences(
     body: Body<Sentences>,
 ) -> Result<Json<Value>, Failure> {
     let query = tidy(&body?.query).map_err(Failure::bad_request)?;
-    let hits = site.engine.run(move |collection, _, _| collection.likely_sentences(&query)).await?;
+    let hits = site.engine.run(move |collection, _| collection.likely_sentences(&query)).await?;
     Ok(Json(json!({ "hits": hits })))
 }
 

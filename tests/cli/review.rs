@@ -56,6 +56,19 @@ fn a_pin_outranks_the_handbook_and_is_marked_as_the_keepers() {
 }
 
 #[test]
+fn a_repeated_question_is_answered_from_the_cache_until_the_index_or_the_pins_change() {
+    let Keeper { scratch, server } = Keeper::start();
+    let mut first = server.ask(LEAVE);
+    assert!(first["seconds"].as_f64() > Some(0.0));
+    first["seconds"] = json!(0.0);
+    eventually(|| server.ask(LEAVE) == first);
+    scratch.write("docs/leave.md", "Staff get 30 days of leave. Soup is at noon.");
+    eventually(|| server.ask(LEAVE)["answer"].to_string().contains("30"));
+    scratch.write("pins.csv", format!("question,answer\n{LEAVE},25 from January.\n"));
+    says(&server.ask(LEAVE), &["25 from January."]);
+}
+
+#[test]
 fn only_the_review_token_opens_the_review_and_it_opens_nothing_else() {
     let scratch = Scratch::new(&[("leave.md", "Staff get 21 days of leave.")]);
     let tokens = "export ASKBOOK_TOKEN=staff ASKBOOK_REVIEW_TOKEN=keeper";

@@ -97,8 +97,10 @@ fn other_sites_and_callers_without_the_token_are_refused() {
 fn a_crowd_gets_answers_or_429_and_sigterm_finishes_what_is_running() {
     let (_scratch, mut server) = start(&[], "");
     let expected = server.ask(LEAVE)["answer"].take();
+    // The spaces keep the answers out of the cache.
+    let ask = |spaces| json!({ "question": format!("{LEAVE}{}", " ".repeat(spaces)) });
     let crowd: Vec<TcpStream> =
-        (0..24).map(|_| server.open("/api/ask", &[], &json!({ "question": LEAVE }))).collect();
+        (1..=24).map(|spaces| server.open("/api/ask", &[], &ask(spaces))).collect();
     assert_eq!(server.json("/health", Value::Null)["ready"], true);
     let mut crowd = crowd.into_iter().rev().map(read);
     let last = crowd.next();

@@ -1,7 +1,9 @@
 """Drives askbook, with its judge and a generator, from OpenAI's and MCP's own clients."""
 
 import asyncio
+import json
 import os
+from urllib.request import ProxyHandler, Request, build_opener
 
 import openai
 import pytest
@@ -44,6 +46,16 @@ def test_the_openai_client_gets_a_cited_answer(address):
         create(model=model.id, messages=[{"role": "user", "content": " "}])
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="other").models.list()
+
+
+def test_a_streamed_answer_follows_its_evidence(address):
+    body = json.dumps({"question": f"{LEAVE} ", "stream": True}).encode()
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {TOKEN}"}
+    with build_opener(ProxyHandler({})).open(Request(f"{address}api/ask", body, headers)) as reply:
+        first, answer = map(json.loads, reply)
+    assert "26 days" in first["evidence"]["text"]
+    assert answer["citations"][0] == first["evidence"]
+    assert answer["model"]
 
 
 def test_the_mcp_client_gets_a_cited_answer(options):

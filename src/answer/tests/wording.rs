@@ -2,10 +2,10 @@ use std::ops::ControlFlow;
 
 use super::Scene;
 use super::scripted::{Says, judge_by};
-use crate::answer::Settings;
 use crate::answer::candidate::Candidate;
 use crate::answer::expand::expand;
 use crate::answer::word::{Wording, YesOrNo, restate, yes_or_no};
+use crate::answer::{Settings, Update};
 use crate::model::Judge;
 
 fn worded(evidence: &str, question: &str, answer: &'static str, judge: &dyn Judge) -> Wording {
@@ -14,7 +14,7 @@ fn worded(evidence: &str, question: &str, answer: &'static str, judge: &dyn Judg
     let figure = regex::Regex::new("[0-9][0-9,]*").unwrap().find_iter(evidence).last();
     let sentence = Candidate { span: figure.map(|found| found.range()), ..scene.sentence("") };
     let settings = Settings::checked();
-    let listener = &mut |_: &str| ControlFlow::Continue(());
+    let listener = &mut |_: Update| ControlFlow::Continue(());
     restate(&sentence, scene.question(), &settings, &mut Says(vec![answer]), judge, listener)
         .unwrap()
 }
@@ -137,7 +137,7 @@ fn an_item_that_is_asked_about_is_worded_by_itself_and_never_as_its_whole_list()
     let fault = |answer| {
         let (item, judge) = (scene.sentence("Kim"), judge_by(|_| 9.0));
         let item = Candidate { span: Some(0..3), ..item };
-        let listener = &mut |_: &str| ControlFlow::Continue(());
+        let listener = &mut |_: Update| ControlFlow::Continue(());
         let settings = Settings::checked();
         restate(&item, scene.question(), &settings, &mut Says(vec![answer]), &judge, listener)
             .unwrap()
@@ -153,7 +153,7 @@ fn a_reply_that_fails_or_only_copies_gets_one_more_try() {
     let scene = Scene::new("How many days do I receive?", &[evidence]);
     let shown = |replies| {
         let sentence = Candidate { span: Some(21..23), ..scene.sentence("") };
-        let listener = &mut |_: &str| ControlFlow::Continue(());
+        let listener = &mut |_: Update| ControlFlow::Continue(());
         let (settings, judge) = (Settings::checked(), judge_by(|_| 9.0));
         let wording =
             restate(&sentence, scene.question(), &settings, &mut Says(replies), &judge, listener)

@@ -56,7 +56,7 @@ pub struct Segment {
 pub async fn list(State(site): State<Arc<Site>>, body: Body<List>) -> Result<Json<Value>, Failure> {
     let List { query, skip } = body?.0;
     let query = query.to_lowercase();
-    let matching = site.engine.run(move |collection, _, _| {
+    let matching = site.engine.run(move |collection, _| {
         let mut files = collection.snapshot()?.headings(i32::MAX as usize)?;
         files.retain(|(path, heading)| {
             let name = format!("{path} {}", title(heading)).to_lowercase();
@@ -75,7 +75,7 @@ pub async fn open(
     body: Body<Open>,
 ) -> Result<Json<Segment>, Failure> {
     let open = body?.0;
-    let segment = site.engine.run(move |collection, _, _| read(&*collection.snapshot()?, open));
+    let segment = site.engine.run(move |collection, _| read(&*collection.snapshot()?, open));
     segment.await?.map(Json).ok_or_else(|| {
         Failure::not_found(
             "there is no such document; it may have been renamed or removed. Look for it under Documents",

@@ -3,12 +3,12 @@
 import { element } from "./dom.js";
 import { showParts } from "./parts.js";
 import { shareButtons } from "./share.js";
-import { sources } from "./sources.js";
+import { sourceLink, sources } from "./sources.js";
 import { currentStatus } from "./status.js";
 import { wrongControls } from "./wrong.js";
 
 /** @import {Child} from "./dom.js" */
-/** @import {Answer, Turn} from "./types.js" */
+/** @import {Answer, Hit, Turn} from "./types.js" */
 
 /** @type {(kind: string, label: string, ...children: Child[]) => HTMLElement} */
 export const card = (kind, label, ...children) =>
@@ -35,6 +35,10 @@ function body(answer) {
 
 /** @type {(answer: Answer) => HTMLElement} */
 export const uncheckedCard = (answer) => card("unchecked", "Without the documents · unchecked", ...body(answer));
+
+/** Stands in for an answer that is still being worded. @type {(hit: Hit) => HTMLElement} */
+export const evidenceCard = (hit) =>
+  card("waiting", "Found, and being put into words…", element("blockquote", "passage", hit.text), sourceLink(hit));
 
 /** @type {(turn: Turn, answer: Answer, onMarkedWrong: () => void) => HTMLElement} */
 export function answerCard(turn, answer, onMarkedWrong) {

@@ -16,9 +16,22 @@ export class RequestError extends Error {
 /** @type {(seconds: number) => Promise<void>} */
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
+/** A reply's last line of JSON. The lines before it are passed on as they come.
+ * @type {(response: Response, onLine: (value: any) => void) => Promise<any>} */
+async function lastLine(response, onLine) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let [rest, last] = ["", null];
+  for (let piece; (piece = await reader?.read()) && !piece.done; ) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) onLine((last = JSON.parse(line)));
+  }
+  return rest ? JSON.parse(rest) : last;
+}
+
 /** Asks for the token if need be, and waits its turn when the server is busy.
- * @type {(route: string, body?: object) => Promise<any>} */
-export async function request(route, body) {
+ * @type {(route: string, body?: object, onLine?: (value: any) => void) => Promise<any>} */
+export async function request(route, body, onLine = () => {}) {
   for (let tries = 1; ; tries++) {
     const token = currentToken();
     const response = await fetch(`api/${route}`, {
@@ -29,8 +42,8 @@ export async function request(route, body) {
       throw new RequestError("the server did not reply");
     });
     // A proxy's error page, or its sign-in page, is HTML.
-    const reply = await response.json().catch(() => null);
-    if (response.ok && reply) return reply;
+    const reply = await lastLine(response, onLine).catch(() => null);
+    if (response.ok && reply && !reply.error) return reply;
     const message = reply?.error?.message;
     if (response.status === 401 && message) {
       await replaceToken(token);
