@@ -38,7 +38,7 @@ pub use cli::run_command_line;
 pub use collection::{Collection, Options};
 pub use document::{Hit, Link, Problem};
 pub use ingest::{Omission, Report};
-pub use model::Precision;
+pub use model::{Device, Precision};
 
 /// What `benches/probe.rs` measures. None of it is promised.
 #[cfg(feature = "probe")]

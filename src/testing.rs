@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::hub::Hub;
-use crate::model::{Precision, Source};
+use crate::model::{Device, Precision, Source};
 use crate::progress::Progress;
 
 pub const SMALL_GENERATOR: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
@@ -26,6 +26,6 @@ pub fn cache() -> PathBuf {
 /// A fixture's folder or a hub name, downloaded if need be.
 pub fn source(name: impl AsRef<Path>, precision: Precision) -> Source {
     let name = name.as_ref().to_str().unwrap().to_owned();
-    let folder = Hub::from_environment(Progress::silent()).fetch(&name).unwrap();
-    Source { name, folder, precision, cache: cache().join("weights") }
+    let path = Hub::from_environment(Progress::silent()).fetch(&name).unwrap();
+    Source { name, path, precision, device: Device::Cpu, cache: cache().join("weights") }
 }

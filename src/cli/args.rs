@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use super::{meter, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
-use crate::model::{Choice, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
+use crate::model::{Choice, Device, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::retrieve::{Mode, Retrieval};
 
 pub const SAMPLE_NOTE: &str =
@@ -53,7 +53,7 @@ pub struct CollectionArgs {
 
 #[derive(Args)]
 pub struct ModelArgs {
-    /// The model that words answers: a hub name or a folder [default: Qwen/Qwen2.5-0.5B-Instruct]
+    /// The model that words answers: a hub name, a folder or a GGUF file [default: Qwen/Qwen2.5-0.5B-Instruct]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     model: Option<String>,
     /// Use --model on this OpenAI-compatible server, such as http://127.0.0.1:11434/v1; ASKBOOK_MODEL_KEY is its key
@@ -77,6 +77,9 @@ pub struct ModelArgs {
     /// int8 is fast; f32 is the slow reference
     #[arg(long, value_enum, default_value = "int8", help_heading = "Models")]
     precision: PrecisionArg,
+    /// Where the models run; a GPU needs a build with that cargo feature, and computes in f32
+    #[arg(long, value_enum, default_value = "cpu", help_heading = "Models")]
+    device: DeviceArg,
 }
 
 #[derive(Args)]
@@ -135,6 +138,13 @@ enum ModeArg {
 enum PrecisionArg {
     Int8,
     F32,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DeviceArg {
+    Cpu,
+    Cuda,
+    Metal,
 }
 
 pub fn within(range: RangeInclusive<u64>) -> clap::builder::RangedU64ValueParser<usize> {
@@ -231,6 +241,11 @@ impl ModelArgs {
             precision: match self.precision {
                 PrecisionArg::Int8 => Precision::Int8,
                 PrecisionArg::F32 => Precision::F32,
+            },
+            device: match self.device {
+                DeviceArg::Cpu => Device::Cpu,
+                DeviceArg::Cuda => Device::Cuda,
+                DeviceArg::Metal => Device::Metal,
             },
         }
     }

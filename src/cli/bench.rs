@@ -33,6 +33,7 @@ impl Bench {
             choice.server_url.is_none(),
             "bench measures a model that askbook runs itself. Leave out --model-url"
         );
+        choice.validate()?;
         if choice.embedder.is_some() || choice.reranker.is_some() {
             terminal::note("bench measures only --model; --embedder and --reranker are not used.");
         }
@@ -42,11 +43,13 @@ impl Bench {
         // Even a spinner would take time from the cores being measured.
         meter::clear();
         let speed = measure(&source, self.prompt_tokens, self.generated_tokens, self.repetitions)?;
-        let (kernel, threads) = (Kernel::chosen().name(), threads::count());
+        let kernel = if source.uses_own_kernels() { Kernel::chosen().name() } else { "candle" };
+        let (device, threads) = (source.device.name(), threads::count());
         if self.json {
             terminal::json(&serde_json::json!({
                 "model": source.name, "prompt_tokens_per_second": speed.prompt,
                 "generated_tokens_per_second": speed.generation, "kernel": kernel, "threads": threads,
+                "device": device,
             }))?;
         } else {
             terminal::line(&format!(

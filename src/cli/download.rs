@@ -22,6 +22,7 @@ pub struct Download {
 impl Download {
     pub fn run(&self) -> Result<Outcome> {
         let options = self.collection.options();
+        options.models.validate()?;
         let needs = self.collection.needs(&self.answering.chosen()?);
         let models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), meter::progress());
@@ -29,6 +30,9 @@ impl Download {
         models.load(needs)?;
         for name in models.names(needs) {
             terminal::line(&format!("ready  {}", safe(name)))?;
+        }
+        if let Some(file) = models.choice.gguf_file().filter(|_| needs.generator) {
+            terminal::line(&format!("ready  {}", safe(&file.display().to_string())))?;
         }
         if let Some(endpoint) = models.choice.endpoint()?.filter(|_| needs.generator) {
             terminal::line(&format!("served {}", safe(&served(&models.choice, &endpoint))))?;

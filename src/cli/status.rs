@@ -66,12 +66,17 @@ impl Status {
             endpoint.is_none().then(|| ("generator", generator.unwrap_or(hub.default_generator())));
         let judge = options.models.judge().map(|name| ("judge", name));
         let models = Vec::from_iter(own_generator.into_iter().chain(models).chain(judge));
+        let gguf_file = options.models.gguf_file();
+        let is_on_disk = |name: &str| match gguf_file.filter(|file| file.as_os_str() == name) {
+            Some(file) => file.is_file(),
+            None => hub.local(name).is_some(),
+        };
         let cache = Cache::of(&options)?;
         let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));
         let cached = cache.list();
         if self.json {
             let models = models.iter().map(|&(job, name)| {
-                (job.to_owned(), json!({ "name": name, "downloaded": hub.local(name).is_some() }))
+                (job.to_owned(), json!({ "name": name, "downloaded": is_on_disk(name) }))
             });
             let on_server = endpoint.map(|endpoint| {
                 let url = endpoint.to_string();
@@ -86,7 +91,7 @@ impl Status {
                 "format": format, "documents": report.documents, "passages": report.passages, "stale": stale,
                 "problems": report.problems, "omitted": report.omitted, "models": serde_json::Map::from_iter(models), "kernel": Kernel::chosen().name(),
                 "cache": { "folder": cache.folder.display().to_string(), "index_bytes": indexes, "weight_bytes": weights, "indexes": cached },
-                "config": config,
+                "config": config, "device": options.models.device.name(),
                 "downloads": { "folder": hub.folder.display().to_string(), "bytes": size(&hub.folder) },
             }))?;
             return Ok(Outcome::Done);
@@ -120,15 +125,10 @@ impl Status {
         ];
         rows.extend(endpoint.map(|endpoint| ("generator", served(&options.models, &endpoint))));
         rows.extend(models.iter().map(|&(job, name)| {
-            (
-                job,
-                format!(
-                    "{name}{}",
-                    if hub.local(name).is_some() { "" } else { " (not downloaded yet)" }
-                ),
-            )
+            (job, format!("{name}{}", if is_on_disk(name) { "" } else { " (not downloaded yet)" }))
         }));
         rows.extend([
+            ("device", options.models.device.name().to_owned()),
             ("kernel", Kernel::chosen().name().to_owned()),
             (
                 "downloads",

@@ -66,7 +66,7 @@ impl Collection {
     }
 
     pub(crate) fn open_with(options: Options, progress: Progress) -> Result<Self> {
-        options.models.endpoint()?;
+        options.models.validate()?;
         let pinned =
             options.pinned.as_deref().map(|path| open_pins(path, &progress)).transpose()?;
         let mut models =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::extract::Extractor;
-use crate::model::{Choice, JudgeChoice, Needs, Precision, ServerUrl};
+use crate::model::{Choice, Device, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::store::Address;
 
 /// Which documents to answer from, and with which models.
@@ -70,7 +70,7 @@ impl Options {
         self
     }
 
-    /// The generator: a hub name or a local folder, or its name on the server of
+    /// The generator: a hub name, a local folder or a GGUF file, or its name on the server of
     /// [`Self::model_url`].
     pub fn model(mut self, name: impl Into<String>) -> Self {
         self.models.generator = Some(name.into());
@@ -118,6 +118,12 @@ impl Options {
     /// The models' arithmetic.
     pub fn precision(mut self, precision: Precision) -> Self {
         self.models.precision = precision;
+        self
+    }
+
+    /// Where the models run.
+    pub fn device(mut self, device: Device) -> Self {
+        self.models.device = device;
         self
     }
 

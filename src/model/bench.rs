@@ -4,9 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::Source;
-use super::decoder::Decoder;
 use super::greedy::{Decoding, GenerationConfig, decode};
+use super::{Source, language_model};
 
 /// Tokens a second.
 pub struct Speed {
@@ -17,22 +16,21 @@ pub struct Speed {
 /// The mean speed of `repeats` runs after a warm-up. Each starts from an empty cache, and
 /// generation is plain: one token a pass, with no drafts.
 pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize) -> Result<Speed> {
-    let decoder = source.explain(Decoder::load(source))?;
-    let window = decoder.window;
+    let mut model = source.explain(language_model::load(source))?;
+    let window = model.context_length();
     ensure!(
         prompt.max(generated) < window,
         "this model's window holds {window} tokens; give -p and -n below that"
     );
     let generation_config = GenerationConfig { end_ids: Vec::new(), repetition_penalty: 1.0 };
-    let mut cache = decoder.new_cache();
     let mut seconds = |prompt: usize, max_tokens: usize| -> Result<f64> {
         let ids: Vec<u32> =
-            (1..=prompt).map(|at| (at * 7919 % decoder.vocabulary) as u32).collect();
+            (1..=prompt).map(|at| (at * 7919 % model.vocab_size()) as u32).collect();
         let decoding = Decoding { max_tokens, penalise_repeats: false, draft: false };
-        cache.truncate(0);
+        model.clear_cache();
         let started = Instant::now();
         let go_on = |_| std::ops::ControlFlow::Continue(());
-        decode((&decoder, &mut cache), &ids, &generation_config, decoding, go_on)?;
+        decode(&mut *model, &ids, &generation_config, decoding, go_on)?;
         Ok(started.elapsed().as_secs_f64())
     };
     seconds(prompt, 1)?;

@@ -25,6 +25,15 @@ pub struct Chat {
     control_tokens: Vec<String>,
     bos_token: String,
     eos_token: String,
+    first_id: Option<u32>,
+}
+
+pub struct ChatConfig {
+    pub template: Option<String>,
+    pub bos_token: String,
+    pub eos_token: String,
+    /// What every prompt must start with, whether or not the template puts it there.
+    pub first_id: Option<u32>,
 }
 
 pub struct Prompt {
@@ -35,10 +44,23 @@ pub struct Prompt {
 impl Chat {
     pub fn load(source: &Source) -> Result<Self> {
         let config: Value = source.json_or_default("tokenizer_config.json")?;
-        let template = std::fs::read_to_string(source.folder.join("chat_template.jinja"))
+        let template = std::fs::read_to_string(source.path.join("chat_template.jinja"))
             .ok()
-            .or_else(|| embedded_template(&config["chat_template"]).map(str::to_owned))
-            .context("it has no chat template, so it is not an instruct model")?;
+            .or_else(|| embedded_template(&config["chat_template"]).map(str::to_owned));
+        let token = |key: &str| {
+            config[key].as_str().or(config[key]["content"].as_str()).unwrap_or_default().to_owned()
+        };
+        let (bos_token, eos_token) = (token("bos_token"), token("eos_token"));
+        Self::new(
+            source.tokenizer()?,
+            ChatConfig { template, bos_token, eos_token, first_id: None },
+        )
+    }
+
+    pub fn new(tokenizer: Tokenizer, config: ChatConfig) -> Result<Self> {
+        let ChatConfig { template, bos_token, eos_token, first_id } = config;
+        let template =
+            template.context("it has no chat template, so it is not an instruct model")?;
         let mut templates = Environment::new();
         templates
             .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
@@ -48,22 +70,17 @@ impl Chat {
         });
         templates.add_template_owned("chat", template).context("its chat template is faulty")?;
 
-        let tokenizer = source.tokenizer()?;
         let added = tokenizer.get_added_tokens_decoder().into_values();
-        let token = |key: &str| {
-            config[key].as_str().or(config[key]["content"].as_str()).unwrap_or_default().to_owned()
-        };
-        Ok(Self {
-            control_tokens: added.map(|token| token.content).collect(),
-            bos_token: token("bos_token"),
-            eos_token: token("eos_token"),
-            tokenizer,
-            templates,
-        })
+        let control_tokens = added.map(|token| token.content).collect();
+        Ok(Self { tokenizer, templates, control_tokens, bos_token, eos_token, first_id })
+    }
+
+    pub fn token_id(&self, token: &str) -> Option<u32> {
+        self.tokenizer.token_to_id(token)
     }
 
     pub fn end_id(&self) -> Option<u32> {
-        self.tokenizer.token_to_id(&self.eos_token)
+        self.token_id(&self.eos_token)
     }
 
     pub fn prompt(&self, messages: &[Message]) -> Result<Prompt> {
@@ -82,6 +99,9 @@ impl Chat {
         for piece in rendered.split(CUT) {
             let encoded = self.tokenizer.encode_fast(piece, false);
             ids.extend(encoded.map_err(anyhow::Error::from_boxed)?.get_ids());
+        }
+        if let Some(first_id) = self.first_id.filter(|id| ids.first() != Some(id)) {
+            ids.insert(0, first_id);
         }
         Ok(Prompt { text: rendered.replace(CUT, ""), ids })
     }

@@ -1,11 +1,12 @@
 //! Which models to use.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::{Endpoint, Precision};
+use super::{Device, Endpoint, Precision};
 use crate::hub::catalogue;
 
 /// The models that the user named, each a hub name or a folder.
@@ -19,6 +20,7 @@ pub struct Choice {
     pub reranker: Option<String>,
     pub judge: JudgeChoice,
     pub precision: Precision,
+    pub device: Device,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,6 +42,27 @@ impl fmt::Debug for ServerUrl {
 }
 
 impl Choice {
+    /// Finds the mistakes that need no model to be fetched.
+    pub fn validate(&self) -> Result<()> {
+        self.endpoint()?;
+        self.device.open()?;
+        if let Some(file) = self.gguf_file() {
+            ensure!(
+                file.is_file(),
+                "there is no GGUF file at {}. Check the path; such a file is not downloaded",
+                file.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// The generator, if it is a file. Those in Ollama's store have no extension.
+    pub fn gguf_file(&self) -> Option<&Path> {
+        let path = Path::new(self.generator.as_ref().filter(|_| self.server_url.is_none())?);
+        let is_named_so = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gguf"));
+        (path.is_file() || is_named_so && !path.is_dir()).then_some(path)
+    }
+
     /// None if the generator runs in this process.
     pub fn endpoint(&self) -> Result<Option<Endpoint>> {
         self.server_url.as_ref().map(|url| Endpoint::parse(&url.0)).transpose()

@@ -1,4 +1,5 @@
-//! The forward pass of the Qwen2 and Llama families, which differ only in their biases.
+//! The forward pass of the Qwen2 and Llama families on our int8 kernels. They differ only in
+//! their biases.
 
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
@@ -9,6 +10,7 @@ use super::checkpoint::Stored;
 use super::decoder_config::DecoderConfig;
 use super::kernels::Head;
 use super::kernels::rows::RowFunction;
+use super::language_model::LanguageModel;
 use super::layers::{Linear, Norm, sum};
 use super::weights::Weights;
 
@@ -24,8 +26,8 @@ pub struct Decoder {
     lm_head: Linear,
     heads: Heads,
     frequencies: Vec<f32>,
-    pub window: usize,
-    pub vocabulary: usize,
+    window: usize,
+    vocabulary: usize,
 }
 
 struct Layer {
@@ -45,13 +47,47 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn tokens(&self) -> &[u32] {
-        &self.tokens
-    }
-
     pub fn truncate(&mut self, len: usize) {
         self.tokens.truncate(len);
         self.layers.iter_mut().flatten().for_each(|head| head.truncate(len));
+    }
+}
+
+pub struct CachedDecoder {
+    decoder: Decoder,
+    /// Kept between answers, so that the fixed start of the prompt is read only once.
+    cache: Cache,
+}
+
+impl CachedDecoder {
+    pub fn load(source: &Source) -> Result<Self> {
+        let decoder = Decoder::load(source)?;
+        Ok(Self { cache: decoder.new_cache(), decoder })
+    }
+}
+
+impl LanguageModel for CachedDecoder {
+    fn context_length(&self) -> usize {
+        self.decoder.window
+    }
+
+    fn vocab_size(&self) -> usize {
+        self.decoder.vocabulary
+    }
+
+    fn can_verify_drafts(&self) -> bool {
+        true
+    }
+
+    fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor> {
+        let shared = self.cache.tokens.iter().zip(tokens).take_while(|(a, b)| a == b).count();
+        let known = shared.min(tokens.len().saturating_sub(wanted));
+        self.cache.truncate(known);
+        self.decoder.forward(&tokens[known..], &mut self.cache, wanted)
+    }
+
+    fn clear_cache(&mut self) {
+        self.cache.truncate(0);
     }
 }
 

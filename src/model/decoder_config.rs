@@ -6,8 +6,16 @@ use serde::Deserialize;
 use super::Source;
 use super::attention::Heads;
 
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    Qwen2,
+    Llama,
+}
+
 #[derive(Deserialize)]
 pub struct DecoderConfig {
+    pub model_type: Family,
     pub hidden_size: usize,
     pub intermediate_size: usize,
     pub num_hidden_layers: usize,
@@ -27,17 +35,17 @@ pub struct DecoderConfig {
     rope_scaling: Option<Rope>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
-struct Rope {
+pub struct Rope {
     rope_theta: Option<f32>,
     rope_type: Option<String>,
     #[serde(rename = "type")]
     old_type: Option<String>,
-    factor: f32,
-    low_freq_factor: f32,
-    high_freq_factor: f32,
-    original_max_position_embeddings: f32,
+    pub factor: f32,
+    pub low_freq_factor: f32,
+    pub high_freq_factor: f32,
+    pub original_max_position_embeddings: f32,
 }
 
 impl DecoderConfig {
@@ -67,17 +75,32 @@ impl DecoderConfig {
         Heads { queries, keys: self.num_key_value_heads.unwrap_or(queries), width }
     }
 
-    /// The rotary angle per position, for each pair of a head's values.
-    pub fn frequencies(&self) -> Result<Vec<f32>> {
-        let rope = self.rope_parameters.clone().or(self.rope_scaling.clone()).unwrap_or_default();
-        let theta = rope.rope_theta.or(self.rope_theta).unwrap_or(10_000.0);
-        let width = self.heads().width;
-        let plain = (0..width / 2).map(|pair| 1.0 / theta.powf(2.0 * pair as f32 / width as f32));
+    fn rope(&self) -> Option<&Rope> {
+        self.rope_parameters.as_ref().or(self.rope_scaling.as_ref())
+    }
+
+    pub fn rope_theta(&self) -> f32 {
+        self.rope().and_then(|rope| rope.rope_theta).or(self.rope_theta).unwrap_or(10_000.0)
+    }
+
+    /// None if positions are not scaled.
+    pub fn llama3_scaling(&self) -> Result<Option<&Rope>> {
+        let Some(rope) = self.rope() else { return Ok(None) };
         match rope.rope_type.as_deref().or(rope.old_type.as_deref()) {
-            None | Some("default") => Ok(plain.collect()),
-            Some("llama3") => Ok(plain.map(|frequency| rope.stretched(frequency)).collect()),
+            None | Some("default") => Ok(None),
+            Some("llama3") => Ok(Some(rope)),
             Some(other) => bail!("the position scaling {other} is not supported"),
         }
+    }
+
+    /// The rotary angle per position, for each pair of a head's values.
+    pub fn frequencies(&self) -> Result<Vec<f32>> {
+        let (theta, width) = (self.rope_theta(), self.heads().width);
+        let plain = (0..width / 2).map(|pair| 1.0 / theta.powf(2.0 * pair as f32 / width as f32));
+        Ok(match self.llama3_scaling()? {
+            Some(rope) => plain.map(|frequency| rope.stretched(frequency)).collect(),
+            None => plain.collect(),
+        })
     }
 }
 

@@ -10,9 +10,10 @@ use serde_json::Value;
 use tokenizers::Encoding;
 
 use super::Source;
-use super::encoder::{Encoder, Keep};
-use super::layers::{Linear, with_floats};
-use super::weights::Weights;
+use super::dense::Dense;
+use super::encoder::Encoder;
+use super::encoder_config::Keep;
+use super::layers::with_floats;
 
 pub struct Embedder {
     encoder: Encoder,
@@ -31,7 +32,7 @@ pub enum Purpose {
 }
 
 enum Step {
-    Dense(Linear),
+    Dense(Dense),
     Tanh,
     Normalize,
 }
@@ -74,10 +75,10 @@ impl Embedder {
         // Newer sentence-transformers keep the length with the tokenizer instead.
         let tokenizer: Value = source.json_or_default("tokenizer_config.json")?;
         let fallback = tokenizer["model_max_length"].as_u64().map(|limit| limit as usize);
-        let (encoder, _) = Encoder::load(source, limits.max_seq_length.or(fallback))?;
+        let encoder = Encoder::load(source, limits.max_seq_length.or(fallback))?;
         let (mut pooling, mut steps) = (Keep::All, Vec::new());
         for module in source.json_or_default::<Vec<ModuleEntry>>("modules.json")? {
-            let part = Source { folder: source.folder.join(&module.path), ..source.clone() };
+            let part = Source { path: source.path.join(&module.path), ..source.clone() };
             match module.kind.rsplit('.').next().unwrap_or_default() {
                 "Transformer" => {}
                 "Pooling" => pooling = read_pooling(&part.json("config.json")?)?,
@@ -118,7 +119,7 @@ impl Embedder {
             let pooled =
                 if self.pooling == Keep::All { means(states, batch)? } else { states.clone() };
             self.steps.iter().try_fold(pooled, |x, step| match step {
-                Step::Dense(linear) => x.apply(linear),
+                Step::Dense(dense) => x.apply(dense),
                 Step::Tanh => x.tanh(),
                 Step::Normalize => x.broadcast_div(&(x.sqr()?.sum_keepdim(1)?.sqrt()? + 1e-12)?),
             })
@@ -195,9 +196,7 @@ fn read_pooling(config: &serde_json::Map<String, Value>) -> Result<Keep> {
 
 fn read_dense(part: &Source) -> Result<Vec<Step>> {
     let config: DenseConfig = part.json("config.json")?;
-    let weights = Weights::open(part)?;
-    let dense =
-        Step::Dense(weights.linear(&[("linear", config.out_features)], config.in_features)?);
+    let dense = Step::Dense(Dense::load(part, "linear", config.out_features, config.in_features)?);
     match config.activation_function.rsplit('.').next().unwrap_or_default() {
         "Identity" => Ok(vec![dense]),
         "Tanh" => Ok(vec![dense, Step::Tanh]),

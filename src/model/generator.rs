@@ -7,18 +7,16 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::chat::{Chat, Message, Prompt};
-use super::decoder::{Cache, Decoder};
+use super::gguf::Gguf;
 use super::greedy::{Decoding, Ending, GenerationConfig, decode};
-use super::{Precision, Source};
+use super::language_model::{self, LanguageModel};
+use super::{Source, candle};
 
 pub struct Generator {
     pub name: String,
     pub(super) chat: Chat,
-    pub(super) decoder: Decoder,
+    pub(super) model: Box<dyn LanguageModel>,
     pub(super) generation_config: GenerationConfig,
-    /// Kept between answers, so that the fixed start of the prompt is read only once.
-    cache: Cache,
-    precision: Precision,
 }
 
 #[derive(Debug)]
@@ -34,13 +32,21 @@ pub struct Completion {
 
 impl Generator {
     pub fn load(source: &Source) -> Result<Self> {
-        source.explain(Self::read(source))
+        source.explain(if source.is_gguf() { Self::read_gguf(source) } else { Self::read(source) })
+    }
+
+    fn read_gguf(source: &Source) -> Result<Self> {
+        let mut gguf = Gguf::open(&source.path)?;
+        let chat = gguf.chat()?;
+        let generation_config = gguf.generation_config(&chat);
+        let model = Box::new(candle::Decoder::from_gguf(gguf, source)?);
+        Ok(Self { name: source.name.clone(), chat, model, generation_config })
     }
 
     fn read(source: &Source) -> Result<Self> {
         // The tokenizer takes about as long to parse as the weights take to check.
-        let (decoder, chat) = super::both(|| Decoder::load(source), || Chat::load(source));
-        let (decoder, chat) = (decoder?, chat?);
+        let (model, chat) = super::both(|| language_model::load(source), || Chat::load(source));
+        let (model, chat) = (model?, chat?);
         let generation: Value = source.json_or_default("generation_config.json")?;
         let config: Value = source.json("config.json")?;
         let mut end_ids = Vec::from_iter(chat.end_id());
@@ -49,14 +55,8 @@ impl Generator {
             end_ids.extend(ids.iter().filter_map(Value::as_u64).map(|id| id as u32));
         }
         let repetition_penalty = generation["repetition_penalty"].as_f64().unwrap_or(1.0) as f32;
-        Ok(Self {
-            name: source.name.clone(),
-            cache: decoder.new_cache(),
-            generation_config: GenerationConfig { end_ids, repetition_penalty },
-            precision: source.precision,
-            chat,
-            decoder,
-        })
+        let generation_config = GenerationConfig { end_ids, repetition_penalty };
+        Ok(Self { name: source.name.clone(), chat, model, generation_config })
     }
 
     pub fn prompt(&self, messages: &[Message]) -> Result<Prompt> {
@@ -67,13 +67,11 @@ impl Generator {
     pub fn generate(
         &mut self,
         prompt: &Prompt,
-        mut decoding: Decoding,
+        decoding: Decoding,
         mut on_text: impl FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion> {
-        // Float products round differently in a batch, so a draft could change the output.
-        decoding.draft &= self.precision == Precision::Int8;
         let (mut ids, mut shown, mut started) = (Vec::new(), String::new(), None);
-        let model = (&self.decoder, &mut self.cache);
+        let model = &mut *self.model;
         let ending = decode(model, &prompt.ids, &self.generation_config, decoding, |id| {
             started.get_or_insert_with(Instant::now);
             ids.push(id);

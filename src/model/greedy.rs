@@ -10,7 +10,7 @@ use anyhow::Result;
 use candle_transformers::generation::{LogitsProcessor, Sampling};
 use candle_transformers::utils::apply_repeat_penalty;
 
-use super::decoder::{Cache, Decoder};
+use super::language_model::LanguageModel;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Decoding {
@@ -29,31 +29,28 @@ pub enum Ending {
     Stopped,
 }
 
-/// What the model's own `generation_config.json` says.
+/// What the model's own `generation_config.json` or GGUF header says.
 pub struct GenerationConfig {
     pub end_ids: Vec<u32>,
     pub repetition_penalty: f32,
 }
 
-/// Continues `prompt`, reusing whatever start of it the cache already holds.
+/// Continues `prompt`.
 pub fn decode(
-    (decoder, cache): (&Decoder, &mut Cache),
+    model: &mut dyn LanguageModel,
     prompt: &[u32],
     config: &GenerationConfig,
     decoding: Decoding,
     mut on_token: impl FnMut(u32) -> ControlFlow<()>,
 ) -> Result<Ending> {
-    let limit = decoder.window.min(prompt.len().saturating_add(decoding.max_tokens));
+    let drafts = decoding.draft && model.can_verify_drafts();
+    let limit = model.context_length().min(prompt.len().saturating_add(decoding.max_tokens));
     let mut picker = LogitsProcessor::from_sampling(0, Sampling::ArgMax);
     let mut tokens = prompt.to_vec();
     while tokens.len() < limit {
-        let known = cache.tokens().iter().zip(&tokens).take_while(|(a, b)| a == b).count();
-        let known = known.min(tokens.len().saturating_sub(1));
-        cache.truncate(known);
-        let mut drafted = if decoding.draft { draft(&tokens, prompt.len()) } else { Vec::new() };
+        let mut drafted = if drafts { draft(&tokens, prompt.len()) } else { Vec::new() };
         drafted.truncate(limit - tokens.len() - 1);
-        let logits =
-            decoder.forward(&[&tokens[known..], &drafted].concat(), cache, drafted.len() + 1)?;
+        let logits = model.logits(&[&tokens[..], &drafted].concat(), drafted.len() + 1)?;
         for row in 0..=drafted.len() {
             let mut logits = logits.get(row)?;
             if decoding.penalise_repeats && config.repetition_penalty != 1.0 {

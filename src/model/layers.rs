@@ -6,28 +6,8 @@ use super::kernels::rows::RowFunction;
 use super::kernels::{Kernel, product};
 use super::pack_cache::Tiles;
 
-pub enum Linear {
-    /// `[outputs][inputs]`, and a bias that may be empty.
-    F32(Tensor, Vec<f32>),
-    Int8(Int8Product),
-}
-
-impl Module for Linear {
-    fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        match self {
-            Self::F32(weight, bias) => {
-                let y = x.matmul(&weight.t()?)?;
-                if bias.is_empty() {
-                    return Ok(y);
-                }
-                sum(&y, &Tensor::from_vec(bias.repeat(y.dim(0)?), y.shape(), y.device())?)
-            }
-            Self::Int8(product) => x.apply_op1_no_bwd(product),
-        }
-    }
-}
-
-pub struct Int8Product {
+/// A matrix in int8.
+pub struct Linear {
     pub tiles: Tiles,
     pub outputs: usize,
     pub inputs: usize,
@@ -35,7 +15,13 @@ pub struct Int8Product {
     pub bias: Vec<f32>,
 }
 
-impl CustomOp1 for Int8Product {
+impl Module for Linear {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        x.apply_op1_no_bwd(self)
+    }
+}
+
+impl CustomOp1 for Linear {
     fn name(&self) -> &'static str {
         "int8-product"
     }

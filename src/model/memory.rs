@@ -3,17 +3,16 @@
 use anyhow::{Result, ensure};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Precision, Source};
+use super::{Device, Source};
 
 /// For the other models and for activations.
 const HEADROOM: u64 = 500_000_000;
 
-/// `weights` is how many the model has.
-pub fn ensure_room(source: &Source, weights: u64) -> Result<()> {
-    let bytes_per_weight = if source.precision == Precision::F32 { 4 } else { 1 };
-    let (needed, available) = (weights * bytes_per_weight + HEADROOM, available_bytes());
+/// `bytes` is the size of its weights once loaded. A GPU's driver reports a lack of memory itself.
+pub fn ensure_room(source: &Source, bytes: u64) -> Result<()> {
+    let (needed, available) = (bytes + HEADROOM, available_bytes());
     ensure!(
-        needed <= available,
+        needed <= available || source.device != Device::Cpu,
         "{} needs about {} MB of memory, and {} MB are free. Close other programs, or name a smaller model",
         source.name,
         needed / 1_000_000,

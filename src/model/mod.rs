@@ -2,17 +2,24 @@
 
 mod attention;
 mod bench;
+mod bert;
+mod candle;
 mod chat;
 mod checkpoint;
 mod choice;
 mod decoder;
 mod decoder_config;
+mod dense;
+mod device;
 mod embedder;
 mod encoder;
+mod encoder_config;
 mod generator;
+mod gguf;
 mod greedy;
 mod judge;
 mod kernels;
+mod language_model;
 mod layers;
 mod memory;
 mod pack_cache;
@@ -36,6 +43,7 @@ use anyhow::{Context, Result, anyhow};
 pub use bench::measure;
 pub use chat::Message;
 pub use choice::{Choice, JudgeChoice, ServerUrl};
+pub use device::Device;
 pub use embedder::{Embedder, Purpose};
 pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
@@ -53,7 +61,7 @@ pub use traits::{Embed, Generate, Judge, PromptSize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Precision {
-    /// 8-bit weights: the fast path.
+    /// 8-bit weights: the fast path, on the CPU.
     #[default]
     Int8,
     /// 32-bit floats: the reference, several times slower and larger.
@@ -64,25 +72,36 @@ pub enum Precision {
 #[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
-    pub folder: PathBuf,
+    /// Its folder, or a generator's GGUF file.
+    pub path: PathBuf,
     pub precision: Precision,
+    pub device: Device,
     /// Where quantised weights are kept between runs.
     pub cache: PathBuf,
 }
 
 impl Source {
+    fn is_gguf(&self) -> bool {
+        self.path.is_file()
+    }
+
+    /// Whether our int8 kernels run it. Otherwise candle's own models do.
+    pub fn uses_own_kernels(&self) -> bool {
+        self.precision == Precision::Int8 && self.device == Device::Cpu && !self.is_gguf()
+    }
+
     fn json<T: serde::de::DeserializeOwned>(&self, file: &str) -> Result<T> {
-        read_json(&self.folder.join(file))
+        read_json(&self.path.join(file))
     }
 
     fn json_or_default<T: serde::de::DeserializeOwned + Default>(&self, file: &str) -> Result<T> {
-        if self.folder.join(file).exists() { self.json(file) } else { Ok(T::default()) }
+        if self.path.join(file).exists() { self.json(file) } else { Ok(T::default()) }
     }
 
     /// The tokenizer, without the padding and truncation that some files bake in.
     fn tokenizer(&self) -> Result<tokenizers::Tokenizer> {
         let read =
-            || anyhow::Ok(tokenizer::parse(&std::fs::read(self.folder.join("tokenizer.json"))?)?);
+            || anyhow::Ok(tokenizer::parse(&std::fs::read(self.path.join("tokenizer.json"))?)?);
         let mut tokenizer = read().context("cannot read tokenizer.json")?;
         tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
         Ok(tokenizer)
@@ -90,11 +109,15 @@ impl Source {
 
     fn explain<T>(&self, loaded: Result<T>) -> Result<T> {
         loaded.map_err(|error| {
+            let remove = if self.is_gguf() {
+                String::new()
+            } else {
+                format!("delete {} and ", self.path.display())
+            };
             anyhow!(
                 "cannot load the model {}: {error:#}. Name another model, or if this one is \
-                 damaged, delete {} and fetch it again",
-                self.name,
-                self.folder.display()
+                 damaged, {remove}fetch it again",
+                self.name
             )
         })
     }

@@ -5,15 +5,16 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::Source;
-use super::encoder::{Encoder, Keep};
-use super::layers::Linear;
+use super::dense::Dense;
+use super::encoder::Encoder;
+use super::encoder_config::Keep;
 
 /// The longest span, in tokens: the usual limit for SQuAD readers.
 const LONGEST_SPAN: usize = 30;
 
 pub struct Reader {
     encoder: Encoder,
-    qa_outputs: Linear,
+    qa_outputs: Dense,
 }
 
 /// What the reader made of one text.
@@ -29,8 +30,8 @@ struct Token {
 
 impl Reader {
     pub fn load(source: &Source) -> Result<Self> {
-        source.explain(Encoder::load(source, None).and_then(|(encoder, weights)| {
-            Ok(Self { qa_outputs: weights.linear(&[("qa_outputs", 2)], encoder.width)?, encoder })
+        source.explain(Encoder::load(source, None).and_then(|encoder| {
+            Ok(Self { qa_outputs: Dense::load(source, "qa_outputs", 2, encoder.width)?, encoder })
         }))
     }
 

@@ -3,13 +3,15 @@
 use anyhow::{Result, ensure};
 
 use super::Source;
-use super::encoder::{Encoder, Keep};
-use super::layers::Linear;
+use super::checkpoint::Checkpoint;
+use super::dense::Dense;
+use super::encoder::Encoder;
+use super::encoder_config::Keep;
 
 pub struct Reranker {
     encoder: Encoder,
-    pooler: Linear,
-    classifier: Linear,
+    pooler: Dense,
+    classifier: Dense,
 }
 
 impl Reranker {
@@ -18,19 +20,16 @@ impl Reranker {
     }
 
     fn read(source: &Source) -> Result<Self> {
-        let (encoder, weights) = Encoder::load(source, None)?;
-        let (pooler, classifier) = if weights.checkpoint.has("classifier.out_proj.weight") {
+        let (encoder, checkpoint) = (Encoder::load(source, None)?, Checkpoint::open(&source.path)?);
+        let (pooler, classifier) = if checkpoint.has("classifier.out_proj.weight") {
             ("classifier.dense", "classifier.out_proj")
         } else {
             ("bert.pooler.dense", "classifier")
         };
-        ensure!(
-            weights.checkpoint.has(&format!("{classifier}.weight")),
-            "it is not a cross-encoder"
-        );
+        ensure!(checkpoint.has(&format!("{classifier}.weight")), "it is not a cross-encoder");
         Ok(Self {
-            pooler: weights.linear(&[(pooler, encoder.width)], encoder.width)?,
-            classifier: weights.linear(&[(classifier, 1)], encoder.width)?,
+            pooler: Dense::load(source, pooler, encoder.width, encoder.width)?,
+            classifier: Dense::load(source, classifier, 1, encoder.width)?,
             encoder,
         })
     }

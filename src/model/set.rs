@@ -139,6 +139,9 @@ impl Models {
     }
 
     pub fn generator_source(&self) -> Result<Source> {
+        if let Some(file) = self.choice.gguf_file() {
+            return Ok(self.source_in(self.generator_name().to_owned(), file.to_owned()));
+        }
         if let Some(failure) = self.generator_failure.get() {
             return Err(failure.clone().into());
         }
@@ -175,15 +178,15 @@ impl Models {
         Ok(())
     }
 
-    /// The models that must be on disk.
+    /// The models that come from the hub or from a folder.
     pub fn names(&self, needs: Needs) -> Vec<&str> {
-        let runs_generator = needs.generator && self.choice.server_url.is_none();
+        let is_elsewhere = self.choice.server_url.is_some() || self.choice.gguf_file().is_some();
         let names = [
             Some(self.choice.embedder()),
             needs.reranker.then(|| self.choice.reranker()),
             needs.reader.then_some(catalogue::READER.repository),
             self.choice.judge().filter(|_| needs.judge),
-            runs_generator.then(|| self.generator_name()),
+            (needs.generator && !is_elsewhere).then(|| self.generator_name()),
         ];
         names.into_iter().flatten().collect()
     }
@@ -207,9 +210,10 @@ impl Models {
         failure.get_or_init(|| Unavailable(format!("{error:#}"))).clone().into()
     }
 
-    fn source_in(&self, name: String, folder: PathBuf) -> Source {
+    fn source_in(&self, name: String, path: PathBuf) -> Source {
         self.progress.send(Event::Working("Loading the models"));
-        Source { name, folder, precision: self.choice.precision, cache: self.cache.clone() }
+        let Choice { precision, device, .. } = self.choice;
+        Source { name, path, precision, device, cache: self.cache.clone() }
     }
 
     fn once<'a, T>(

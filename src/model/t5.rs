@@ -25,7 +25,6 @@ pub struct T5 {
     encoder_norm: Norm,
     decoder: Vec<DecoderLayer>,
     decoder_norm: Norm,
-    lm_head: Stored,
 }
 
 struct EncoderLayer {
@@ -58,7 +57,6 @@ impl T5 {
     pub fn load(source: &Source) -> Result<Self> {
         let config = T5Config::read(source)?;
         let weights = Weights::open(source)?;
-        let table = |name: &str| weights.table(name, config.vocab_size, config.d_model);
         let norm = |name: &str| weights.norm(name, config.d_model, config.layer_norm_epsilon);
         let buckets = weights.table(
             "encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
@@ -66,7 +64,7 @@ impl T5 {
             config.num_heads,
         )?;
         Ok(Self {
-            shared: table("shared")?,
+            shared: weights.table("shared", config.vocab_size, config.d_model)?,
             position_bias: PositionBias::new(&config, &buckets.read()?, MAX_TOKENS),
             encoder: (0..config.num_layers)
                 .map(|index| EncoderLayer::load(&weights, &config, index))
@@ -76,16 +74,8 @@ impl T5 {
                 .map(|index| DecoderLayer::load(&weights, &config, index))
                 .collect::<Result<_>>()?,
             decoder_norm: norm("decoder.final_layer_norm")?,
-            lm_head: table(if config.tie_word_embeddings { "shared" } else { "lm_head" })?,
             config,
         })
-    }
-
-    /// The vector whose dot product with a state of [`Self::first_step`] is this token's logit.
-    pub fn output_row(&self, token: u32) -> Result<Vec<f32>> {
-        let T5Config { tie_word_embeddings, d_model, .. } = self.config;
-        let scale = if tie_word_embeddings { (d_model as f32).powf(-0.5) } else { 1.0 };
-        Ok(self.lm_head.look_up(&[token])?.iter().map(|weight| weight * scale).collect())
     }
 
     /// For each text, the decoder's state from which its first token would be chosen.

@@ -17,7 +17,7 @@ pub struct T5Config {
     pub num_decoder_layers: Option<usize>,
     pub num_heads: usize,
     pub relative_attention_num_buckets: usize,
-    relative_attention_max_distance: usize,
+    pub relative_attention_max_distance: usize,
     pub layer_norm_epsilon: f32,
     feed_forward_proj: String,
     pub tie_word_embeddings: bool,

@@ -55,7 +55,7 @@ impl Generate for Generator {
 
     fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>> {
         let tokens = self.prompt(messages)?.ids.len();
-        Ok(Some(PromptSize { tokens, context_length: self.decoder.window }))
+        Ok(Some(PromptSize { tokens, context_length: self.model.context_length() }))
     }
 
     fn complete(

@@ -1,26 +1,24 @@
-//! Builds layers from a checkpoint, at the chosen precision.
+//! Builds our int8 layers from a checkpoint.
 
 use anyhow::Result;
-use candle_core::{Device, Tensor};
 
+use super::Source;
 use super::checkpoint::{Checkpoint, Stored, ensure_finite};
 use super::kernels::{GROUP, Tile, pack, tile_count};
-use super::layers::{Int8Product, Linear, Norm};
+use super::layers::{Linear, Norm};
 use super::pack_cache::PackCache;
-use super::{Precision, Source};
 
 pub struct Weights {
     pub checkpoint: Checkpoint,
-    precision: Precision,
     cache: PackCache,
 }
 
 impl Weights {
     pub fn open(source: &Source) -> Result<Self> {
         keep_freed_memory();
-        let checkpoint = Checkpoint::open(&source.folder)?;
-        let cache = PackCache::new(&source.cache, &source.folder, &checkpoint.stamp);
-        Ok(Self { checkpoint, precision: source.precision, cache })
+        let checkpoint = Checkpoint::open(&source.path)?;
+        let cache = PackCache::new(&source.cache, &source.path, &checkpoint.stamp);
+        Ok(Self { checkpoint, cache })
     }
 
     /// One layer from the named parts, each with its number of outputs, side by side.
@@ -39,19 +37,9 @@ impl Weights {
         if !bias.is_empty() {
             bias.resize(outputs, 0.0);
         }
-        Ok(match self.precision {
-            Precision::F32 => {
-                let parts = matrices.iter().map(|part| part.read()).collect::<Result<Vec<_>>>()?;
-                let weight = Tensor::from_vec(parts.concat(), (outputs, inputs), &Device::Cpu)?;
-                Linear::F32(weight, bias)
-            }
-            Precision::Int8 => {
-                let count = tile_count(outputs, inputs);
-                let tiles =
-                    self.cache.get_or_pack(parts[0].0, count, || quantise(&matrices, count))?;
-                Linear::Int8(Int8Product { tiles, outputs, inputs, bias })
-            }
-        })
+        let count = tile_count(outputs, inputs);
+        let tiles = self.cache.get_or_pack(parts[0].0, count, || quantise(&matrices, count))?;
+        Ok(Linear { tiles, outputs, inputs, bias })
     }
 
     /// The layer that multiplies by the transpose of a `[rows][columns]` matrix, with no bias.
@@ -63,16 +51,9 @@ impl Weights {
             anyhow::Ok((0..columns).flat_map(column).collect::<Vec<f32>>())
         };
         let (outputs, inputs, bias) = (columns, rows, Vec::new());
-        Ok(match self.precision {
-            Precision::F32 => {
-                Linear::F32(Tensor::from_vec(read()?, (outputs, inputs), &Device::Cpu)?, bias)
-            }
-            Precision::Int8 => {
-                let (name, count) = (format!("{name}.transposed"), tile_count(outputs, inputs));
-                let tiles = self.cache.get_or_pack(&name, count, || Ok(pack(&read()?, inputs)))?;
-                Linear::Int8(Int8Product { tiles, outputs, inputs, bias })
-            }
-        })
+        let (name, count) = (format!("{name}.transposed"), tile_count(outputs, inputs));
+        let tiles = self.cache.get_or_pack(&name, count, || Ok(pack(&read()?, inputs)))?;
+        Ok(Linear { tiles, outputs, inputs, bias })
     }
 
     /// A layer norm where the checkpoint has a bias for it, and otherwise an RMS norm.

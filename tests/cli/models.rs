@@ -84,3 +84,29 @@ fn french_is_quoted_and_neither_judged_nor_generated() {
     says(&answer, &["ne reçoivent pas"]);
     assert!(answer["origin"] == "quoted" && answer["model"].is_null(), "{answer}");
 }
+
+#[test]
+fn an_index_serves_either_precision_without_being_embedded_again() {
+    for (built, asked) in [("int8", "f32"), ("f32", "int8")] {
+        let scratch = leave();
+        assert_eq!(scratch.json(&["index", "--precision", built])["embedded"], 1);
+        assert_eq!(scratch.json(&["index", "--precision", asked])["embedded"], 0);
+        says(&scratch.json(&["ask", LEAVE, "--precision", asked]), &["26 days"]);
+    }
+}
+
+#[cfg(not(any(feature = "cuda", feature = "metal")))]
+#[test]
+fn a_device_that_was_not_built_in_is_an_error_that_names_its_feature() {
+    for (command, device) in [("ask", "cuda"), ("download", "metal"), ("bench", "cuda")] {
+        let feature = format!("cargo feature {device}");
+        leave().run(&[command, "--device", device]).fails_with(&["built without", &feature]);
+    }
+}
+
+#[test]
+fn a_model_file_that_is_missing_or_not_gguf_is_an_error() {
+    let ask = |model| leave().run(&["ask", LEAVE, "--no-rag", "--model", model]);
+    ask("models/missing.gguf").fails_with(&["no GGUF file at models/missing.gguf"]);
+    ask("docs/leave.md").fails_with(&["docs/leave.md", "neither a GGUF file nor a folder"]);
+}

@@ -28,11 +28,21 @@ fn embedders_match_sentence_transformers() {
 #[test]
 fn a_model_like_labse_follows_its_own_pooling_dense_layer_length_and_prompts() {
     let expected = reference("tiny-labse/reference.json");
-    let embedder = Embedder::load(&source(fixture("tiny-labse"), F32)).unwrap();
-    for (purpose, key) in [(Purpose::Query, "queries"), (Purpose::Document, "documents")] {
-        let found = embedder.embed(&typed::<Vec<String>>(&expected["texts"]), purpose).unwrap();
-        assert_alike(&found, &typed::<Vec<_>>(&expected[key]), 0.99999);
+    for (precision, least) in [(F32, 0.99999), (Int8, 0.998)] {
+        let embedder = Embedder::load(&source(fixture("tiny-labse"), precision)).unwrap();
+        for (purpose, key) in [(Purpose::Query, "queries"), (Purpose::Document, "documents")] {
+            let found = embedder.embed(&typed::<Vec<String>>(&expected["texts"]), purpose).unwrap();
+            assert_alike(&found, &typed::<Vec<_>>(&expected[key]), least);
+        }
     }
+}
+
+#[test]
+fn texts_of_equal_length_keep_their_order_in_f32() {
+    let embedder = Embedder::load(&source(catalogue::EMBEDDER.repository, F32)).unwrap();
+    let texts = ["red car", "dog", "old tree", "soup", "blue sky"];
+    let alone = texts.map(|text| embedder.embed(&[text], Purpose::Document).unwrap().concat());
+    assert_alike(&embedder.embed(&texts, Purpose::Document).unwrap(), &alone, 0.99999);
 }
 
 #[test]
@@ -63,10 +73,14 @@ fn the_reranker_matches_transformers() {
 
 #[test]
 fn the_reader_points_at_the_answer() {
-    let reader = Reader::load(&source(catalogue::READER.repository, Int8)).unwrap();
     let texts = ["Zoë’s café opens at 7:30 and sells </s> crêpes.", "The van is red."];
-    let readings = reader.read("When does the café open?", &texts).unwrap();
-    let (span, logit) = readings[0].best_span(&(0..texts[0].len())).unwrap();
-    assert_eq!(&texts[0][span], "7:30");
-    assert!(readings[1].best_span(&(0..texts[1].len())).unwrap().1 < logit - 5.0);
+    let [exact, fast] = [F32, Int8].map(|precision| {
+        let reader = Reader::load(&source(catalogue::READER.repository, precision)).unwrap();
+        let readings = reader.read("When does the café open?", &texts).unwrap();
+        let (span, logit) = readings[0].best_span(&(0..texts[0].len())).unwrap();
+        assert_eq!(&texts[0][span], "7:30");
+        assert!(readings[1].best_span(&(0..texts[1].len())).unwrap().1 < logit - 5.0);
+        logit
+    });
+    assert!((exact - fast).abs() < 0.3, "{fast} against {exact}");
 }

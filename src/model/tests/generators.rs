@@ -9,42 +9,36 @@ use crate::model::greedy::{GenerationConfig, decode};
 use crate::model::{Decoding, Ending, Generator, Message, Precision};
 use crate::testing::{SMALL_GENERATOR, fixture, source};
 
-const PLAIN: Decoding = Decoding { max_tokens: 24, penalise_repeats: false, draft: false };
+pub const PLAIN: Decoding = Decoding { max_tokens: 24, penalise_repeats: false, draft: false };
 
 fn tiny(precision: Precision) -> Generator {
     Generator::load(&source(fixture("tiny-qwen2"), precision)).unwrap()
 }
 
-fn tiny_chats() -> Vec<Value> {
+pub fn tiny_chats() -> Vec<Value> {
     typed(&reference("tiny-qwen2/reference.json")["chats"])
 }
 
-fn chat(system: &str, user: &str) -> [Message; 2] {
+pub fn chat(system: &str, user: &str) -> [Message; 2] {
     [("system", system), ("user", user)]
         .map(|(role, content)| Message { role: role.into(), content: content.into() })
 }
 
 /// The next tokens, with no end id.
-fn continuation(generator: &Generator, ids: &[u32], decoding: Decoding) -> Vec<u32> {
+pub fn continuation(generator: &mut Generator, ids: &[u32], decoding: Decoding) -> Vec<u32> {
     let generation_config = GenerationConfig { end_ids: Vec::new(), ..generator.generation_config };
     let mut tokens = Vec::new();
     let keep = |token| {
         tokens.push(token);
         ControlFlow::Continue(())
     };
-    decode(
-        (&generator.decoder, &mut generator.decoder.new_cache()),
-        ids,
-        &generation_config,
-        decoding,
-        keep,
-    )
-    .unwrap();
+    decode(&mut *generator.model, ids, &generation_config, decoding, keep).unwrap();
     tokens
 }
 
-fn logits(generator: &Generator, ids: &[u32], wanted: usize) -> Tensor {
-    generator.decoder.forward(ids, &mut generator.decoder.new_cache(), wanted).unwrap()
+pub fn logits(generator: &mut Generator, ids: &[u32], wanted: usize) -> Tensor {
+    generator.model.clear_cache();
+    generator.model.logits(ids, wanted).unwrap()
 }
 
 fn text(generator: &mut Generator, messages: &[Message], decoding: Decoding) -> String {
@@ -52,7 +46,7 @@ fn text(generator: &mut Generator, messages: &[Message], decoding: Decoding) -> 
     generator.generate(&prompt, decoding, |_| ControlFlow::Continue(())).unwrap().text
 }
 
-fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
+pub fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
     let size = |tensor: Tensor| {
         tensor.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt()
     };
@@ -61,20 +55,20 @@ fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
 
 #[test]
 fn a_tiny_qwen2_matches_transformers_in_prompt_logits_and_greedy_tokens() {
-    let generator = tiny(F32);
+    let mut generator = tiny(F32);
     for expected in tiny_chats() {
         let prompt = generator.prompt(&typed::<Vec<Message>>(&expected["messages"])).unwrap();
         assert_eq!(prompt.text, expected["prompt"]);
         assert_eq!(prompt.ids, typed::<Vec<u32>>(&expected["ids"]));
         let reference =
             Tensor::new(vec![typed::<Vec<f32>>(&expected["last_logits"])], &Device::Cpu).unwrap();
-        assert!(relative_error(&logits(&generator, &prompt.ids, 1), &reference) < 1e-4);
+        assert!(relative_error(&logits(&mut generator, &prompt.ids, 1), &reference) < 1e-4);
         assert_eq!(
-            continuation(&generator, &prompt.ids, PLAIN),
+            continuation(&mut generator, &prompt.ids, PLAIN),
             typed::<Vec<u32>>(&expected["greedy"])
         );
         let penalised =
-            continuation(&generator, &prompt.ids, Decoding { penalise_repeats: true, ..PLAIN });
+            continuation(&mut generator, &prompt.ids, Decoding { penalise_repeats: true, ..PLAIN });
         assert_eq!(penalised, typed::<Vec<u32>>(&expected["greedy_with_penalty"]));
     }
 }
@@ -82,7 +76,7 @@ fn a_tiny_qwen2_matches_transformers_in_prompt_logits_and_greedy_tokens() {
 #[test]
 fn smollm2_matches_transformers_as_llama_and_relabelled_as_qwen2() {
     let original = source(SMALL_GENERATOR, F32);
-    let copy = Copy::of(&original.folder);
+    let copy = Copy::of(&original.path);
     copy.set("config.json", "model_type", json!("qwen2")).edit_weights(|tensors| {
         for (name, weight) in tensors.clone() {
             if ["q_proj", "k_proj", "v_proj"].iter().any(|part| name.contains(part)) {
@@ -100,7 +94,7 @@ fn smollm2_matches_transformers_as_llama_and_relabelled_as_qwen2() {
             let ids = generator.prompt(&messages).unwrap().ids;
             assert_eq!(ids, typed::<Vec<u32>>(&expected["ids"]));
             assert_eq!(
-                continuation(&generator, &ids, Decoding { max_tokens: greedy.len(), ..PLAIN }),
+                continuation(&mut generator, &ids, Decoding { max_tokens: greedy.len(), ..PLAIN }),
                 greedy
             );
             assert_eq!(text(&mut generator, &messages, PLAIN), expected["text"]);
@@ -127,7 +121,7 @@ fn agreement(model: &str) -> f64 {
         let answer = text(&mut fast, &messages, PLAIN);
         assert_eq!(text(&mut fast, &messages, Decoding { draft: true, ..PLAIN }), answer);
         let mut ids = fast.prompt(&messages).unwrap().ids;
-        let tokens = continuation(&fast, &ids, PLAIN);
+        let tokens = continuation(&mut fast, &ids, PLAIN);
         let length = tokens
             .iter()
             .take_while(|token| !fast.generation_config.end_ids.contains(token))
@@ -165,7 +159,7 @@ fn int8_picks_f32s_tokens_on_the_stand_in() {
 
 #[test]
 fn int8_stays_close_when_a_few_activations_are_very_large() {
-    let copy = Copy::of(&fixture("tiny-qwen2"));
+    let copy = Copy::tiny_qwen2();
     // As in trained models, one channel is 60 times the rest, and the weights that read it are small.
     copy.edit_weights(|tensors| {
         let factors = |factor: f32| {
@@ -183,24 +177,58 @@ fn int8_stays_close_when_a_few_activations_are_very_large() {
     });
     let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
     let [exact, fast] = [F32, Int8]
-        .map(|precision| logits(&Generator::load(&copy.source(precision)).unwrap(), &ids, 40));
+        .map(|precision| logits(&mut Generator::load(&copy.source(precision)).unwrap(), &ids, 40));
     let error = relative_error(&fast, &exact);
     assert!(error < 0.15, "{error}");
 }
 
 #[test]
+fn int8_stays_close_to_candle_for_both_families_and_llama_3s_positions() {
+    let (llama3, ids) = (Copy::tiny_llama(), typed::<Vec<u32>>(&tiny_chats()[2]["ids"]));
+    let scaling = json!({
+        "rope_type": "llama3", "rope_theta": 1e6, "factor": 8.0, "low_freq_factor": 1.0,
+        "high_freq_factor": 4.0, "original_max_position_embeddings": 64,
+    });
+    llama3.set("config.json", "rope_parameters", scaling);
+    let [_, plain, scaled] = [Copy::tiny_qwen2(), Copy::tiny_llama(), llama3].map(|copy| {
+        let [exact, fast] = [F32, Int8].map(|precision| {
+            logits(&mut Generator::load(&copy.source(precision)).unwrap(), &ids, 8)
+        });
+        let error = relative_error(&fast, &exact);
+        assert!(error < 0.1, "{error}");
+        exact
+    });
+    assert!(relative_error(&scaled, &plain) > 0.2);
+}
+
+#[test]
+fn a_prompt_longer_than_one_pass_is_read_whole() {
+    let ids = Vec::from_iter((0..600).map(|at| at * 7 % 420));
+    for copy in [Copy::tiny_qwen2(), Copy::tiny_llama()] {
+        copy.set("config.json", "max_position_embeddings", json!(600));
+        let [exact, fast] = [F32, Int8].map(|precision| {
+            logits(&mut Generator::load(&copy.source(precision)).unwrap(), &ids, 4)
+        });
+        let error = relative_error(&fast, &exact);
+        assert!(error < 0.1, "{error}");
+    }
+}
+
+#[test]
 fn logits_depend_neither_on_batching_nor_on_what_the_cache_held_before() {
-    let generator = tiny(Int8);
     let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
-    let at_once = logits(&generator, &ids[..12], 1).to_vec2::<f32>().unwrap();
-    let (decoder, mut cache) = (&generator.decoder, generator.decoder.new_cache());
-    decoder.forward(&ids[..5], &mut cache, 1).unwrap();
-    decoder.forward(&ids[100..], &mut cache, 1).unwrap();
-    cache.truncate(5);
-    assert_eq!(
-        decoder.forward(&ids[5..12], &mut cache, 1).unwrap().to_vec2::<f32>().unwrap(),
-        at_once
-    );
+    let other = [&ids[..5], &ids[100..]].concat();
+    for copy in [Copy::tiny_qwen2(), Copy::tiny_llama()] {
+        for (precision, allowed) in [(Int8, 0.0), (F32, 1e-5)] {
+            let mut generator = Generator::load(&copy.source(precision)).unwrap();
+            let at_once = logits(&mut generator, &ids[..12], 1);
+            for before in [&other[..], &ids[..5], &ids[..12], &ids[..20]] {
+                logits(&mut generator, before, 1);
+                let found = generator.model.logits(&ids[..12], 1).unwrap();
+                assert!(relative_error(&found, &at_once) <= allowed, "{precision:?}");
+            }
+        }
+    }
 }
 
 #[test]
@@ -226,7 +254,7 @@ fn generation_ends_at_any_end_id_or_says_that_it_was_cut() {
         (json!([447, greedy[2]]), Ending::Finished, first_of(greedy[2])),
         (json!([447]), Ending::Cut, 4),
     ] {
-        let copy = Copy::of(&fixture("tiny-qwen2"));
+        let copy = Copy::tiny_qwen2();
         let mut generator =
             Generator::load(&copy.set("generation_config.json", "eos_token_id", end).source(F32))
                 .unwrap();

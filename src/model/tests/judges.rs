@@ -23,6 +23,22 @@ fn t5_matches_transformers_in_both_layouts() {
 }
 
 #[test]
+fn the_state_that_the_probe_reads_is_the_same_on_both_back_ends() {
+    for name in ["tiny-t5", "tiny-t5-relu"] {
+        let prompts: Vec<String> = typed(&reference(&format!("{name}/reference.json"))["prompts"]);
+        let [int8, exact] = [Int8, F32].map(|precision| {
+            T5Judge::load(&source(fixture(name), precision)).unwrap().read(&prompts).unwrap()
+        });
+        assert_eq!((int8.len(), exact.len()), (prompts.len(), prompts.len()));
+        for (int8, exact) in int8.iter().zip(&exact) {
+            let size = exact.state.iter().fold(0.0, |size: f32, value| size.max(value.abs()));
+            let difference = largest_difference(&int8.state, &exact.state);
+            assert!(difference < size / 10.0, "{name} is off by {difference} in {size}");
+        }
+    }
+}
+
+#[test]
 fn a_prompt_scores_the_same_alone_and_packed_with_others() {
     let judge = T5Judge::load(&source(fixture("tiny-t5"), Int8)).unwrap();
     let prompts: Vec<String> = typed(&reference("tiny-t5/reference.json")["prompts"]);

@@ -4,14 +4,10 @@ use std::fs;
 use serde_json::json;
 
 use super::Copy;
-use crate::model::Precision::Int8;
+use crate::model::Precision::{F32, Int8};
 use crate::model::decoder::Decoder;
 use crate::model::{Embedder, Generator, Reranker};
 use crate::testing::{fixture, source};
-
-fn tiny() -> Copy {
-    Copy::of(&fixture("tiny-qwen2"))
-}
 
 fn logits(copy: &Copy) -> Vec<Vec<f32>> {
     let decoder = Decoder::load(&copy.source(Int8)).unwrap();
@@ -20,7 +16,7 @@ fn logits(copy: &Copy) -> Vec<Vec<f32>> {
 
 #[test]
 fn sharded_weights_load_like_a_single_file() {
-    let copy = tiny();
+    let copy = Copy::tiny_qwen2();
     let (expected, folder) = (logits(&copy), copy.0.path());
     let tensors =
         candle_core::safetensors::load(folder.join("model.safetensors"), &candle_core::Device::Cpu)
@@ -43,7 +39,7 @@ fn sharded_weights_load_like_a_single_file() {
 
 #[test]
 fn cached_weights_are_made_anew_when_damaged_or_stale() {
-    let copy = tiny();
+    let copy = Copy::tiny_qwen2();
     let expected = logits(&copy);
     let folder = fs::read_dir(copy.0.path().join("cache")).unwrap().next().unwrap().unwrap().path();
     for (at, file) in fs::read_dir(folder).unwrap().enumerate() {
@@ -99,12 +95,30 @@ fn a_damaged_or_unsupported_model_is_an_error_that_says_why() {
         ),
     ];
     for (damage, expected) in cases {
-        let copy = tiny();
-        damage(&copy);
-        let error = Generator::load(&copy.source(Int8)).err().unwrap().to_string();
-        assert!(error.contains(expected) && error.contains("Name another model"), "{error}");
+        for copy in [Copy::tiny_qwen2(), Copy::tiny_llama()] {
+            damage(&copy);
+            for precision in [Int8, F32] {
+                let error = Generator::load(&copy.source(precision)).err().unwrap().to_string();
+                assert!(error.contains(expected) && error.contains("Name another"), "{error}");
+            }
+        }
     }
-    assert!(Embedder::load(&tiny().source(Int8)).err().unwrap().to_string().contains("needs BERT"));
+    assert!(
+        Embedder::load(&Copy::tiny_qwen2().source(Int8))
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("needs BERT")
+    );
     let error = Reranker::load(&source(fixture("tiny-labse"), Int8)).err().unwrap();
     assert!(error.to_string().contains("not a cross-encoder"));
+}
+
+#[test]
+fn a_bias_that_candle_has_no_place_for_is_not_dropped_in_silence() {
+    let copy = Copy::tiny_qwen2();
+    copy.set("config.json", "model_type", json!("llama"));
+    let error = Generator::load(&copy.source(F32)).err().unwrap().to_string();
+    assert!(error.contains("has a bias, so it runs only in int8"), "{error}");
+    assert!(Generator::load(&copy.source(Int8)).is_ok());
 }

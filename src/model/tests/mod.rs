@@ -2,6 +2,7 @@
 
 mod encoders;
 mod generators;
+mod gguf;
 mod judges;
 mod loading;
 
@@ -35,6 +36,18 @@ impl Copy {
             }
         }
         Self(copy)
+    }
+
+    fn tiny_qwen2() -> Self {
+        Self::of(&fixture("tiny-qwen2"))
+    }
+
+    /// The same weights without their biases.
+    fn tiny_llama() -> Self {
+        let copy = Self::tiny_qwen2();
+        copy.set("config.json", "model_type", "llama".into())
+            .edit_weights(|tensors| tensors.retain(|name, _| !name.ends_with(".bias")));
+        copy
     }
 
     fn set(&self, file: &str, key: &str, value: Value) -> &Self {

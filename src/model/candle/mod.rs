@@ -1,0 +1,13 @@
+//! The second back end: candle-transformers' own models, in f32 or from a GGUF file, on any device.
+//!
+//! It shares no arithmetic with our kernels, so the tests use it as the oracle of int8.
+
+mod decoder;
+mod encoder;
+mod t5;
+mod variables;
+
+pub use decoder::Decoder;
+pub use encoder::Encoder;
+pub use t5::T5;
+pub use variables::Variables;

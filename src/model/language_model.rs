@@ -1,0 +1,33 @@
+//! A decoder with its cache of keys and values, whichever back end runs it.
+
+use anyhow::Result;
+use candle_core::Tensor;
+
+use super::decoder::CachedDecoder;
+use super::gguf::Gguf;
+use super::{Source, candle};
+
+pub trait LanguageModel: Send {
+    fn context_length(&self) -> usize;
+
+    fn vocab_size(&self) -> usize;
+
+    /// Whether a pass over several tokens gives each the very logits that it would get alone.
+    fn can_verify_drafts(&self) -> bool;
+
+    /// `[wanted][vocabulary]` logits on the CPU, for what follows each of the last `wanted`
+    /// tokens. A start of `tokens` that the cache holds need not be read again.
+    fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor>;
+
+    fn clear_cache(&mut self);
+}
+
+pub fn load(source: &Source) -> Result<Box<dyn LanguageModel>> {
+    Ok(if source.is_gguf() {
+        Box::new(candle::Decoder::from_gguf(Gguf::open(&source.path)?, source)?)
+    } else if source.uses_own_kernels() {
+        Box::new(CachedDecoder::load(source)?)
+    } else {
+        Box::new(candle::Decoder::load(source)?)
+    })
+}
