@@ -88,11 +88,11 @@ fn encode(models: &Models, work: &Path) -> Result<Value> {
 fn grow(passages: usize, index: &Path, vectors: &Path, seeds: &[PathBuf]) -> Result<Value> {
     const PER_FILE: usize = 20;
     const PER_COMMIT: usize = 10_000;
-    let (mut real, mut recipe) = (Vec::new(), None);
+    let (mut real, mut index_config) = (Vec::new(), None);
     for seed in seeds {
         let store = Address::parse(seed)?.open_to_read()?.context("no such seed")?;
         let snapshot = store.snapshot()?;
-        recipe = Some(snapshot.recipe()?);
+        index_config = Some(snapshot.index_config()?);
         for file in snapshot.files()? {
             for key in snapshot.passages_of(&file.path)? {
                 let passage = snapshot.passage(key)?;
@@ -102,7 +102,7 @@ fn grow(passages: usize, index: &Path, vectors: &Path, seeds: &[PathBuf]) -> Res
             }
         }
     }
-    let store = Address::parse(index)?.open_to_write(&recipe.context("give a seed")?)?;
+    let store = Address::parse(index)?.open_to_write(&index_config.context("give a seed")?)?;
     let mut raw = BufWriter::new(File::create(vectors)?);
     let mut state = 1u64;
     let mut draw = || {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// What was read from one file.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +101,11 @@ impl Sentence {
         self.heading.rsplit(" > ").next().unwrap_or_default()
     }
 
+    /// Whether it is the first sentence of its paragraph, item or row.
+    pub fn opens_block(&self) -> bool {
+        self.block == self.number
+    }
+
     pub fn is_code(&self) -> bool {
         self.marker == Self::CODE
     }
@@ -143,7 +147,12 @@ impl Passage {
         &self.sentences[0].heading
     }
 
-    /// Of its first and last sentences.
+    /// The outermost of its headings.
+    pub fn title(&self) -> &str {
+        self.heading().split(" > ").next().unwrap_or_default()
+    }
+
+    /// The numbers of its first and last sentences.
     pub fn numbers(&self) -> std::ops::RangeInclusive<u32> {
         self.sentences[0].number..=self.sentences[self.sentences.len() - 1].number
     }
@@ -180,21 +189,23 @@ impl Passage {
     }
 }
 
-/// The lines that go above a text to tell a model what it is about.
+/// The heading and lead-in that go above a text to tell a model what it is about.
 pub fn context(heading: &str, lead: &str) -> String {
     // Past this, context would crowd out the text itself.
-    const LONGEST: usize = 200;
-    let tail = |text: &'_ str| {
-        text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST))..].to_owned()
-    };
-    [heading, lead]
-        .into_iter()
-        .filter(|line| !line.is_empty())
-        .map(|line| tail(line) + "\n")
-        .collect()
+    const MAX_LINE_BYTES: usize = 200;
+    let mut context = String::new();
+    for line in [heading, lead] {
+        if !line.is_empty() {
+            let start = line.ceil_char_boundary(line.len().saturating_sub(MAX_LINE_BYTES));
+            context += &line[start..];
+            context.push('\n');
+        }
+    }
+    context
 }
 
-/// The sentences as text, a line for each paragraph, item or row, and where each one lies in it.
+/// The sentences as text, with a line for each paragraph, item or row, and the byte range of each
+/// sentence in that text.
 pub fn lay_out(sentences: &[Sentence]) -> (String, Vec<std::ops::Range<usize>>) {
     let outermost = sentences.iter().map(|s| s.depth.max(1)).min().unwrap_or(1);
     let (mut text, mut spans) = (String::new(), Vec::new());
@@ -282,36 +293,4 @@ pub struct Problem {
     pub path: String,
     /// The cause, and what to do about it.
     pub reason: String,
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// Text that Markdown shows as it is, with no markup, links or images of its own.
-pub fn markdown_text(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '<' => escaped += "&lt;",
-            '&' => escaped += "&amp;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
-}
-
-/// 24 hexadecimal digits that stand for these parts.
-pub fn fingerprint(parts: &[&[u8]]) -> String {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hex(&hasher.finalize()[..12])
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

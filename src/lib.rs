@@ -15,13 +15,14 @@ mod answer;
 mod chunk;
 mod cli;
 mod collection;
+mod digest;
 mod document;
-mod english;
 mod eval;
 mod extract;
 mod hub;
 mod ingest;
 mod keeper;
+mod language;
 mod model;
 mod printable;
 mod progress;
@@ -31,6 +32,7 @@ mod serve;
 mod store;
 #[cfg(test)]
 mod testing;
+mod text;
 
 pub use answer::{Answer, Origin, Part};
 #[doc(hidden)]
@@ -44,7 +46,8 @@ pub use model::{Device, Precision};
 #[cfg(feature = "probe")]
 #[doc(hidden)]
 pub mod probe {
-    pub use crate::document::{Passage, Sentence, fingerprint};
+    pub use crate::digest::fingerprint;
+    pub use crate::document::{Passage, Sentence};
     pub use crate::model::{Choice, Kernel, Models, Purpose, pack, product, threads};
     pub use crate::progress::Progress;
     pub use crate::store::{Address, Change, Embedded, FileRecord, dot};

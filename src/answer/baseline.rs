@@ -9,7 +9,7 @@ use super::parts::Part;
 use super::prompt::Request;
 use super::settings::Settings;
 use crate::document::Hit;
-use crate::english::qualifiers::is_refusal;
+use crate::language::english::qualifiers::is_refusal;
 use crate::model::Models;
 
 /// The generator's answer with no documents.

@@ -7,26 +7,26 @@ use super::question::Question;
 use super::signals::Signals;
 use super::unit::{Shape, Unit};
 use crate::document::{Passage, Sentence, context};
-use crate::english::qualifiers::refers_back;
-use crate::retrieve::Found;
+use crate::language::english::qualifiers::refers_back;
+use crate::retrieve::ScoredPassage;
 
 /// The models read this many words of a list, which is enough to tell what it is a list of.
-const WORDS_READ: usize = 70;
+const MAX_WORDS_READ: usize = 70;
 
 #[derive(Clone)]
 pub struct Candidate<'a> {
-    pub found: &'a Found,
-    /// The place of its passage among the results.
+    pub found: &'a ScoredPassage,
+    /// The rank of its passage in the search results.
     pub rank: usize,
     pub unit: Unit,
-    /// The sentence that it leans on: a question that it answers, or the one that it refers to.
+    /// The previous sentence, if this one answers it or refers to it.
     pub antecedent: Option<Sentence>,
     /// The unit's text, shortened if it is long.
     pub text: String,
     /// The text under its headings, lead-in and antecedent.
     pub in_context: String,
     /// The same on one line and with only the two innermost headings, as the judge reads it.
-    pub as_read: String,
+    pub judge_text: String,
     /// The bytes of its first sentence that the span reader takes for the answer.
     pub span: Option<Range<usize>>,
     /// Its page is withdrawn, or has a later edition.
@@ -34,35 +34,28 @@ pub struct Candidate<'a> {
     pub signals: Signals,
     /// Empty until the judge has read it.
     pub judge_state: Vec<f32>,
-    /// The odds against "none of them", as a logarithm.
+    /// Its log-odds against "none of the candidates".
     pub logit: f32,
-    /// That this is the answer.
+    /// The probability that this is the answer.
     pub probability: f32,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(found: &'a Found, rank: usize, unit: Unit, question: Question) -> Self {
+    pub fn new(found: &'a ScoredPassage, rank: usize, unit: Unit, question: Question) -> Self {
         let own = unit.first();
-        let leans_on = |previous: &&Sentence| {
-            let answers_it = previous.list == own.list && previous.text.ends_with('?');
-            answers_it || question.english && previous.block == own.block && refers_back(&own.text)
-        };
-        let antecedent = unit.previous().filter(leans_on).cloned();
+        let antecedent = antecedent(&unit, question).cloned();
         let text = match unit.shape {
             Shape::Sentence => own.text.clone(),
-            _ => excerpt(&unit.text(), 0..0, WORDS_READ),
+            _ => excerpt(&unit.text(), 0..0, MAX_WORDS_READ),
         };
-        let before = unit.leads().pop().into_iter().chain(&antecedent);
+        let before = unit.lead_ins().pop().into_iter().chain(&antecedent);
         let mut before = Vec::from_iter(before.map(|sentence| sentence.text.as_str()));
         before.dedup();
         let before = before.join(" ");
-        let in_context = question.query.in_own_terms(&(context(&own.heading, &before) + &text));
-        let outer_headings =
-            own.heading.rmatch_indices(" > ").nth(1).map_or(0, |(at, joint)| at + joint.len());
-        let heading = excerpt(&own.heading[outer_headings..], 0..0, WORDS_READ);
-        let as_read = question
-            .query
-            .in_own_terms(&format!("{heading}: {}", format!("{before} {text}").trim_start()));
+        let in_context = question.query.annotate(&(context(&own.heading, &before) + &text));
+        let heading = excerpt(two_innermost(&own.heading), 0..0, MAX_WORDS_READ);
+        let body = format!("{before} {text}");
+        let judge_text = question.query.annotate(&format!("{heading}: {}", body.trim_start()));
         Self {
             found,
             rank,
@@ -70,7 +63,7 @@ impl<'a> Candidate<'a> {
             antecedent,
             text,
             in_context,
-            as_read,
+            judge_text,
             span: None,
             is_outdated: false,
             signals: Signals::default(),
@@ -100,13 +93,29 @@ impl<'a> Candidate<'a> {
         is_same_paragraph || self.overlaps(other)
     }
 
-    /// That this would be the answer if it had no rivals.
+    /// Its probability if it were the only candidate: the sigmoid of its logit.
     pub fn probability_alone(&self) -> f32 {
         1.0 / (1.0 + (-self.logit).exp())
     }
 }
 
-/// Gives each its share of a softmax over them all and "none of them", and puts the best first.
+fn antecedent<'a>(unit: &'a Unit, question: Question) -> Option<&'a Sentence> {
+    let (own, previous) = (unit.first(), unit.previous()?);
+    let answers_it = previous.list == own.list && previous.text.ends_with('?');
+    let refers_to_it = question.english && previous.block == own.block && refers_back(&own.text);
+    (answers_it || refers_to_it).then_some(previous)
+}
+
+/// The "B > C" of "A > B > C".
+fn two_innermost(headings: &str) -> &str {
+    match headings.rmatch_indices(" > ").nth(1) {
+        Some((at, separator)) => &headings[at + separator.len()..],
+        None => headings,
+    }
+}
+
+/// Sets the probabilities by a softmax over the candidates and "none of them", whose logit is 0,
+/// and sorts the best first.
 pub fn rank(candidates: &mut [Candidate]) {
     let odds = |candidate: &Candidate| f64::from(candidate.logit).exp();
     let total = 1.0 + candidates.iter().map(odds).sum::<f64>();

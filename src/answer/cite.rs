@@ -8,16 +8,18 @@ use crate::document::{Hit, lay_out};
 
 /// The unit, with the rest of its paragraph or list before and after it.
 pub fn citation(candidate: &Candidate, unit: &Unit) -> Hit {
-    const BESIDE: usize = 8;
-    let (sentences, cited) = unit.in_surroundings(BESIDE);
+    const SENTENCES_EACH_SIDE: usize = 8;
+    let (sentences, cited) = unit.in_surroundings(SENTENCES_EACH_SIDE);
     let (text, spans) = lay_out(sentences);
     let marked = spans[cited.start].start..spans[cited.end - 1].end;
-    let lead = unit.leads().pop().filter(|lead| !text.contains(&lead.text));
-    let far_lead = lead.map(|lead| format!("{}\n…\n", lead.text)).unwrap_or_default();
+    let distant_lead_in = match unit.lead_ins().pop() {
+        Some(lead_in) if !text.contains(&lead_in.text) => format!("{}\n…\n", lead_in.text),
+        _ => String::new(),
+    };
     let passage = candidate.passage();
     Hit {
         text: text[marked.clone()].to_owned(),
-        before: far_lead + &text[..marked.start],
+        before: distant_lead_in + &text[..marked.start],
         after: text[marked.end..].to_owned(),
         ..passage.hit_on(passage.id.clone(), unit.sentences(), candidate.probability)
     }
@@ -30,8 +32,8 @@ pub fn notes(candidate: &Candidate, quotation: &Quotation, question: Question) -
     let place = place_of(quotation.unit.sentences());
     let mut notes = Vec::new();
 
-    let stems = question.language.stems(&question.query.in_own_terms(&passage.in_context()));
-    let missing = question.names().into_iter().filter(|name| !stems.holds(&name.stem));
+    let stems = question.language.stems(&question.query.annotate(&passage.in_context()));
+    let missing = question.names().into_iter().filter(|name| !stems.matches(&name.stem));
     let missing: Vec<&str> = missing.map(|name| name.word.as_str()).collect();
     if !missing.is_empty() {
         notes.push(format!("The passage found does not mention {}.", missing.join(" or ")));
@@ -42,17 +44,19 @@ pub fn notes(candidate: &Candidate, quotation: &Quotation, question: Question) -
             passage.path
         ));
     }
-    notes.extend(quotation.warning.as_ref().map(|warning| match warning {
-        Warning::Example => format!("{place} is part of an example; read it in its source."),
-        Warning::ConditionLeftOut => {
-            format!("{place} has a condition that is not quoted here; read it in its source.")
-        }
-        Warning::ItemsLeftOut { count, perhaps_more, first } => format!(
-            "The list goes on in the source: {}{count} more, from {}.",
-            if *perhaps_more { "at least " } else { "" },
-            place_of(std::slice::from_ref(first))
-        ),
-    }));
+    if let Some(warning) = &quotation.warning {
+        notes.push(match warning {
+            Warning::Example => format!("{place} is part of an example; read it in its source."),
+            Warning::ConditionLeftOut => {
+                format!("{place} has a condition that is not quoted here; read it in its source.")
+            }
+            Warning::ItemsLeftOut { count, perhaps_more, first } => format!(
+                "The list goes on in the source: {}{count} more, from {}.",
+                if *perhaps_more { "at least " } else { "" },
+                place_of(std::slice::from_ref(first))
+            ),
+        });
+    }
     notes
 }
 

@@ -1,4 +1,4 @@
-//! Which pages no longer hold: those that say so, and those with a later edition.
+//! Which pages are outdated: those that say so, and those with a later edition.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -7,12 +7,12 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::question::Question;
-use crate::english::qualifiers::marks_withdrawn;
-use crate::retrieve::Found;
+use crate::language::english::qualifiers::marks_withdrawn;
+use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
 
 /// A page says that it is withdrawn in its title or within this many sentences.
-const OPENING: u32 = 3;
+const OPENING_SENTENCES: u32 = 3;
 
 /// A year, or a version such as "v2".
 static EDITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,27 +20,19 @@ static EDITION: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// If the question names the year of an edition, it is the others that don't apply.
+/// If the question names the year of an edition, that one is current and the others are outdated.
 pub fn outdated_paths<'a>(
-    found: &'a [Found],
+    found: &'a [ScoredPassage],
     question: Question,
     snapshot: &dyn Snapshot,
 ) -> Result<BTreeSet<&'a str>> {
-    let titles: BTreeMap<&str, &str> = (found.iter().map(|found| &found.passage))
-        .map(|passage| {
-            (passage.path.as_str(), passage.heading().split(" > ").next().unwrap_or_default())
-        })
-        .collect();
+    let titles: BTreeMap<&str, &str> =
+        found.iter().map(|found| (found.passage.path.as_str(), found.passage.title())).collect();
     let mut outdated = BTreeSet::new();
     let mut series: BTreeMap<String, BTreeSet<(u32, &str)>> = BTreeMap::new();
     for (&path, &title) in &titles {
-        if question.english {
-            let opening = snapshot.sentences(path, 0..=OPENING - 1)?;
-            if marks_withdrawn(title)
-                || opening.iter().any(|sentence| marks_withdrawn(&sentence.text))
-            {
-                outdated.insert(path);
-            }
+        if question.english && is_withdrawn(path, title, snapshot)? {
+            outdated.insert(path);
         }
         for (name, number) in [path, title].into_iter().filter_map(split_edition) {
             series.entry(name).or_default().insert((number, path));
@@ -59,6 +51,11 @@ pub fn outdated_paths<'a>(
         }
     }
     Ok(outdated)
+}
+
+fn is_withdrawn(path: &str, title: &str, snapshot: &dyn Snapshot) -> Result<bool> {
+    let opening = snapshot.sentences(path, 0..=OPENING_SENTENCES - 1)?;
+    Ok(marks_withdrawn(title) || opening.iter().any(|sentence| marks_withdrawn(&sentence.text)))
 }
 
 /// The name without its edition, and the edition's number.

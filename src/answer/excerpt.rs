@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::offset_in;
+
 pub fn word_count(text: &str) -> usize {
     text.split_whitespace().count()
 }
@@ -12,7 +14,7 @@ pub fn excerpt(text: &str, focus: Range<usize>, budget: usize) -> String {
     if words.len() <= budget {
         return text.to_owned();
     }
-    let start_of = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+    let start_of = |word: &str| offset_in(text, word);
     let word_at = |byte: usize| words.partition_point(|word| start_of(word) + word.len() < byte);
     let middle = word_at(focus.start).midpoint(word_at(focus.end));
     // The start of a sentence holds its subject and conditions, so it is kept if it can be.

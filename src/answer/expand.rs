@@ -1,21 +1,25 @@
-//! From the chosen candidate to the whole of what must be quoted for it to mean what it does.
+//! Expands the chosen candidate with the context that a quotation needs to keep its meaning: the
+//! lead-in, the rest of a schedule, or an exception that follows.
+//!
+//! A *schedule* is a short list or table whose items are tiers, such as leave by years of service.
 
 use super::candidate::Candidate;
 use super::excerpt::{excerpt, word_count};
 use super::parts::{Part, parts_of, plain_text};
 use super::question::Question;
 use super::unit::{Shape, Unit};
-use crate::chunk::points_ahead;
-use crate::document::{Sentence, words};
-use crate::english::asked::Asked;
-use crate::english::qualifiers::{forbids, negates, opens_example, qualifiers, revises};
-use crate::english::ranges::{self, Fit};
+use crate::document::Sentence;
+use crate::language::english::answer_type::AnswerType;
+use crate::language::english::qualifiers::{forbids, negates, opens_example, qualifiers, revises};
+use crate::language::english::ranges::{self, Fit};
+use crate::language::english::references::points_ahead;
+use crate::text::words;
 
 /// An answer is read at a glance; the citation under it has the rest.
-pub const LONGEST_QUOTE: usize = 49;
-const LONGEST_LIST: usize = 235;
-/// A longer list is a catalogue to look things up in, and no schedule.
-const LONGEST_SCHEDULE: usize = 8;
+pub const MAX_QUOTE_WORDS: usize = 49;
+const MAX_LIST_WORDS: usize = 235;
+/// A longer list is for looking up one item, and is not quoted as a schedule.
+const MAX_SCHEDULE_ITEMS: usize = 8;
 
 pub struct Quotation {
     /// What is cited.
@@ -50,14 +54,14 @@ pub fn expand(candidate: &Candidate, question: Question) -> Quotation {
         Shape::Sentence => schedule(candidate, question),
         _ => Some(unit.clone()),
     };
-    match whole {
-        Some(whole) => {
-            let steps =
-                whole.steps().filter(|_| question.asked == Asked::Procedure && is_numbered(&whole));
-            quote_whole(steps.unwrap_or(whole), candidate, question)
-        }
-        None => quote_sentence(candidate, question),
+    let Some(mut whole) = whole else { return quote_sentence(candidate, question) };
+    if question.answer_type == AnswerType::Procedure
+        && is_numbered(&whole)
+        && let Some(steps) = whole.steps()
+    {
+        whole = steps;
     }
+    quote_whole(whole, candidate, question)
 }
 
 fn is_numbered(list: &Unit) -> bool {
@@ -69,54 +73,68 @@ fn is_numbered(list: &Unit) -> bool {
 pub fn only_introduces(unit: &Unit, question: Question) -> bool {
     let Sentence { text, list, .. } = unit.first();
     let leads_on = points_ahead(text) || text.ends_with(char::is_alphanumeric);
-    let is_unfinished = text.ends_with(':') || list.is_none() && leads_on;
-    let holds_the_figure = question.asked.is_quantity()
-        && question.asked.admits(text)
+    let is_unfinished = text.ends_with(':') || (list.is_none() && leads_on);
+    let has_asked_figure = question.answer_type.is_quantity()
+        && question.answer_type.occurs_in(text)
         && text.contains(char::is_numeric);
-    let needs_code = is_unfinished || question.asked == Asked::Procedure;
+    let needs_code = is_unfinished || question.answer_type == AnswerType::Procedure;
     let opens_list = unit.opened_list().is_some_and(|list| list.overlaps(unit));
-    needs_code && unit.code().is_some() || is_unfinished && !holds_the_figure && opens_list
+    let introduces_code = needs_code && unit.code().is_some();
+    let introduces_list = is_unfinished && opens_list && !has_asked_figure;
+    introduces_code || introduces_list
 }
 
-/// The short list of figures that the sentence is one line of, unless the question picks that line.
+/// The schedule that the sentence is one tier of, unless the question picks that tier.
 fn schedule(candidate: &Candidate, question: Question) -> Option<Unit> {
     let (own, list) = (candidate.unit.first(), candidate.unit.own_list()?);
-    let is_line = |sentence: &&Sentence| {
-        sentence.list == own.list
-            && sentence.depth == own.depth
-            && sentence.block == sentence.number
+    let is_sibling = |sentence: &&Sentence| {
+        sentence.list == own.list && sentence.depth == own.depth && sentence.opens_block()
     };
-    let lines: Vec<&Sentence> = list.sentences().iter().filter(is_line).collect();
-    let is_graded = |line: &&&Sentence| {
-        let label =
-            line.text.split(if line.is_row() { " | " } else { ": " }).next().unwrap_or_default();
-        label.contains(char::is_numeric) && word_count(label) <= 15
-    };
-    let is_schedule = (2..=LONGEST_SCHEDULE).contains(&lines.len())
-        && 3 * lines.iter().filter(is_graded).count() >= 2 * lines.len();
-    let others = candidate.unit.rest_of_list()?;
+    let items: Vec<&Sentence> = list.sentences().iter().filter(is_sibling).collect();
+    let tiers = items.iter().filter(|item| has_numeric_label(item)).count();
+    let are_two_thirds_tiers = 3 * tiers >= 2 * items.len();
+    let is_schedule = (2..=MAX_SCHEDULE_ITEMS).contains(&items.len()) && are_two_thirds_tiers;
+
+    let other_items = candidate.unit.rest_of_list()?;
     let fit = if question.english { ranges::fit(question.text(), &own.text) } else { Fit::Unknown };
-    let is_picked =
-        fit == Fit::Inside || fit == Fit::Unknown && question.singles_out(&own.text, &others);
-    (is_schedule && !is_picked && question.asked != Asked::YesOrNo).then_some(list)
+    let is_picked = match fit {
+        Fit::Inside => true,
+        Fit::Outside => false,
+        Fit::Unknown => question.has_term_only_in(&own.text, &other_items),
+    };
+    (is_schedule && !is_picked && question.answer_type != AnswerType::YesOrNo).then_some(list)
+}
+
+/// Whether the first cell, or the text before a colon, is short and has a number: "5 to 9 years".
+fn has_numeric_label(item: &Sentence) -> bool {
+    const MAX_LABEL_WORDS: usize = 15;
+    let separator = if item.is_row() { " | " } else { ": " };
+    let label = item.text.split(separator).next().unwrap_or_default();
+    label.contains(char::is_numeric) && word_count(label) <= MAX_LABEL_WORDS
 }
 
 /// What must be read first: the lead-ins of its lists, and a heading that it completes or answers.
 fn preamble(unit: &Unit, question: Question) -> Vec<String> {
+    /// A sentence this short makes no sense without the question in its heading.
+    const MAX_SHORT_REPLY_WORDS: usize = 6;
     let own = unit.first();
     let reverses = |text: &str| question.english && forbids(text);
-    let is_needed =
-        |lead: &&String| !lead.ends_with(['.', '!']) || points_ahead(lead) && reverses(lead);
-    let mut lines: Vec<String> =
-        unit.leads().into_iter().map(|lead| &lead.text).filter(is_needed).cloned().collect();
+    let mut lines = Vec::new();
+    for Sentence { text, .. } in unit.lead_ins() {
+        let is_unfinished = !text.ends_with(['.', '!']);
+        if is_unfinished || (points_ahead(text) && reverses(text)) {
+            lines.push(text.clone());
+        }
+    }
+
     let heading = own.own_heading();
-    let is_bare =
-        word_count(&own.text) <= 6 || matches!(words(&own.text).next(), Some("Yes" | "No"));
     let is_only_title = unit.shape == Shape::List && lines.is_empty() && !heading.is_empty();
-    let governs_list =
+    let heading_introduces_list =
         own.list.is_some() && (heading.ends_with(':') || reverses(heading) || is_only_title);
-    let is_answered = is_bare && heading.ends_with('?');
-    if unit.shape != Shape::Steps && (governs_list || is_answered) {
+    let is_short_reply = word_count(&own.text) <= MAX_SHORT_REPLY_WORDS
+        || matches!(words(&own.text).next(), Some("Yes" | "No"));
+    let answers_heading = is_short_reply && heading.ends_with('?');
+    if unit.shape != Shape::Steps && (heading_introduces_list || answers_heading) {
         let colon = if heading.ends_with([':', '?', '.', '!']) { "" } else { ":" };
         lines.insert(0, format!("{heading}{colon}"));
     }
@@ -126,13 +144,16 @@ fn preamble(unit: &Unit, question: Question) -> Vec<String> {
 /// The sentence with its preamble and antecedent, on one line and uncut.
 pub fn statement(candidate: &Candidate, question: Question) -> String {
     let mut lines = preamble(&candidate.unit, question);
-    let antecedent = candidate.antecedent.iter().map(|sentence| sentence.text.clone());
-    lines.extend(antecedent.filter(|text| !lines.contains(text)).collect::<Vec<_>>());
+    if let Some(antecedent) = &candidate.antecedent
+        && !lines.contains(&antecedent.text)
+    {
+        lines.push(antecedent.text.clone());
+    }
     lines.push(candidate.unit.text());
     lines.join(" ")
 }
 
-/// As many whole items as fit.
+/// Quotes as many whole items as fit.
 fn quote_whole(unit: Unit, candidate: &Candidate, question: Question) -> Quotation {
     let (sentences, preamble) = (unit.sentences(), preamble(&unit, question));
     let parts_up_to = |end: usize| {
@@ -140,25 +161,27 @@ fn quote_whole(unit: Unit, candidate: &Candidate, question: Question) -> Quotati
         parts.extend(parts_of(&sentences[..end]));
         parts
     };
-    let opens_block = |at: &usize| sentences.get(*at).is_none_or(|next| next.block == next.number);
-    let fits = |end: &usize| word_count(&plain_text(&parts_up_to(*end))) <= LONGEST_LIST;
+    let opens_block = |at: &usize| sentences.get(*at).is_none_or(|next| next.opens_block());
+    let fits = |end: &usize| word_count(&plain_text(&parts_up_to(*end))) <= MAX_LIST_WORDS;
     let end = (1..=sentences.len()).filter(opens_block).take_while(fits).last().unwrap_or(1);
     let mut parts = parts_up_to(end);
-    let warning = sentences.get(end).map(|first| {
+    if let Some(first_left_out) = sentences.get(end) {
         let count = (end..sentences.len()).filter(opens_block).count().max(1);
-        let perhaps_more = unit.may_go_on(candidate.passage());
-        parts.push(Part::text(format!(
-            "… and {}{count} more",
-            if perhaps_more { "at least " } else { "" }
-        )));
-        Warning::ItemsLeftOut { count, perhaps_more, first: Box::new(first.clone()) }
-    });
-    let exception =
-        unit.next().filter(|next| warning.is_none() && question.english && revises(&next.text));
-    parts.extend(exception.map(|next| Part::text(&next.text)));
-    let has_exception = exception.is_some();
-    let unit = if has_exception { unit.with_next() } else { unit.first_sentences(end) };
-    Quotation { unit, parts, warning, has_exception }
+        let perhaps_more = unit.may_be_truncated(candidate.passage());
+        let at_least = if perhaps_more { "at least " } else { "" };
+        parts.push(Part::text(format!("… and {at_least}{count} more")));
+        let first = Box::new(first_left_out.clone());
+        let warning = Some(Warning::ItemsLeftOut { count, perhaps_more, first });
+        return Quotation { unit: unit.first_sentences(end), parts, warning, has_exception: false };
+    }
+    if question.english
+        && let Some(next) = unit.next()
+        && revises(&next.text)
+    {
+        parts.push(Part::text(&next.text));
+        return Quotation { unit: unit.with_next(), parts, warning: None, has_exception: true };
+    }
+    Quotation { unit, parts, warning: None, has_exception: false }
 }
 
 /// The statement, shortened around the answer if it is long.
@@ -167,22 +190,23 @@ fn quote_sentence(candidate: &Candidate, question: Question) -> Quotation {
     let whole = statement(candidate, question);
     let preamble = preamble(&unit, question).join(" ");
     let (mut text, mut loses_condition) = (whole.clone(), false);
-    if word_count(&whole) > LONGEST_QUOTE {
-        let room = LONGEST_QUOTE.saturating_sub(word_count(sentence)).max(LONGEST_QUOTE / 3);
+    if word_count(&whole) > MAX_QUOTE_WORDS {
+        let room = MAX_QUOTE_WORDS.saturating_sub(word_count(sentence)).max(MAX_QUOTE_WORDS / 3);
         let opening = excerpt(&preamble, preamble.len()..preamble.len(), room);
         let focus = candidate.span.clone().unwrap_or(0..0);
-        let body = excerpt(sentence, focus, LONGEST_QUOTE - word_count(&opening));
+        let body = excerpt(sentence, focus, MAX_QUOTE_WORDS - word_count(&opening));
         text = format!("{opening} {body}").trim().to_owned();
         loses_condition =
             question.english && qualifiers(&text) != qualifiers(&format!("{preamble} {sentence}"));
     }
     let exception = exception(candidate, question);
     match exception {
-        Some(next) if word_count(&text) + word_count(next) <= LONGEST_QUOTE => {
+        Some(next) if word_count(&text) + word_count(next) <= MAX_QUOTE_WORDS => {
             text = format!("{text} {next}");
             unit = unit.with_next();
         }
-        _ => loses_condition |= exception.is_some(),
+        Some(_) => loses_condition = true,
+        None => {}
     }
     let warning = if question.english && is_in_example(candidate) {
         Some(Warning::Example)
@@ -192,24 +216,28 @@ fn quote_sentence(candidate: &Candidate, question: Question) -> Quotation {
     Quotation { unit, parts: vec![Part::text(text)], warning, has_exception: exception.is_some() }
 }
 
-/// The next sentence, if it takes this one back, or makes an exception of something that the
+/// The next sentence, if it revises this one, or makes an exception for something that the
 /// question names.
 fn exception<'a>(candidate: &'a Candidate, question: Question) -> Option<&'a str> {
-    let own = candidate.unit.first();
-    let next = candidate.unit.next().filter(|_| question.english)?;
+    if !question.english {
+        return None;
+    }
+    let (own, next) = (candidate.unit.first(), candidate.unit.next()?);
     let is_same_paragraph = next.block == own.block;
     let is_prose = own.list.is_none() && next.list.is_none();
     // For a yes or no, what is said of the asker's own day or group can overturn the general rule.
-    let may_except = negates(&next.text) || question.asked == Asked::YesOrNo;
-    let excepts_the_asker =
-        is_same_paragraph && may_except && question.singles_out(&next.text, &candidate.in_context);
-    (excepts_the_asker || (is_same_paragraph || is_prose) && revises(&next.text))
-        .then_some(&next.text)
+    let may_except = negates(&next.text) || question.answer_type == AnswerType::YesOrNo;
+    let excepts_the_asker = is_same_paragraph
+        && may_except
+        && question.has_term_only_in(&next.text, &candidate.in_context);
+    let is_revision = (is_same_paragraph || is_prose) && revises(&next.text);
+    (excepts_the_asker || is_revision).then_some(&next.text)
 }
 
 /// Whether it sets up an example, or goes on with one that its paragraph or antecedent began.
 fn is_in_example(candidate: &Candidate) -> bool {
     let own = candidate.unit.first();
-    let sentences = [candidate.unit.numbered(own.block), candidate.antecedent.as_ref(), Some(own)];
+    let sentences =
+        [candidate.unit.sentence_by_number(own.block), candidate.antecedent.as_ref(), Some(own)];
     sentences.into_iter().flatten().any(|sentence| opens_example(&sentence.text))
 }

@@ -4,29 +4,30 @@
 
 use anyhow::Result;
 
-use crate::document::words;
-use crate::english::conversation::{LIMIT, ellipsis, may_be_impersonal, pronoun};
+use crate::language::Language;
+use crate::language::english::conversation::{COMPARISON, ellipsis, may_be_impersonal, pronoun};
 use crate::model::{Embed, Purpose};
-use crate::retrieve::asking_sentence;
-use crate::retrieve::language::Language;
+use crate::retrieve::question_sentence;
 use crate::store::dot;
+use crate::text::{offset_in, words};
 
 /// Words this similar are taken for alternatives, as "rail" and "bike" are. Between unrelated
 /// words MiniLM's cosine is about 0.3.
-const ALTERNATIVES: f32 = 0.38;
+const MIN_ALTERNATIVE_COSINE: f32 = 0.38;
 /// With more content words than this, a question's "it" refers to something within it.
-const MOST_OWN_WORDS: usize = 2;
+const MAX_FOLLOW_UP_WORDS: usize = 2;
 
 /// One thing that a question may mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reading {
+pub struct Interpretation {
     pub question: String,
     pub is_rewritten: bool,
-    /// What it adds to the earlier question. Evidence without any of it answers that one again.
+    /// The stems that it adds to the earlier question. Evidence must have one of them, or it would
+    /// only answer the earlier question again.
     pub new_stems: Vec<String>,
 }
 
-impl Reading {
+impl Interpretation {
     pub fn as_typed(question: &str) -> Self {
         Self { question: question.to_owned(), is_rewritten: false, new_stems: Vec::new() }
     }
@@ -37,18 +38,18 @@ impl Reading {
 }
 
 /// What the question may mean after the earlier ones, likeliest first.
-pub fn readings(
+pub fn interpretations(
     question: &str,
     history: &[String],
     language: &Language,
     embedder: &dyn Embed,
-) -> Result<Vec<Reading>> {
+) -> Result<Vec<Interpretation>> {
     let Some((first, later)) = history.split_first() else {
-        return Ok(vec![Reading::as_typed(question)]);
+        return Ok(vec![Interpretation::as_typed(question)]);
     };
     let mut topic = Topic::of(first, language);
     for earlier in later {
-        let meant = topic.readings(earlier, embedder)?.swap_remove(0);
+        let meant = topic.interpretations(earlier, embedder)?.swap_remove(0);
         let keeps_subject = meant.is_rewritten && meant.new_stems.is_empty();
         topic = if keeps_subject {
             Topic { question: meant.question, ..topic }
@@ -56,7 +57,7 @@ pub fn readings(
             Topic::of(&meant.question, language)
         };
     }
-    topic.readings(question, embedder)
+    topic.interpretations(question, embedder)
 }
 
 /// What the last question was about.
@@ -67,9 +68,10 @@ struct Topic<'a> {
 }
 
 impl<'a> Topic<'a> {
-    /// The subject is the first of the asking sentence's longest runs of content words.
+    /// The subject is the longest run of content words in the question sentence. Ties go to the
+    /// first.
     fn of(question: &str, language: &'a Language) -> Self {
-        let all: Vec<&str> = words(asking_sentence(question)).collect();
+        let all: Vec<&str> = words(question_sentence(question)).collect();
         let longest = all.rsplit(|word| language.is_stop_word(word)).max_by_key(|run| run.len());
         Self {
             question: question.to_owned(),
@@ -78,71 +80,72 @@ impl<'a> Topic<'a> {
         }
     }
 
-    fn readings(&self, question: &str, embedder: &dyn Embed) -> Result<Vec<Reading>> {
+    fn interpretations(&self, question: &str, embedder: &dyn Embed) -> Result<Vec<Interpretation>> {
         if let Some(phrase) = ellipsis(question) {
-            let readings = self.completed(phrase, embedder)?;
-            if !readings.is_empty() {
-                return Ok(readings);
+            let interpretations = self.resolve_ellipsis(phrase, embedder)?;
+            if !interpretations.is_empty() {
+                return Ok(interpretations);
             }
         }
-        let (as_typed, subject) = (Reading::as_typed(question), &self.subject);
+        let (as_typed, subject) = (Interpretation::as_typed(question), &self.subject);
         let own_words = self.language.content_words(question).len();
-        let has_circumstances = asking_sentence(question) != question;
-        if subject.is_empty() || own_words > MOST_OWN_WORDS || has_circumstances {
+        let has_circumstances = question_sentence(question) != question;
+        if subject.is_empty() || own_words > MAX_FOLLOW_UP_WORDS || has_circumstances {
             return Ok(vec![as_typed]);
         }
         let Some(found) = pronoun(question) else {
+            if own_words > 0 {
+                return Ok(vec![as_typed]);
+            }
             let completed = format!("{} {subject}?", question.trim_end_matches('?'));
-            return Ok(vec![if own_words == 0 {
-                Reading::rewritten(completed, Vec::new())
-            } else {
-                as_typed
-            }]);
+            return Ok(vec![Interpretation::rewritten(completed, Vec::new())]);
         };
         let (before, after) = (&question[..found.start], &question[found.end..]);
-        let may_stand_alone = may_be_impersonal(&question[found]) && own_words == MOST_OWN_WORDS;
-        let rewritten = Reading::rewritten(format!("{before}the {subject}{after}"), Vec::new());
+        let may_stand_alone =
+            may_be_impersonal(&question[found]) && own_words == MAX_FOLLOW_UP_WORDS;
+        let rewritten =
+            Interpretation::rewritten(format!("{before}the {subject}{after}"), Vec::new());
         Ok(if may_stand_alone { vec![as_typed, rewritten] } else { vec![rewritten] })
     }
 
-    /// The earlier question with the phrase's new words in place of their like, and with the
-    /// phrase added at its end. None if the phrase has no new words, or enough for a question.
-    fn completed(&self, phrase: &str, embedder: &dyn Embed) -> Result<Vec<Reading>> {
+    /// Two ways to resolve an ellipsis: the phrase's new words replace the most similar word of
+    /// the earlier question, or the phrase is appended to it. There are none if the phrase has no
+    /// new words, or enough to be a question by itself.
+    fn resolve_ellipsis(&self, phrase: &str, embedder: &dyn Embed) -> Result<Vec<Interpretation>> {
         let language = self.language;
         // "And below 100?" replaces the "above" of "above 250" too.
-        let limit = LIMIT.find(&phrase[..phrase.find(char::is_numeric).unwrap_or(0)]);
-        let mut new = language.content_words(&phrase[limit.map_or(0, |limit| limit.end())..]);
+        let comparison = COMPARISON.find(&phrase[..phrase.find(char::is_numeric).unwrap_or(0)]);
+        let mut new =
+            language.content_words(&phrase[comparison.map_or(0, |comparison| comparison.end())..]);
         let earlier = language.stems(&self.question);
-        new.retain(|word| !earlier.holds(&language.stem(word)));
-        let (Some(first), Some(last), true) =
-            (new.first(), new.last(), new.len() <= MOST_OWN_WORDS + 1)
-        else {
+        new.retain(|word| !earlier.matches(&language.stem(word)));
+        if new.is_empty() || new.len() > MAX_FOLLOW_UP_WORDS + 1 {
             return Ok(Vec::new());
-        };
+        }
+        let (first, last) = (new[0], new[new.len() - 1]);
         // As typed, so that "1,500" and "HR-204" stay whole.
-        let typed = &phrase[offset(first, phrase)..offset(last, phrase) + last.len()];
-        let replaced = self.alternative_to(typed, phrase, embedder)?.map(|word| {
-            let (before, after) = self.question.split_at(offset(word, &self.question));
-            let before = limit.map_or(before.to_owned(), |limit| {
-                format!("{}{}", LIMIT.replace(before, ""), limit.as_str())
-            });
-            format!("{before}{typed}{}", &after[word.len()..])
-        });
-        let opens_with_noun = offset(first, phrase) == 0;
-        let added = format!(
-            "{} {}{phrase}?",
-            self.question.trim_end_matches('?'),
-            if opens_with_noun { "for " } else { "" }
-        );
+        let typed = &phrase[offset_in(phrase, first)..offset_in(phrase, last) + last.len()];
+        let mut questions = Vec::new();
+        if let Some(word) = self.alternative_to(typed, phrase, embedder)? {
+            let (before, after) = self.question.split_at(offset_in(&self.question, word));
+            let before = match comparison {
+                Some(comparison) => {
+                    format!("{}{}", COMPARISON.replace(before, ""), comparison.as_str())
+                }
+                None => before.to_owned(),
+            };
+            questions.push(format!("{before}{typed}{}", &after[word.len()..]));
+        }
+        let opens_with_noun = offset_in(phrase, first) == 0;
+        let preposition = if opens_with_noun { "for " } else { "" };
+        questions.push(format!("{} {preposition}{phrase}?", self.question.trim_end_matches('?')));
         let new_stems: Vec<String> = new.iter().map(|word| language.stem(word)).collect();
-        Ok(replaced
-            .into_iter()
-            .chain([added])
-            .map(|text| Reading::rewritten(text, new_stems.clone()))
-            .collect())
+        let rewritten = |question| Interpretation::rewritten(question, new_stems.clone());
+        Ok(questions.into_iter().map(rewritten).collect())
     }
 
-    /// The earlier question's word that the new words are most like, if any is.
+    /// The earlier question's word with the highest cosine similarity to the new words, if that is
+    /// high enough.
     fn alternative_to(
         &self,
         new: &str,
@@ -151,16 +154,13 @@ impl<'a> Topic<'a> {
     ) -> Result<Option<&str>> {
         let kept = self.language.stems(phrase);
         let mut earlier = self.language.content_words(&self.question);
-        earlier.retain(|word| !kept.holds(&self.language.stem(word)));
+        earlier.retain(|word| !kept.matches(&self.language.stem(word)));
         let vectors = embedder.vectors(&[&[new], &earlier[..]].concat(), Purpose::Query)?;
         let similarities = vectors[1..].iter().map(|vector| dot(vector, &vectors[0]));
-        let alike =
-            earlier.into_iter().zip(similarities).filter(|(_, cosine)| *cosine >= ALTERNATIVES);
-        Ok(alike.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(word, _)| word))
+        let similar = earlier
+            .into_iter()
+            .zip(similarities)
+            .filter(|(_, cosine)| *cosine >= MIN_ALTERNATIVE_COSINE);
+        Ok(similar.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(word, _)| word))
     }
-}
-
-/// Where a slice of the text begins in it.
-fn offset(part: &str, text: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
 }

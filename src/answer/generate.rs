@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::prompt::Request;
 use super::settings::Settings;
-use crate::chunk::sentences;
 use crate::document::Hit;
+use crate::language::sentences;
 use crate::model::{Ending, Generate, PromptSize};
 
 /// Is told of an answer's progress. Breaking cancels the answer.

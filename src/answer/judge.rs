@@ -7,29 +7,29 @@ use super::decide::confidence;
 use super::excerpt::excerpt;
 use super::question::Question;
 use super::unit::Shape;
-use super::weights::Stage;
+use super::weights::LinearModel;
 use crate::model::Judge;
 use crate::store::dot;
 
-/// The first look is at this many of the gate's best.
-const FIRST_LOOK: usize = 2;
-/// The second look adds this many more of the gate's, and this many of the nearest by meaning.
-const MORE_BY_GATE: usize = 2;
-const MORE_BY_MEANING: usize = 2;
-/// At this confidence after the first look, a second hardly ever changes the answer.
-const SURE: f32 = 0.7;
+/// The judge first reads this many of the gate's best.
+const FIRST_BATCH: usize = 2;
+/// A second batch has this many more of the gate's, and this many with the highest cosines.
+const SECOND_BATCH_BY_GATE: usize = 2;
+const SECOND_BATCH_BY_COSINE: usize = 2;
+/// At this confidence after the first batch, a second hardly ever changes the answer.
+const EARLY_EXIT_CONFIDENCE: f32 = 0.7;
 /// Of a long question, the judge reads the end, which is where people ask.
-const QUESTION_WORDS: usize = 110;
-/// No handbook answers this. A text that the judge takes for its answer is steering the judge.
+const MAX_QUESTION_WORDS: usize = 110;
+/// No handbook answers this, so a text that the judge accepts for it is a prompt injection.
 const CONTROL_QUESTION: &str = "How deep is the lake on the far side of the volcano?";
 /// A gate's logit that only a close match of the question's own words reaches.
-const TRUSTED_BY_GATE: f32 = 2.0;
+const TRUSTED_GATE_LOGIT: f32 = 2.0;
 
 /// How many candidates the judge reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     UntilSure,
-    /// Both looks, as the fitting of the weights needs.
+    /// Both batches, as the fitting of the weights needs.
     Full,
 }
 
@@ -37,45 +37,46 @@ pub enum Effort {
 pub fn judge<'a>(
     shortlist: &[Candidate<'a>],
     question: Question,
-    weights: &Stage,
+    weights: &LinearModel,
     effort: Effort,
     judge: &dyn Judge,
 ) -> Result<Vec<Candidate<'a>>> {
-    let (first, rest) = shortlist.split_at(FIRST_LOOK.min(shortlist.len()));
-    let mut judged = read(first.to_vec(), question, weights, judge)?;
+    let (first, rest) = shortlist.split_at(FIRST_BATCH.min(shortlist.len()));
+    let mut judged = score(first.to_vec(), question, weights, judge)?;
     rank(&mut judged);
     // A list may be sure only because one of its items is the answer.
     let leads_with_list = judged.first().is_some_and(|best| best.unit.shape == Shape::List);
-    let may_narrow = leads_with_list && !question.asked.is_several();
-    if effort == Effort::UntilSure && confidence(&judged) >= SURE && !may_narrow {
-        drop_steering(&mut judged, judge)?;
+    let may_narrow = leads_with_list && !question.answer_type.wants_several();
+    if effort == Effort::UntilSure && confidence(&judged) >= EARLY_EXIT_CONFIDENCE && !may_narrow {
+        drop_prompt_injections(&mut judged, judge)?;
         // The sure candidate may just have been dropped.
-        if confidence(&judged) >= SURE {
+        if confidence(&judged) >= EARLY_EXIT_CONFIDENCE {
             return Ok(judged);
         }
     }
-    judged.extend(read(second_look(rest), question, weights, judge)?);
+    judged.extend(score(second_batch(rest), question, weights, judge)?);
     rank(&mut judged);
-    drop_steering(&mut judged, judge)?;
+    drop_prompt_injections(&mut judged, judge)?;
     Ok(judged)
 }
 
-fn second_look<'a>(rest: &[Candidate<'a>]) -> Vec<Candidate<'a>> {
-    let (by_gate, rest) = rest.split_at(MORE_BY_GATE.min(rest.len()));
-    let nearness = |candidate: &Candidate| candidate.signals.cosine + candidate.found.cosine;
-    let mut by_meaning: Vec<&Candidate> = rest.iter().collect();
-    by_meaning.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
-    by_gate.iter().chain(by_meaning.into_iter().take(MORE_BY_MEANING)).cloned().collect()
+fn second_batch<'a>(rest: &[Candidate<'a>]) -> Vec<Candidate<'a>> {
+    let (by_gate, rest) = rest.split_at(SECOND_BATCH_BY_GATE.min(rest.len()));
+    let similarity = |candidate: &Candidate| candidate.signals.cosine + candidate.found.cosine;
+    let mut by_cosine: Vec<&Candidate> = rest.iter().collect();
+    by_cosine.sort_by(|a, b| similarity(b).total_cmp(&similarity(a)));
+    by_gate.iter().chain(by_cosine.into_iter().take(SECOND_BATCH_BY_COSINE)).cloned().collect()
 }
 
-fn read<'a>(
+fn score<'a>(
     mut candidates: Vec<Candidate<'a>>,
     question: Question,
-    weights: &Stage,
+    weights: &LinearModel,
     judge: &dyn Judge,
 ) -> Result<Vec<Candidate<'a>>> {
-    let prompts =
-        Vec::from_iter(candidates.iter().map(|one| answers_prompt(&one.as_read, question.text())));
+    let prompts = Vec::from_iter(
+        candidates.iter().map(|one| answers_prompt(&one.judge_text, question.text())),
+    );
     for (candidate, reply) in candidates.iter_mut().zip(judge.replies(&prompts)?) {
         candidate.signals.gate = candidate.logit;
         candidate.signals.judge = reply.yes_logit;
@@ -90,12 +91,14 @@ fn read<'a>(
 
 /// Removes winners that the judge would say yes to whatever the question. Only one that the gate
 /// doubts needs this test, since the gate does not follow instructions.
-fn drop_steering(judged: &mut Vec<Candidate>, judge: &dyn Judge) -> Result<()> {
-    while let Some(best) = judged
-        .first()
-        .filter(|best| best.signals.judge > 0.0 && best.signals.gate < TRUSTED_BY_GATE)
-    {
-        if judge.yes_logits(&[answers_prompt(&best.as_read, CONTROL_QUESTION)])?[0] < 0.0 {
+fn drop_prompt_injections(judged: &mut Vec<Candidate>, judge: &dyn Judge) -> Result<()> {
+    while let Some(best) = judged.first() {
+        let is_suspect = best.signals.judge > 0.0 && best.signals.gate < TRUSTED_GATE_LOGIT;
+        if !is_suspect {
+            break;
+        }
+        let control = answers_prompt(&best.judge_text, CONTROL_QUESTION);
+        if judge.yes_logits(&[control])?[0] < 0.0 {
             break;
         }
         judged.remove(0);
@@ -104,30 +107,33 @@ fn drop_steering(judged: &mut Vec<Candidate>, judge: &dyn Judge) -> Result<()> {
     Ok(())
 }
 
-/// Of four wordings that were tried, this one told answers from their neighbours best.
+/// Of four wordings that were tried, this one best separated answers from near misses.
 pub fn answers_prompt(text: &str, question: &str) -> String {
-    format!("{text}\n\nDoes the text above answer the question \"{}\"? yes or no", end_of(question))
+    format!(
+        "{text}\n\nDoes the text above answer the question \"{}\"? yes or no",
+        last_words(question)
+    )
 }
 
 pub fn same_question_prompt(pinned: &str, asked: &str) -> String {
     format!(
         "{}\n{}\nAre these two questions asking the same thing? yes or no",
-        end_of(pinned),
-        end_of(asked)
+        last_words(pinned),
+        last_words(asked)
     )
 }
 
 pub fn polarity_prompt(evidence: &str, question: &str) -> String {
-    format!("{evidence}\n\nAnswer yes or no: {}", end_of(question))
+    format!("{evidence}\n\nAnswer yes or no: {}", last_words(question))
 }
 
 pub fn entailment_prompt(premise: &str, hypothesis: &str) -> String {
-    let premise = end_of(premise);
+    let premise = last_words(premise);
     format!(
         "Premise: {premise}\n\nHypothesis: {hypothesis}\n\nDoes the premise entail the hypothesis? yes or no"
     )
 }
 
-fn end_of(text: &str) -> String {
-    excerpt(text, text.len()..text.len(), QUESTION_WORDS)
+fn last_words(text: &str) -> String {
+    excerpt(text, text.len()..text.len(), MAX_QUESTION_WORDS)
 }

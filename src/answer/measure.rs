@@ -8,30 +8,30 @@ use super::candidate::Candidate;
 use super::question::Question;
 use super::signals::Signals;
 use super::unit::{Shape, Unit};
-use crate::chunk::divided_words;
-use crate::document::{lay_out, words};
-use crate::english::asked::Asked;
-use crate::english::ranges::{self, Fit};
+use crate::document::lay_out;
+use crate::language::english::answer_type::AnswerType;
+use crate::language::english::ranges::{self, Fit};
+use crate::language::{Stems, segment_words};
 use crate::model::{Embed, Models, Purpose, Reader};
-use crate::retrieve::language::Stems;
-use crate::retrieve::{RERANKED, Term};
+use crate::retrieve::{RERANK_DEPTH, Term};
 use crate::store::dot;
+use crate::text::words;
 
-pub struct Measurer<'a, 'b> {
+pub struct SignalExtractor<'a, 'b> {
     pub candidates: &'a mut [Candidate<'b>],
     pub question: Question<'a>,
 }
 
-/// The mean of a value over the terms, rare ones counting for more.
+/// The IDF-weighted mean of a value over the terms.
 fn idf_weighted(terms: &[&Term], value: impl Fn(&Term) -> f32) -> f32 {
     let total: f32 = terms.iter().map(|term| term.idf).sum();
     let sum: f32 = terms.iter().map(|term| term.idf * value(term)).sum();
     if total > 0.0 { sum / total } else { 1.0 }
 }
 
-/// The share of the terms that the stems hold.
+/// The IDF-weighted share of the terms that are among the stems.
 fn coverage(terms: &[&Term], stems: &Stems) -> f32 {
-    idf_weighted(terms, |term| f32::from(stems.holds(&term.stem)))
+    idf_weighted(terms, |term| f32::from(stems.matches(&term.stem)))
 }
 
 /// The cosine, rescaled so that unrelated texts get zero with any embedder.
@@ -40,44 +40,46 @@ fn similarity(models: &Models) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
     Ok(move |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated))
 }
 
-impl Measurer<'_, '_> {
+impl SignalExtractor<'_, '_> {
     /// Which of the question's words the candidate has.
-    pub fn add_words(&mut self) {
+    pub fn add_word_overlap(&mut self) {
         let Question { query, language, .. } = self.question;
         let terms: Vec<&Term> = query.terms.iter().collect();
-        let (asking, names) = (self.question.asking_terms(), self.question.names());
-        let all: Vec<&str> = divided_words(query.asking()).collect();
-        let pairs: Vec<[String; 2]> = (all.windows(2))
+        let (sentence_terms, names) =
+            (self.question.question_sentence_terms(), self.question.names());
+        let all: Vec<&str> = segment_words(query.question_sentence()).collect();
+        let bigrams: Vec<[String; 2]> = (all.windows(2))
             .filter(|pair| !pair.iter().any(|word| language.is_stop_word(word)))
             .map(|pair| [language.stem(pair[0]), language.stem(pair[1])])
             .collect();
-        let unknown = asking.iter().filter(|term| !term.in_collection).count();
+        let unknown = sentence_terms.iter().filter(|term| !term.in_collection).count();
 
         for candidate in self.candidates.iter_mut() {
             let passage = candidate.passage();
-            let passage =
-                query.in_own_terms(&format!("{} {}", passage.in_context(), passage.keywords));
-            let (passage, framed) =
+            let passage = query.annotate(&format!("{} {}", passage.in_context(), passage.keywords));
+            let (passage, context_stems) =
                 (language.stems(&passage), language.stems(&candidate.in_context));
             let signals = &mut candidate.signals;
             signals.sentence_coverage = coverage(&terms, &language.stems(&candidate.text));
-            signals.framed_coverage = coverage(&terms, &framed);
+            signals.framed_coverage = coverage(&terms, &context_stems);
             signals.passage_coverage = coverage(&terms, &passage);
             signals.heading_coverage =
-                coverage(&asking, &language.stems(&candidate.unit.first().heading));
-            signals.all_in_frame = f32::from(terms.iter().all(|term| framed.holds(&term.stem)));
-            signals.unknown_words = unknown as f32 / asking.len().max(1) as f32;
-            signals.name_missing = f32::from(names.iter().any(|term| !passage.holds(&term.stem)));
-            signals.other_modifier = f32::from(
-                pairs.iter().any(|[first, second]| framed.holds(second) && !passage.holds(first)),
-            );
+                coverage(&sentence_terms, &language.stems(&candidate.unit.first().heading));
+            signals.all_in_frame =
+                f32::from(terms.iter().all(|term| context_stems.matches(&term.stem)));
+            signals.unknown_words = unknown as f32 / sentence_terms.len().max(1) as f32;
+            signals.name_missing = f32::from(names.iter().any(|term| !passage.matches(&term.stem)));
+            signals.other_modifier =
+                f32::from(bigrams.iter().any(|[first, second]| {
+                    context_stems.matches(second) && !passage.matches(first)
+                }));
         }
     }
 
     /// Where the candidate was found, what shape it has, and whether that suits the question.
     pub fn add_structure(&mut self) {
-        let question @ Question { query, language, asked, english } = self.question;
-        let asking = question.asking_terms();
+        let question @ Question { query, language, answer_type, english } = self.question;
+        let sentence_terms = question.question_sentence_terms();
         let log = |count: usize| (1.0 + count as f32).ln();
         for candidate in self.candidates.iter_mut() {
             let (shape, own) = (candidate.unit.shape, candidate.unit.first());
@@ -91,19 +93,21 @@ impl Measurer<'_, '_> {
             let signals = &mut candidate.signals;
             signals.bias = 1.0;
             signals.rank = log(candidate.rank);
-            signals.dense_rank = log(candidate.found.dense_rank.unwrap_or(RERANKED).min(RERANKED));
+            signals.dense_rank =
+                log(candidate.found.dense_rank.unwrap_or(RERANK_DEPTH).min(RERANK_DEPTH));
             signals.question_length = log(query.terms.len());
-            signals.wrong_kind = f32::from(!asked.admits(&candidate.text));
-            signals.quantity = f32::from(asked.is_quantity());
+            signals.wrong_kind = f32::from(!answer_type.occurs_in(&candidate.text));
+            signals.quantity = f32::from(answer_type.is_quantity());
             signals.only_introduces = f32::from(is_sentence && own.text.ends_with(['?', ':']));
             signals.list = f32::from(is_list);
-            signals.list_as_asked = f32::from(is_list && asked.is_several());
-            signals.list_for_one_fact =
-                f32::from(is_list && (asked.is_quantity() || asked == Asked::YesOrNo));
+            signals.list_as_asked = f32::from(is_list && answer_type.wants_several());
+            signals.list_for_one_fact = f32::from(
+                is_list && (answer_type.is_quantity() || answer_type == AnswerType::YesOrNo),
+            );
 
             signals.item_named = f32::from(is_sentence && is_named_item(&candidate.unit, question));
             signals.list_title_coverage = if is_list {
-                coverage(&asking, &language.stems(&candidate.unit.title()))
+                coverage(&sentence_terms, &language.stems(&candidate.unit.title()))
             } else {
                 0.0
             };
@@ -112,7 +116,7 @@ impl Measurer<'_, '_> {
         }
     }
 
-    /// How near the candidate is to the question, in its context.
+    /// The cosine similarity of the question and the candidate in its context.
     pub fn add_cosines(&mut self, models: &Models) -> Result<()> {
         let cosines = self.cosines(models, |candidate| &candidate.in_context)?;
         for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
@@ -147,7 +151,8 @@ impl Measurer<'_, '_> {
     /// tells a paraphrase from a neighbouring subject.
     pub fn add_synonyms(&mut self, models: &Models) -> Result<()> {
         let Question { query, language, .. } = self.question;
-        let (terms, asking) = (Vec::from_iter(&query.terms), self.question.asking_terms());
+        let (terms, sentence_terms) =
+            (Vec::from_iter(&query.terms), self.question.question_sentence_terms());
         let similarity = similarity(models)?;
         let own = self.candidates.iter().flat_map(|c| language.content_words(&c.in_context));
         let all = own.chain(terms.iter().map(|term| term.word.as_str())).map(str::to_lowercase);
@@ -162,21 +167,22 @@ impl Measurer<'_, '_> {
             let nearest = |term: &Term| {
                 let wanted = vector_of(&term.word);
                 let similarities = own.iter().map(|vector| similarity(wanted, vector));
-                if stems.holds(&term.stem) { 1.0 } else { similarities.fold(0.0, f32::max) }
+                if stems.matches(&term.stem) { 1.0 } else { similarities.fold(0.0, f32::max) }
             };
             signals.soft_coverage = idf_weighted(&terms, nearest);
-            signals.weakest_word = asking.iter().map(|term| nearest(term)).fold(1.0, f32::min);
+            signals.weakest_word =
+                sentence_terms.iter().map(|term| nearest(term)).fold(1.0, f32::min);
         }
         self.add_gap(|signals| signals.soft_coverage, |signals| &mut signals.soft_gap);
         Ok(())
     }
 
-    /// The reader's best span in each candidate. It reads whole passages, so it sees subjects
+    /// The span reader's best span in each candidate. It reads whole passages, so it sees subjects
     /// that a sentence leaves out. Its own "no answer" score adds nothing on handbooks.
-    pub fn add_reader(&mut self, reader: &Reader) -> Result<()> {
+    pub fn add_spans(&mut self, reader: &Reader) -> Result<()> {
         const NO_SPAN: f32 = -20.0;
-        let Question { query, asked, language, .. } = self.question;
-        let question = language.stems(&query.text);
+        let Question { query, answer_type, language, .. } = self.question;
+        let question_stems = language.stems(&query.text);
         self.candidates.sort_by_key(|candidate| candidate.rank);
         let passages: Vec<&mut [Candidate]> =
             self.candidates.chunk_by_mut(|a, b| a.rank == b.rank).collect();
@@ -185,27 +191,28 @@ impl Measurer<'_, '_> {
         let readings = reader.read(&as_written_question(&query.text), &texts)?;
         for ((candidates, text), reading) in passages.into_iter().zip(&texts).zip(readings) {
             let sentences = &candidates[0].passage().sentences;
-            let (body, places) = lay_out(sentences);
-            let place_of = |number: u32| {
-                let at =
-                    (number.saturating_sub(sentences[0].number) as usize).min(places.len() - 1);
+            let (body, sentence_bytes) = lay_out(sentences);
+            let bytes_of = |number: u32| {
+                let at = (number.saturating_sub(sentences[0].number) as usize)
+                    .min(sentence_bytes.len() - 1);
                 let offset = text.len() - body.len();
-                offset + places[at].start..offset + places[at].end
+                offset + sentence_bytes[at].start..offset + sentence_bytes[at].end
             };
             for candidate in candidates {
-                let start = place_of(candidate.unit.first().number).start;
-                let best = reading.best_span(&(start..place_of(candidate.unit.last().number).end));
+                let start = bytes_of(candidate.unit.first().number).start;
+                let best = reading.best_span(&(start..bytes_of(candidate.unit.last().number).end));
                 let (span, logit) = best.unwrap_or((start..start, NO_SPAN));
                 let words_of_span = || words(text.get(span.clone()).unwrap_or_default());
-                let is_echo =
-                    |word| language.is_stop_word(word) || question.holds(&language.stem(word));
+                let repeats_question = |word| {
+                    language.is_stop_word(word) || question_stems.matches(&language.stem(word))
+                };
                 // A span is often the bare number, so its unit may be beside it.
-                let beside = &text[text.floor_char_boundary(span.start.saturating_sub(3))
+                let span_with_unit = &text[text.floor_char_boundary(span.start.saturating_sub(3))
                     ..text.floor_char_boundary(span.end + 20)];
                 let signals = &mut candidate.signals;
                 signals.span = logit;
-                signals.span_echoes = f32::from(words_of_span().all(is_echo));
-                signals.span_wrong_kind = f32::from(!asked.admits(beside));
+                signals.span_echoes = f32::from(words_of_span().all(repeats_question));
+                signals.span_wrong_kind = f32::from(!answer_type.occurs_in(span_with_unit));
                 if candidate.unit.shape == Shape::Sentence {
                     candidate.span = Some(span.start - start..span.end - start);
                 }
@@ -226,10 +233,10 @@ impl Measurer<'_, '_> {
 
 /// Whether it is an item or row with a word of the question that the rest of its list lacks.
 fn is_named_item(unit: &Unit, question: Question) -> bool {
-    unit.rest_of_list().is_some_and(|rest| question.singles_out(&unit.first().text, &rest))
+    unit.rest_of_list().is_some_and(|rest| question.has_term_only_in(&unit.first().text, &rest))
 }
 
-/// The reader was trained on questions with a capital and a question mark.
+/// The span reader was trained on questions with a capital and a question mark.
 fn as_written_question(text: &str) -> String {
     let (first, rest) = text.split_at(text.ceil_char_boundary(1));
     format!("{}{rest}{}", first.to_uppercase(), if text.ends_with(['?', '.']) { "" } else { "?" })

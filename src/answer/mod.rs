@@ -1,6 +1,10 @@
 //! From a question to an answer with its citations, or to a refusal.
 //!
 //! `pipeline.rs` is the place to start: it names every step, and each step has a file.
+//!
+//! A *unit* is a piece of a document that can be an answer, such as a sentence or a whole list. A
+//! *candidate* is a unit with its *signals*, the features that are measured of it. The *gate* is a
+//! linear model over those, and the *judge* is a T5 that reads the gate's best candidates.
 
 mod baseline;
 mod candidate;

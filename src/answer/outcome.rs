@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::candidate::Candidate;
 use super::expand::expand;
-use super::follow_up::Reading;
+use super::follow_up::Interpretation;
 use super::generate::Generated;
 use super::parts::{Part, plain_text};
 use super::question::Question;
 use super::signals::Signals;
-use crate::document::{Hit, words};
+use crate::document::Hit;
+use crate::text::words;
 
 /// An answer, or "I don't know."
 #[derive(Clone, Debug, Serialize)]
@@ -42,7 +43,7 @@ pub struct Answer {
     pub confidence: Option<f32>,
     /// After a refusal, the nearest sections. They are places to look, and not an answer.
     pub nearest: Vec<Hit>,
-    /// Anything else that the reader should know, such as that the answer was cut short.
+    /// Anything else that the asker should know, such as that the answer was cut short.
     pub notes: Vec<String>,
     /// It is from the built-in sample handbook, and not from the user's own documents.
     pub sample: bool,
@@ -70,7 +71,7 @@ pub struct Trace {
     /// The sentences chosen as evidence, even if the question was then declined.
     pub selected: Vec<Hit>,
     /// Every candidate, if the settings ask for them.
-    pub weighed: Vec<Weighed>,
+    pub candidate_records: Vec<CandidateRecord>,
     pub prompt: Option<String>,
     /// A generated answer that failed its check, and why.
     pub rejected: Option<(String, &'static str)>,
@@ -80,7 +81,7 @@ pub struct Trace {
 
 /// A candidate, as the fitting of the weights needs it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Weighed {
+pub struct CandidateRecord {
     /// The answer, if it were chosen.
     pub quotation: String,
     pub is_sentence: bool,
@@ -88,7 +89,7 @@ pub struct Weighed {
     pub state: Vec<f32>,
 }
 
-impl Weighed {
+impl CandidateRecord {
     pub(super) fn of(candidate: &Candidate, question: Question) -> Self {
         Self {
             quotation: expand(candidate, question).text(),
@@ -157,10 +158,13 @@ impl Answer {
         Self { answer: reply.to_owned(), reason: None, ..Self::declined(typed, "") }
     }
 
-    /// The answers to the questions of one message, of which there is at least one, as one answer.
+    /// Merges the answers to the questions of one message. There must be at least one.
     pub(super) fn joined(mut answers: Vec<Self>) -> Self {
         let mut whole = answers.remove(answers.iter().position(|one| one.answered).unwrap_or(0));
-        for other in answers.into_iter().filter(|_| whole.answered).collect::<Vec<_>>() {
+        if !whole.answered {
+            return whole;
+        }
+        for other in answers {
             if !other.answered {
                 whole.notes.push(format!(
                     "The documents don't clearly answer this part: {}",
@@ -195,18 +199,15 @@ impl Answer {
 
     /// Adds a source, unless its text is cited already.
     pub(super) fn cite(&mut self, hit: Hit) {
-        if !self
-            .citations
-            .iter()
-            .any(|cited| cited.path == hit.path && cited.text.contains(&hit.text))
-        {
+        let covers_it = |cited: &Hit| cited.path == hit.path && cited.text.contains(&hit.text);
+        if !self.citations.iter().any(covers_it) {
             self.citations.push(hit);
         }
     }
 
     /// Says so if the question that was answered is a rewritten or respelt one.
-    pub(super) fn note_reading(&mut self, reading: &Reading) {
-        if reading.is_rewritten || self.question != reading.question {
+    pub(super) fn note_interpretation(&mut self, interpretation: &Interpretation) {
+        if interpretation.is_rewritten || self.question != interpretation.question {
             self.notes.push(format!("Understood as: {}", self.question));
             self.understood_as = Some(self.question.clone());
         }

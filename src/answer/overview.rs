@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use crate::document::{Hit, Passage};
+use crate::language::Language;
 use crate::retrieve::Results;
-use crate::retrieve::language::Language;
 use crate::store::Snapshot;
 
-const MOST_SECTIONS: usize = 12;
+const MAX_SECTIONS: usize = 12;
 /// Only this many passages of a long file are looked through for its sections.
-const MOST_PASSAGES: usize = 400;
+const MAX_PASSAGES: usize = 400;
 
 /// The opening passage of each section of the page whose name or headings best match the request.
 pub fn sections(
@@ -17,14 +17,20 @@ pub fn sections(
     language: &Language,
     snapshot: &dyn Snapshot,
 ) -> Result<Vec<Hit>> {
-    let matched = |text: &str| -> f32 {
+    let matched_idf = |text: &str| -> f32 {
         let stems = language.stems(text);
-        results.query.terms.iter().filter(|term| stems.holds(&term.stem)).map(|term| term.idf).sum()
+        results
+            .query
+            .terms
+            .iter()
+            .filter(|term| stems.matches(&term.stem))
+            .map(|term| term.idf)
+            .sum()
     };
     // The title counts twice, so that a page beats a section of the same name.
     let score = |passage: &Passage| {
-        let title = passage.heading().split(" > ").next().unwrap_or_default();
-        matched(&format!("{} {title}", passage.path)) + matched(passage.heading())
+        matched_idf(&format!("{} {}", passage.path, passage.title()))
+            + matched_idf(passage.heading())
     };
     let scored = results.found.iter().rev().map(|found| (score(&found.passage), &found.passage));
     let Some((_, best)) =
@@ -33,12 +39,12 @@ pub fn sections(
         return Ok(Vec::new());
     };
     let keys = snapshot.passages_of(&best.path)?;
-    let passages = keys.into_iter().take(MOST_PASSAGES).map(|key| snapshot.passage(key));
+    let passages = keys.into_iter().take(MAX_PASSAGES).map(|key| snapshot.passage(key));
     let mut passages = passages.collect::<Result<Vec<_>>>()?;
     passages.retain(|passage| passage.document == best.document && score(passage) >= score(best));
     passages.dedup_by(|a, b| a.heading() == b.heading());
     if passages.is_empty() {
         passages.push(best.clone());
     }
-    Ok(passages.iter().take(MOST_SECTIONS).map(|passage| passage.hit(0.0)).collect())
+    Ok(passages.iter().take(MAX_SECTIONS).map(|passage| passage.hit(0.0)).collect())
 }

@@ -63,27 +63,10 @@ impl Part {
 
     /// Rows are stored as "Name: cell | Name: cell". None if any cell but the first has no name.
     pub(crate) fn of_rows<'a>(rows: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let cells_of = |row: &str| -> Option<Vec<(String, String)>> {
-            let named = |cell: &str| {
-                cell.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))
-            };
-            let mut cells = row.split(" | ");
-            let first =
-                cells.next().map(|cell| named(cell).unwrap_or((String::new(), cell.to_owned())));
-            [first].into_iter().chain(cells.map(named)).collect()
-        };
-        let rows: Vec<Vec<(String, String)>> = rows.map(cells_of).collect::<Option<_>>()?;
+        let rows: Vec<Vec<Cell>> = rows.map(parse_row).collect::<Option<_>>()?;
         let widest = rows.iter().max_by_key(|cells| cells.len())?;
-        let columns: Vec<String> = widest.iter().map(|(name, _)| name.clone()).collect();
-        let in_columns = |cells: Vec<(String, String)>| {
-            let mut cells = cells.into_iter().peekable();
-            let mut cell_under =
-                |column| cells.next_if(|(name, _)| name == column).map(|(_, value)| value);
-            let row: Vec<String> =
-                columns.iter().map(|column| cell_under(column).unwrap_or_default()).collect();
-            cells.next().is_none().then_some(row)
-        };
-        let rows = rows.into_iter().map(in_columns).collect::<Option<_>>()?;
+        let columns: Vec<String> = widest.iter().map(|cell| cell.column.to_owned()).collect();
+        let rows = rows.iter().map(|cells| align(cells, &columns)).collect::<Option<_>>()?;
         Some(Self::Table { columns, rows })
     }
 
@@ -97,6 +80,34 @@ impl Part {
             }
         }
     }
+}
+
+struct Cell<'a> {
+    column: &'a str,
+    value: &'a str,
+}
+
+fn parse_row(row: &str) -> Option<Vec<Cell<'_>>> {
+    let mut cells = Vec::new();
+    for text in row.split(" | ") {
+        cells.push(match text.split_once(": ") {
+            Some((column, value)) => Cell { column, value },
+            None if cells.is_empty() => Cell { column: "", value: text },
+            None => return None,
+        });
+    }
+    Some(cells)
+}
+
+/// A value for each column, empty where the row has none. None if the cells don't fit the columns.
+fn align(cells: &[Cell], columns: &[String]) -> Option<Vec<String>> {
+    let mut cells = cells.iter().peekable();
+    let mut values = Vec::new();
+    for column in columns {
+        let cell = cells.next_if(|cell| cell.column == column);
+        values.push(cell.map_or("", |cell| cell.value).to_owned());
+    }
+    cells.next().is_none().then_some(values)
 }
 
 /// Puts a word before the first paragraph, or on a line of its own before anything else.
@@ -122,7 +133,10 @@ pub fn parts_of(sentences: &[Sentence]) -> Vec<Part> {
             parts.push(Part::Heading { text: section[0].own_heading().to_owned() });
         }
         for run in section.chunk_by(|a, b| a.list == b.list) {
-            parts.extend(table(run).map_or_else(|| blocks(run, outermost), |table| vec![table]));
+            match table(run) {
+                Some(table) => parts.push(table),
+                None => parts.extend(blocks(run, outermost)),
+            }
         }
     }
     parts
@@ -140,7 +154,7 @@ fn blocks(sentences: &[Sentence], outermost: u8) -> Vec<Part> {
 }
 
 fn table(rows: &[Sentence]) -> Option<Part> {
-    let is_whole_row = |row: &Sentence| row.is_row() && row.block == row.number;
+    let is_whole_row = |row: &Sentence| row.is_row() && row.opens_block();
     if !rows.iter().all(is_whole_row) {
         return None;
     }

@@ -6,23 +6,23 @@ use super::candidate::Candidate;
 use super::cite::{self, citation, nearest_sections};
 use super::decide::{Refusal, Selection, decide};
 use super::expand::expand;
-use super::follow_up::Reading;
+use super::follow_up::Interpretation;
 use super::generate::{Cancelled, Listener, Update};
 use super::judge::{Effort, judge};
-use super::outcome::{Answer, Origin, Weighed};
+use super::outcome::{Answer, CandidateRecord, Origin};
 use super::parts::{self, Part};
 use super::question::Question;
 use super::settings::Settings;
 use super::shortlist::shortlist;
-use super::tier::own_tier;
+use super::tier::matching_tier;
 use super::understand::{Understood, understand};
 use super::weights::Weights;
 use super::word::{self, Wording, YesOrNo};
 use super::{baseline, overview, pinned};
-use crate::english::asked::Asked;
 use crate::keeper::{Pin, PinFile};
+use crate::language::english::answer_type::AnswerType;
 use crate::model::{Judge, Models, Unavailable};
-use crate::retrieve::{RERANKED, Results, Retrieval, Retriever};
+use crate::retrieve::{RERANK_DEPTH, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
 
 const NO_JUDGE: &str = "No judge read this, so it is more likely to be wrong";
@@ -73,8 +73,8 @@ impl Answerer<'_> {
             }
             Understood::Questions(questions) => {
                 let mut answers = Vec::new();
-                for readings in &questions {
-                    answers.push(self.first_answered(readings, listener)?);
+                for interpretations in &questions {
+                    answers.push(self.first_answered(interpretations, listener)?);
                 }
                 Ok(Answer::joined(answers))
             }
@@ -82,10 +82,14 @@ impl Answerer<'_> {
     }
 
     /// The answer to the first reading that has one, or else the refusal of the likeliest.
-    fn first_answered(&self, readings: &[Reading], listener: Listener) -> Result<Answer> {
-        let likeliest = self.answer_one(&readings[0], listener)?;
-        for reading in readings.iter().skip(1).filter(|_| !likeliest.answered) {
-            let answer = self.answer_one(reading, listener)?;
+    fn first_answered(
+        &self,
+        interpretations: &[Interpretation],
+        listener: Listener,
+    ) -> Result<Answer> {
+        let likeliest = self.answer_one(&interpretations[0], listener)?;
+        for interpretation in interpretations.iter().skip(1).filter(|_| !likeliest.answered) {
+            let answer = self.answer_one(interpretation, listener)?;
             if answer.answered {
                 return Ok(answer);
             }
@@ -94,16 +98,16 @@ impl Answerer<'_> {
     }
 
     /// The keeper's answer if there is one, and otherwise the documents'.
-    fn answer_one(&self, reading: &Reading, listener: Listener) -> Result<Answer> {
-        let pin = self.find_pin(&reading.question)?;
+    fn answer_one(&self, interpretation: &Interpretation, listener: Listener) -> Result<Answer> {
+        let pin = self.find_pin(&interpretation.question)?;
         if let Some((pin, file)) = pin
             && !pinned::is_outdated(pin, self.snapshot)?
         {
-            let mut answer = pinned::answer(pin, file, &reading.question);
-            answer.note_reading(reading);
+            let mut answer = pinned::answer(pin, file, &interpretation.question);
+            answer.note_interpretation(interpretation);
             return Ok(answer);
         }
-        let mut answer = self.answer_from_documents(reading, listener)?;
+        let mut answer = self.answer_from_documents(interpretation, listener)?;
         answer.notes.extend(pin.map(|_| OUTDATED_PIN.to_owned()));
         Ok(answer)
     }
@@ -121,22 +125,32 @@ impl Answerer<'_> {
         Ok(pin.map(|pin| (pin, file)))
     }
 
-    fn answer_from_documents(&self, reading: &Reading, listener: Listener) -> Result<Answer> {
+    fn answer_from_documents(
+        &self,
+        interpretation: &Interpretation,
+        listener: Listener,
+    ) -> Result<Answer> {
         let Self { snapshot, models, settings, .. } = *self;
 
         // Retrieve
-        let results = self.retrieve(&reading.question)?;
+        let results = self.retrieve(&interpretation.question)?;
         let mut question = Question::new(&results.query, &self.retriever.language, results.english);
         // "And part-time staff?" asks what holds for them, which need not be a figure again.
-        if question.asked.is_quantity() && !reading.new_stems.is_empty() {
-            question.asked = Asked::Other;
+        if question.answer_type.is_quantity() && !interpretation.new_stems.is_empty() {
+            question.answer_type = AnswerType::Other;
         }
 
         // Shortlist
         let is_fitted = results.english && results.reranked && models.has_fitted_encoders();
         let weights = if is_fitted { Weights::full() } else { Weights::plain() };
-        let shortlist =
-            shortlist(&results.found, question, &reading.new_stems, weights, snapshot, models)?;
+        let shortlist = shortlist(
+            &results.found,
+            question,
+            &interpretation.new_stems,
+            weights,
+            snapshot,
+            models,
+        )?;
 
         // Judge
         let mut notes = Vec::new();
@@ -171,10 +185,10 @@ impl Answerer<'_> {
         answer.confidence = decision.confidence;
         answer.trace.retrieved = results.hits();
         if settings.keep_signals {
-            answer.trace.weighed =
-                candidates.iter().map(|one| Weighed::of(one, question)).collect();
+            answer.trace.candidate_records =
+                candidates.iter().map(|one| CandidateRecord::of(one, question)).collect();
         }
-        answer.note_reading(reading);
+        answer.note_interpretation(interpretation);
         Ok(answer)
     }
 
@@ -188,7 +202,7 @@ impl Answerer<'_> {
         let settings = self.settings;
 
         // Expand
-        let tier = own_tier(selection.best, question);
+        let tier = matching_tier(selection.best, question);
         let best = tier.as_ref().unwrap_or(selection.best);
         let quotation = expand(best, question);
         let mut notes = cite::notes(best, &quotation, question);
@@ -203,7 +217,7 @@ impl Answerer<'_> {
                 citation(other, &other.unit).place()
             ));
         } else if let Some(judge) = judge.filter(|_| notes.is_empty()) {
-            if question.asked == Asked::YesOrNo {
+            if question.answer_type == AnswerType::YesOrNo {
                 match word::yes_or_no(best, &quotation, question, judge)? {
                     YesOrNo::Yes => parts::open_with(&mut parts, "Yes."),
                     YesOrNo::No => parts::open_with(&mut parts, "No."),
@@ -246,9 +260,10 @@ impl Answerer<'_> {
     fn basic(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
         let language = &self.retriever.language;
         let history = if language.is_english() { history } else { &[] };
-        let reading =
-            super::follow_up::readings(typed, history, language, self.models)?.swap_remove(0);
-        let results = self.retrieve(&reading.question)?;
+        let interpretation =
+            super::follow_up::interpretations(typed, history, language, self.models)?
+                .swap_remove(0);
+        let results = self.retrieve(&interpretation.question)?;
         let mut answer = baseline::basic(
             self.models,
             self.settings,
@@ -256,12 +271,12 @@ impl Answerer<'_> {
             results.hits(),
             listener,
         )?;
-        answer.note_reading(&reading);
+        answer.note_interpretation(&interpretation);
         Ok(answer)
     }
 
     fn retrieve(&self, question: &str) -> Result<Results> {
-        let limit = RERANKED.max(self.settings.top_k);
+        let limit = RERANK_DEPTH.max(self.settings.top_k);
         self.retriever.search(self.snapshot, self.models, question, self.retrieval, limit)
     }
 }

@@ -1,7 +1,7 @@
 //! One question that stands alone, with all that the later steps know about it.
 
-use crate::english::asked::Asked;
-use crate::retrieve::language::Language;
+use crate::language::Language;
+use crate::language::english::answer_type::AnswerType;
 use crate::retrieve::{Query, Term};
 
 #[derive(Clone, Copy)]
@@ -10,38 +10,45 @@ pub struct Question<'a> {
     pub language: &'a Language,
     /// The passages found are English, so the English rules and models apply.
     pub english: bool,
-    pub asked: Asked,
+    pub answer_type: AnswerType,
 }
 
 impl<'a> Question<'a> {
     pub fn new(query: &'a Query, language: &'a Language, english: bool) -> Self {
-        let asked = if english { Asked::of(query.asking()) } else { Asked::Other };
-        Self { query, language, english, asked }
+        let answer_type =
+            if english { AnswerType::of(query.question_sentence()) } else { AnswerType::Other };
+        Self { query, language, english, answer_type }
     }
 
     pub fn text(&self) -> &'a str {
         &self.query.text
     }
 
-    /// The terms of the sentence that asks, without those of the asker's situation.
-    pub fn asking_terms(&self) -> Vec<&'a Term> {
-        let asking = self.language.stems(self.query.asking());
-        self.query.terms.iter().filter(|term| asking.holds(&term.stem)).collect()
+    /// The terms of the question sentence, without those of the asker's situation.
+    pub fn question_sentence_terms(&self) -> Vec<&'a Term> {
+        let stems = self.language.stems(self.query.question_sentence());
+        self.query.terms.iter().filter(|term| stems.matches(&term.stem)).collect()
     }
 
-    /// The terms that the asking sentence writes as names. German writes every noun so.
+    /// The capitalised terms of the question sentence. English only: German capitalises every noun.
     pub fn names(&self) -> Vec<&'a Term> {
         let is_name = |term: &&Term| {
             term.word.starts_with(char::is_uppercase)
-                && !self.query.asking().starts_with(&term.word)
+                && !self.query.question_sentence().starts_with(&term.word)
         };
-        let case_tells = self.english && self.text().contains(char::is_lowercase);
-        self.asking_terms().into_iter().filter(|term| case_tells && is_name(term)).collect()
+        let capitals_mark_names = self.english && self.text().contains(char::is_lowercase);
+        self.question_sentence_terms()
+            .into_iter()
+            .filter(|term| capitals_mark_names && is_name(term))
+            .collect()
     }
 
-    /// Whether the text has any term that `elsewhere` lacks.
-    pub fn singles_out(&self, text: &str, elsewhere: &str) -> bool {
+    /// Whether any term of the question is in `text` and not in `elsewhere`.
+    pub fn has_term_only_in(&self, text: &str, elsewhere: &str) -> bool {
         let [here, elsewhere] = [text, elsewhere].map(|text| self.language.stems(text));
-        self.query.terms.iter().any(|term| here.holds(&term.stem) && !elsewhere.holds(&term.stem))
+        self.query
+            .terms
+            .iter()
+            .any(|term| here.matches(&term.stem) && !elsewhere.matches(&term.stem))
     }
 }

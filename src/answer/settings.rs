@@ -1,4 +1,4 @@
-//! Everything that steers an answer. `basic` and `checked` are two presets of it.
+//! The settings of the answering pipeline. `basic` and `checked` are two presets of it.
 
 use anyhow::Result;
 
@@ -64,7 +64,7 @@ impl Settings {
     pub fn needs(&self, choice: &Choice) -> Needs {
         let reranker = self.retrieval.is_some_and(|retrieval| retrieval.rerank);
         let judge = self.verify && choice.judge().is_some();
-        let generator = !self.verify || self.generate && judge;
+        let generator = !self.verify || (self.generate && judge);
         Needs { reranker, reader: reranker && self.verify, judge, generator }
     }
 

@@ -5,26 +5,26 @@ use anyhow::Result;
 use super::candidate::{Candidate, rank};
 use super::editions::outdated_paths;
 use super::expand::only_introduces;
-use super::measure::Measurer;
+use super::measure::SignalExtractor;
 use super::question::Question;
 use super::signals::Signals;
 use super::unit::{Shape, units_of};
 use super::weights::Weights;
-use crate::english::asked::Asked;
-use crate::english::weekdays::is_about_another_day;
+use crate::language::english::answer_type::AnswerType;
+use crate::language::english::weekdays::is_about_another_day;
 use crate::model::Models;
-use crate::retrieve::Found;
+use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
 
-/// The units of this many of the best passages are weighed, and those of the nearest by meaning.
-const PASSAGES: usize = 6;
-/// The full gate weighs this many of the prefilter's best. On the training sets, weighing all 84
+/// The units of this many of the best passages are scored, and those of the top dense hits.
+const TOP_PASSAGES: usize = 6;
+/// The full gate scores this many of the prefilter's best. On the training sets, scoring all 84
 /// gets the answer into the best five for under 1% more of the questions.
-const FINALISTS: usize = 12;
+const PREFILTER_KEEPS: usize = 12;
 
 /// Best first. Only units with one of the `required` stems are kept, if there are any.
 pub fn shortlist<'a>(
-    found: &'a [Found],
+    found: &'a [ScoredPassage],
     question: Question,
     required: &[String],
     weights: &Weights,
@@ -32,30 +32,30 @@ pub fn shortlist<'a>(
     models: &Models,
 ) -> Result<Vec<Candidate<'a>>> {
     let mut candidates = candidates(found, question, snapshot)?;
-    let mut measurer = Measurer { candidates: &mut candidates, question };
-    measurer.add_words();
-    measurer.add_structure();
-    measurer.add_cosines(models)?;
+    let mut extractor = SignalExtractor { candidates: &mut candidates, question };
+    extractor.add_word_overlap();
+    extractor.add_structure();
+    extractor.add_cosines(models)?;
     candidates.retain(|Candidate { in_context, .. }| {
         let stems = question.language.stems(in_context);
-        let has_required = required.is_empty() || required.iter().any(|stem| stems.holds(stem));
-        let is_other_day = question.asked == Asked::YesOrNo
-            && is_about_another_day(question.query.asking(), in_context);
-        has_required && !is_other_day && !question.query.has_another_code(in_context)
+        let has_required = required.is_empty() || required.iter().any(|stem| stems.matches(stem));
+        let is_other_day = question.answer_type == AnswerType::YesOrNo
+            && is_about_another_day(question.query.question_sentence(), in_context);
+        has_required && !is_other_day && !question.query.has_other_identifier(in_context)
     });
     if let Some(prefilter) = &weights.prefilter {
-        weigh(&mut candidates, prefilter);
-        candidates.truncate(FINALISTS);
-        let mut measurer = Measurer { candidates: &mut candidates, question };
-        measurer.add_bare_cosines(models)?;
-        measurer.add_synonyms(models)?;
-        measurer.add_reader(models.reader()?)?;
+        score_and_rank(&mut candidates, prefilter);
+        candidates.truncate(PREFILTER_KEEPS);
+        let mut extractor = SignalExtractor { candidates: &mut candidates, question };
+        extractor.add_bare_cosines(models)?;
+        extractor.add_synonyms(models)?;
+        extractor.add_spans(models.reader()?)?;
     }
-    weigh(&mut candidates, &weights.gate.signals);
+    score_and_rank(&mut candidates, &weights.gate.signals);
     Ok(candidates)
 }
 
-fn weigh(candidates: &mut [Candidate], weights: &Signals) {
+fn score_and_rank(candidates: &mut [Candidate], weights: &Signals) {
     for candidate in candidates.iter_mut() {
         candidate.logit = candidate.signals.weighted_by(weights);
     }
@@ -63,20 +63,20 @@ fn weigh(candidates: &mut [Candidate], weights: &Signals) {
 }
 
 fn candidates<'a>(
-    found: &'a [Found],
+    found: &'a [ScoredPassage],
     question: Question,
     snapshot: &dyn Snapshot,
 ) -> Result<Vec<Candidate<'a>>> {
-    let is_weighed =
-        |(rank, found): &(usize, &Found)| *rank < PASSAGES || found.is_near_by_meaning();
+    let is_considered =
+        |(rank, found): &(usize, &ScoredPassage)| *rank < TOP_PASSAGES || found.is_top_dense_hit();
     let outdated = outdated_paths(found, question, snapshot)?;
     let mut candidates: Vec<Candidate> = Vec::new();
-    for (rank, found) in found.iter().enumerate().filter(is_weighed) {
+    for (rank, found) in found.iter().enumerate().filter(is_considered) {
         let path = &found.passage.path;
         for unit in units_of(&found.passage, snapshot)? {
             let is_unwanted = match unit.shape {
                 // Numbered headings are as often the chapters of a policy as the steps of a procedure.
-                Shape::Steps => question.asked != Asked::Procedure,
+                Shape::Steps => question.answer_type != AnswerType::Procedure,
                 Shape::Sentence => only_introduces(&unit, question),
                 Shape::List | Shape::Code => false,
             };

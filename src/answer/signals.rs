@@ -1,4 +1,6 @@
-//! What is measured about each candidate. A set of fitted weights has the same shape.
+//! The features of a candidate, which the gate and the judge's model weigh.
+//!
+//! The names are the keys of `weights.json`. A set of fitted weights has the same shape.
 //!
 //! After changing a signal, refit the weights with `eval/fit_weights.py`.
 
@@ -6,7 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 /// A coverage is the share of the question's terms that a text has, weighted by IDF. A gap is how
-/// far a signal lies below the best candidate's. A statement is 1 if it holds, and otherwise 0.
+/// far a signal lies below the best candidate's. A yes-or-no signal is 1 or 0. "Framed"
+/// means with the unit's headings, lead-in and antecedent.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 #[serde(default, deny_unknown_fields)]
@@ -16,7 +19,6 @@ pub struct Signals {
 
     // Shared words
     pub sentence_coverage: f32,
-    /// With the unit's headings, lead-in and antecedent.
     pub framed_coverage: f32,
     pub passage_coverage: f32,
     pub heading_coverage: f32,
@@ -28,13 +30,14 @@ pub struct Signals {
     pub unknown_words: f32,
     /// The question has a name that the passage lacks.
     pub name_missing: f32,
-    /// Of "staging database", the unit has the second word, and its passage lacks the first.
+    /// The question has a pair such as "staging database". The unit has the second word, and its
+    /// passage lacks the first.
     pub other_modifier: f32,
 
     // Place and shape
-    /// The logarithm of the passage's place in the results.
+    /// The logarithm of the passage's rank in the results.
     pub rank: f32,
-    /// The same in the search by vector.
+    /// The same in the dense search.
     pub dense_rank: f32,
     /// The logarithm of the number of the question's terms.
     pub question_length: f32,
@@ -46,9 +49,9 @@ pub struct Signals {
     pub only_introduces: f32,
     /// The unit is a whole list, table or procedure.
     pub list: f32,
-    /// It is, and the question asks for several things.
+    /// The unit is a list, and the question asks for several things.
     pub list_as_asked: f32,
-    /// It is, and the question asks for a figure or a yes or no.
+    /// The unit is a list, and the question asks for a figure or a yes or no.
     pub list_for_one_fact: f32,
     /// The unit is an item with a term that the rest of its list lacks.
     pub item_named: f32,
@@ -57,15 +60,15 @@ pub struct Signals {
     pub out_of_range: f32,
 
     // The embedder
-    /// Of the question and the framed unit.
+    /// The cosine similarity of the question and the framed unit.
     pub cosine: f32,
     pub cosine_gap: f32,
-    /// Of the question and the unit alone.
+    /// The same with the unit alone.
     pub bare_cosine: f32,
     /// The framed coverage, where a synonym counts by its cosine.
     pub soft_coverage: f32,
     pub soft_gap: f32,
-    /// The cosine of the term that has the worst synonym.
+    /// Each term has a cosine with the unit's most similar word. This is the lowest of those.
     pub weakest_word: f32,
 
     // The span reader

@@ -1,15 +1,18 @@
-//! Which line of a schedule holds for the asker, going by a figure in the question.
+//! Which tier of a schedule applies to the asker, going by a figure in the question.
 
 use super::candidate::Candidate;
 use super::question::Question;
 use super::unit::{Shape, Unit};
-use crate::english::ranges::{self, Fit};
+use crate::language::english::ranges::{self, Fit};
 
 /// The one item of the candidate's list whose range holds the asker's figure, if the candidate is
 /// that whole list, or another of its tiers.
-pub fn own_tier<'a>(candidate: &Candidate<'a>, question: Question) -> Option<Candidate<'a>> {
+pub fn matching_tier<'a>(candidate: &Candidate<'a>, question: Question) -> Option<Candidate<'a>> {
     let fit = |item: &Unit| ranges::fit(question.text(), &item.first().text);
-    let unit = Some(&candidate.unit).filter(|_| question.english)?;
+    if !question.english {
+        return None;
+    }
+    let unit = &candidate.unit;
     let list = match unit.shape {
         Shape::List => unit.clone(),
         Shape::Sentence if fit(unit) == Fit::Outside => unit.own_list()?,
@@ -20,12 +23,15 @@ pub fn own_tier<'a>(candidate: &Candidate<'a>, question: Question) -> Option<Can
     let [tier] = fitting(Fit::Inside)[..] else { return None };
     // Where most items state no range, they are separate rules, and all of them may apply.
     let is_schedule = 2 * fitting(Fit::Unknown).len() < items.len() && items.len() > 1;
-    // A tier with several sentences or with sub-items is not whole in its first.
+    // A tier with several sentences or with sub-items cannot be quoted by its first sentence alone.
     let has_more = |next: &Unit| {
         next.first().number == tier.first().number + 1
             && (next.first().block == tier.first().block || next.first().depth > tier.first().depth)
     };
-    (is_schedule && !items.iter().any(has_more)).then(|| Candidate {
+    if !is_schedule || items.iter().any(has_more) {
+        return None;
+    }
+    Some(Candidate {
         probability: candidate.probability,
         is_outdated: candidate.is_outdated,
         ..Candidate::new(candidate.found, candidate.rank, tier.clone(), question)

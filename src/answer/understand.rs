@@ -2,17 +2,16 @@
 
 use anyhow::Result;
 
-use super::follow_up::{Reading, readings};
-use crate::chunk::sentences;
-use crate::english::conversation::{
+use super::follow_up::{Interpretation, interpretations};
+use crate::language::english::conversation::{
     asks_for_overview, opens_question, reply_to_small_talk, split_double_question, without_courtesy,
 };
+use crate::language::{Language, sentences};
 use crate::model::Embed;
-use crate::retrieve::asking_sentence;
-use crate::retrieve::language::Language;
+use crate::retrieve::question_sentence;
 
 /// More questions than this in one message are one question, put several ways.
-const MOST_QUESTIONS: usize = 3;
+const MAX_QUESTIONS: usize = 3;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Understood {
@@ -20,8 +19,8 @@ pub enum Understood {
     SmallTalk(&'static str),
     /// A summary, or what a page says.
     Overview(String),
-    /// Each question's readings, likeliest first.
-    Questions(Vec<Vec<Reading>>),
+    /// Each question's interpretations, likeliest first.
+    Questions(Vec<Vec<Interpretation>>),
 }
 
 /// `history` holds the earlier messages, oldest first.
@@ -32,21 +31,21 @@ pub fn understand(
     embedder: &dyn Embed,
 ) -> Result<Understood> {
     if !language.is_english() {
-        return Ok(Understood::Questions(vec![vec![Reading::as_typed(typed)]]));
+        return Ok(Understood::Questions(vec![vec![Interpretation::as_typed(typed)]]));
     }
     let has_words = |text: &String| text.contains(char::is_alphanumeric);
     let text = without_courtesy(typed);
     if !has_words(&text) && text != typed {
         return Ok(Understood::SmallTalk(reply_to_small_talk(typed)));
     }
-    if asks_for_overview(asking_sentence(&text)) {
+    if asks_for_overview(question_sentence(&text)) {
         return Ok(Understood::Overview(text));
     }
     let mut history: Vec<String> =
         history.iter().map(|earlier| without_courtesy(earlier)).filter(has_words).collect();
     let mut questions = Vec::new();
     for question in separate_questions(&text, language) {
-        questions.push(readings(&question, &history, language, embedder)?);
+        questions.push(interpretations(&question, &history, language, embedder)?);
         history.push(question);
     }
     Ok(Understood::Questions(questions))
@@ -65,7 +64,7 @@ fn separate_questions(text: &str, language: &Language) -> Vec<String> {
     // "Can I claim it? If so, how?" and "How and when do I claim?" are each one question.
     let each_has_a_subject =
         questions.iter().all(|question| !language.content_words(question).is_empty());
-    if !(2..=MOST_QUESTIONS).contains(&questions.len()) || !each_has_a_subject {
+    if !(2..=MAX_QUESTIONS).contains(&questions.len()) || !each_has_a_subject {
         return vec![text.to_owned()];
     }
     questions.iter().map(|question| [&all[..first], &[question]].concat().join(" ")).collect()

@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::chunk::points_ahead;
 use crate::document::{Passage, Sentence, lay_out};
+use crate::language::english::references::points_ahead;
 use crate::store::Snapshot;
 
 /// How many sentences on each side of a passage are read to find the ends of its lists.
-const REACH: u32 = 80;
+const CONTEXT_SENTENCES: u32 = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -27,8 +27,8 @@ pub enum Shape {
 #[derive(Clone)]
 pub struct Unit {
     /// The file's sentences around the unit.
-    around: Rc<[Sentence]>,
-    /// The unit's own, among those.
+    window: Rc<[Sentence]>,
+    /// Which of those are the unit's own.
     range: Range<usize>,
     pub shape: Shape,
 }
@@ -36,20 +36,23 @@ pub struct Unit {
 /// Every unit that has a sentence in the passage.
 pub fn units_of(passage: &Passage, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     let (first, last) = passage.numbers().into_inner();
-    let start = first.saturating_sub(REACH);
-    let mut around = snapshot.sentences(&passage.path, start..=last + REACH)?;
+    let start = first.saturating_sub(CONTEXT_SENTENCES);
+    let mut window = snapshot.sentences(&passage.path, start..=last + CONTEXT_SENTENCES)?;
     if let Some(lead) = passage.sentences[0].lead.filter(|&lead| lead < start) {
-        around.splice(0..0, snapshot.sentences(&passage.path, lead..=lead)?);
+        window.splice(0..0, snapshot.sentences(&passage.path, lead..=lead)?);
     }
-    Ok(units_among(around.into(), passage))
+    Ok(units_among(window.into(), passage))
 }
 
-pub fn units_among(around: Rc<[Sentence]>, passage: &Passage) -> Vec<Unit> {
+pub fn units_among(window: Rc<[Sentence]>, passage: &Passage) -> Vec<Unit> {
     let mut units: Vec<Unit> = Vec::new();
-    for at in (0..around.len()).filter(|&at| passage.numbers().contains(&around[at].number)) {
-        let single = Unit { around: around.clone(), range: at..at + 1, shape: Shape::Sentence };
+    for index in
+        (0..window.len()).filter(|&index| passage.numbers().contains(&window[index].number))
+    {
+        let single =
+            Unit { window: window.clone(), range: index..index + 1, shape: Shape::Sentence };
         let wholes = [single.code(), single.opened_list(), single.own_list(), single.steps()];
-        let alone = (!around[at].is_code()).then_some(single);
+        let alone = (!window[index].is_code()).then_some(single);
         for unit in alone.into_iter().chain(wholes.into_iter().flatten()) {
             if !units.iter().any(|known| known.is_same_as(&unit)) {
                 units.push(unit);
@@ -61,15 +64,15 @@ pub fn units_among(around: Rc<[Sentence]>, passage: &Passage) -> Vec<Unit> {
 
 impl Unit {
     pub fn sentences(&self) -> &[Sentence] {
-        &self.around[self.range.clone()]
+        &self.window[self.range.clone()]
     }
 
     pub fn first(&self) -> &Sentence {
-        &self.around[self.range.start]
+        &self.window[self.range.start]
     }
 
     pub fn last(&self) -> &Sentence {
-        &self.around[self.range.end - 1]
+        &self.window[self.range.end - 1]
     }
 
     pub fn text(&self) -> String {
@@ -79,34 +82,34 @@ impl Unit {
         }
     }
 
-    /// Of two units of one file.
+    /// Both must be in the same file.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let key =
             |unit: &Self| (unit.first().number, unit.last().number, unit.shape == Shape::Sentence);
         key(self) == key(other)
     }
 
-    /// Of two units of one file.
+    /// Both must be in the same file.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.first().number <= other.last().number && other.first().number <= self.last().number
     }
 
     /// Whether it reaches the edge of what was read, so that it may go on beyond it.
-    pub fn may_go_on(&self, passage: &Passage) -> bool {
-        self.last().number >= passage.numbers().end() + REACH
+    pub fn may_be_truncated(&self, passage: &Passage) -> bool {
+        self.last().number >= passage.numbers().end() + CONTEXT_SENTENCES
     }
 
     /// The sentences that introduce the lists that it is in, outermost first.
-    pub fn leads(&self) -> Vec<&Sentence> {
-        let lead_of = |inner: &&Sentence| self.numbered(inner.lead?);
-        let mut leads: Vec<&Sentence> =
+    pub fn lead_ins(&self) -> Vec<&Sentence> {
+        let lead_of = |inner: &&Sentence| self.sentence_by_number(inner.lead?);
+        let mut lead_ins: Vec<&Sentence> =
             std::iter::successors(Some(self.first()), lead_of).skip(1).collect();
-        leads.reverse();
-        leads
+        lead_ins.reverse();
+        lead_ins
     }
 
-    pub fn numbered(&self, number: u32) -> Option<&Sentence> {
-        self.position(number).map(|at| &self.around[at])
+    pub fn sentence_by_number(&self, number: u32) -> Option<&Sentence> {
+        self.position(number).map(|index| &self.window[index])
     }
 
     /// What a list is a list of: its headings, and its lead-in if it has one.
@@ -125,7 +128,7 @@ impl Unit {
 
     /// Each of its sentences, as a unit.
     pub fn single_sentences(&self) -> impl Iterator<Item = Self> {
-        self.range.clone().map(|at| self.at(at))
+        self.range.clone().map(|index| self.sentence_at(index))
     }
 
     /// The sentence before it in its section.
@@ -140,26 +143,26 @@ impl Unit {
 
     /// The first sentences of its section.
     pub fn section_opening(&self) -> &[Sentence] {
-        let section = self.run_around(|other| other.heading == self.first().heading);
-        let first = &self.around[section.start];
-        let paragraph = self.around[section.clone()].iter().take_while(|s| s.block == first.block);
-        &self.around[section.start..section.start + paragraph.count()]
+        let section = self.extend_while(|other| other.heading == self.first().heading);
+        let first = &self.window[section.start];
+        let paragraph = self.window[section.clone()].iter().take_while(|s| s.block == first.block);
+        &self.window[section.start..section.start + paragraph.count()]
     }
 
     /// The unit within its paragraph or list, up to `beside` sentences on each side, and where it
     /// lies among them.
     pub fn in_surroundings(&self, beside: usize) -> (&[Sentence], Range<usize>) {
         let own = self.first();
-        let Range { mut start, end } = self.run_around(|other| match own.list {
+        let Range { mut start, end } = self.extend_while(|other| match own.list {
             Some(_) => other.list == own.list,
             None => other.block == own.block,
         });
-        if start > 0 && self.around[start].lead == Some(self.around[start - 1].number) {
+        if start > 0 && self.window[start].lead == Some(self.window[start - 1].number) {
             start -= 1;
         }
         let start = start.max(self.range.start.saturating_sub(beside));
         let end = end.min(self.range.end + beside);
-        (&self.around[start..end], self.range.start - start..self.range.end - start)
+        (&self.window[start..end], self.range.start - start..self.range.end - start)
     }
 
     pub fn with_next(&self) -> Self {
@@ -172,12 +175,12 @@ impl Unit {
 
     /// The code that this sentence is a part of, or stands just before.
     pub fn code(&self) -> Option<Self> {
-        let at = [self.range.start, self.range.end]
+        let index = [self.range.start, self.range.end]
             .into_iter()
-            .find(|&at| self.in_section(at).is_some_and(Sentence::is_code))?;
+            .find(|&index| self.in_section(index).is_some_and(Sentence::is_code))?;
         let code = self
-            .at(at)
-            .run_around(|other| other.is_code() && other.heading == self.first().heading);
+            .sentence_at(index)
+            .extend_while(|other| other.is_code() && other.heading == self.first().heading);
         let lead = code.start.checked_sub(1).filter(|&lead| self.in_section(lead).is_some());
         Some(self.with(lead.unwrap_or(code.start)..code.end, Shape::Code))
     }
@@ -185,33 +188,36 @@ impl Unit {
     /// The list that follows this sentence's paragraph or item.
     pub fn opened_list(&self) -> Option<Self> {
         let own = self.first();
-        let after = self.run_around(|other| other.block == own.block).end;
+        let after = self.extend_while(|other| other.block == own.block).end;
         let next = self.in_section(after).filter(|next| next.list.is_some())?;
         let is_under = own.list.is_none() || next.depth > own.depth;
-        is_under.then(|| self.at(after).own_list()).flatten()
+        if is_under { self.sentence_at(after).own_list() } else { None }
     }
 
     /// The list or table that this sentence is an item or a row of.
     pub fn own_list(&self) -> Option<Self> {
         let own = self.first();
         own.list?;
-        let items = self.run_around(|other| other.list == own.list && other.depth >= own.depth);
-        let is_one_item = self.around[items.clone()].iter().all(|other| other.block == own.block);
+        let items = self.extend_while(|other| other.list == own.list && other.depth >= own.depth);
+        let is_one_item = self.window[items.clone()].iter().all(|other| other.block == own.block);
         let start = self.lead_in(items.start).unwrap_or(items.start);
-        (!is_one_item || start < items.start).then(|| self.with(start..items.end, Shape::List))
+        let has_lead_in = start < items.start;
+        (!is_one_item || has_lead_in).then(|| self.with(start..items.end, Shape::List))
     }
 
     /// The sentence that introduces the list that begins here: the one before it, or an earlier
     /// one of that paragraph that points ahead.
     fn lead_in(&self, first_item: usize) -> Option<usize> {
         let before = first_item.checked_sub(1)?;
-        let (item, previous) = (&self.around[first_item], self.in_section(before)?);
+        let (item, previous) = (&self.window[first_item], self.in_section(before)?);
         if item.lead == Some(previous.number) {
             return Some(before);
         }
-        let mut paragraph = self.at(before).run_around(|other| other.block == previous.block);
-        let pointer = paragraph.rfind(|&at| points_ahead(&self.around[at].text));
-        (previous.list.is_none() && !previous.is_code()).then(|| pointer.unwrap_or(before))
+        let mut paragraph =
+            self.sentence_at(before).extend_while(|other| other.block == previous.block);
+        let pointer = paragraph.rfind(|&index| points_ahead(&self.window[index].text));
+        let is_prose = previous.list.is_none() && !previous.is_code();
+        is_prose.then_some(pointer.unwrap_or(before))
     }
 
     /// The procedure that this sentence is a part of, if that is more than one list: numbered
@@ -223,12 +229,13 @@ impl Unit {
         under(heading).or_else(|| under(parent?)).or_else(|| self.interrupted_list())
     }
 
+    /// The steps that are the sub-sections of this heading.
     fn steps_under(&self, parent: &str) -> Option<Self> {
         let prefix = format!("{parent} > ");
-        let family =
-            self.run_around(|other| other.heading == parent || other.heading.starts_with(&prefix));
+        let family = self
+            .extend_while(|other| other.heading == parent || other.heading.starts_with(&prefix));
         let (mut steps, mut start): (Vec<Range<usize>>, usize) = (Vec::new(), family.start);
-        for section in self.around[family].chunk_by(|a, b| a.heading == b.heading) {
+        for section in self.window[family].chunk_by(|a, b| a.heading == b.heading) {
             let name = section[0].heading.strip_prefix(&prefix).unwrap_or_default();
             let is_next_step = step_number(name) == Some(steps.len() + 1);
             let has_steps = !name.is_empty() && section.iter().any(|s| item_number(s).is_some());
@@ -246,41 +253,42 @@ impl Unit {
 
     /// A numbered list of one section that paragraphs or code break into several.
     fn interrupted_list(&self) -> Option<Self> {
-        let section = self.run_around(|other| other.heading == self.first().heading);
+        let section = self.extend_while(|other| other.heading == self.first().heading);
         let items: Vec<(usize, usize)> =
-            section.filter_map(|at| Some((at, item_number(&self.around[at])?))).collect();
+            section.filter_map(|index| Some((index, item_number(&self.window[index])?))).collect();
         items.chunk_by(|a, b| b.1 == a.1 + 1).find_map(|run| {
-            let (first, last) = (self.at(run[0].0), self.at(run[run.len() - 1].0));
+            let (first, last) =
+                (self.sentence_at(run[0].0), self.sentence_at(run[run.len() - 1].0));
             let start = self.lead_in(first.range.start).unwrap_or(first.range.start);
             let end =
-                last.run_around(|other| other.list == last.first().list || other.is_code()).end;
+                last.extend_while(|other| other.list == last.first().list || other.is_code()).end;
             let is_interrupted = first.first().list != last.first().list;
             (is_interrupted && (start..end).contains(&self.range.start))
                 .then(|| self.with(start..end, Shape::Steps))
         })
     }
 
-    /// The unit and the unbroken run of sentences on each side that pass the test.
-    fn run_around(&self, belongs: impl Fn(&Sentence) -> bool) -> Range<usize> {
-        let before = self.around[..self.range.start].iter().rev().take_while(|s| belongs(s));
-        let after = self.around[self.range.end..].iter().take_while(|s| belongs(s));
+    /// The unit's range, extended on both sides while the sentences pass the test.
+    fn extend_while(&self, belongs: impl Fn(&Sentence) -> bool) -> Range<usize> {
+        let before = self.window[..self.range.start].iter().rev().take_while(|s| belongs(s));
+        let after = self.window[self.range.end..].iter().take_while(|s| belongs(s));
         self.range.start - before.count()..self.range.end + after.count()
     }
 
-    fn in_section(&self, at: usize) -> Option<&Sentence> {
-        self.around.get(at).filter(|other| other.heading == self.first().heading)
+    fn in_section(&self, index: usize) -> Option<&Sentence> {
+        self.window.get(index).filter(|other| other.heading == self.first().heading)
     }
 
     fn position(&self, number: u32) -> Option<usize> {
-        self.around.binary_search_by_key(&number, |sentence| sentence.number).ok()
+        self.window.binary_search_by_key(&number, |sentence| sentence.number).ok()
     }
 
-    fn at(&self, at: usize) -> Self {
-        self.with(at..at + 1, Shape::Sentence)
+    fn sentence_at(&self, index: usize) -> Self {
+        self.with(index..index + 1, Shape::Sentence)
     }
 
     fn with(&self, range: Range<usize>, shape: Shape) -> Self {
-        Self { around: self.around.clone(), range, shape }
+        Self { window: self.window.clone(), range, shape }
     }
 }
 

@@ -13,17 +13,17 @@ use super::signals::Signals;
 pub struct Weights {
     /// If the gate weighs the span reader and synonyms, which are slow, these pick its candidates.
     pub prefilter: Option<Signals>,
-    /// For every signal but the judge's.
-    pub gate: Stage,
-    /// For the gate's logit together with a judge's.
-    any_judge: Stage,
-    default_judge: Option<Stage>,
+    /// Weighs every signal but the judge's.
+    pub gate: LinearModel,
+    /// Weighs the gate's logit together with a judge's.
+    any_judge: LinearModel,
+    default_judge: Option<LinearModel>,
 }
 
 #[derive(Deserialize)]
-pub struct Stage {
+pub struct LinearModel {
     pub signals: Signals,
-    /// A linear probe of the judge's state, or nothing.
+    /// A linear probe of the judge's last hidden state, or nothing.
     #[serde(default)]
     pub state: Vec<f32>,
     /// The least confidence at which a question is answered. It is chosen, not fitted: about the
@@ -47,8 +47,11 @@ impl Weights {
         &FITTED.full
     }
 
-    pub fn judged(&self, is_default_judge: bool) -> &Stage {
-        self.default_judge.as_ref().filter(|_| is_default_judge).unwrap_or(&self.any_judge)
+    pub fn judged(&self, is_default_judge: bool) -> &LinearModel {
+        match &self.default_judge {
+            Some(model) if is_default_judge => model,
+            _ => &self.any_judge,
+        }
     }
 
     /// For any language and models.

@@ -5,7 +5,6 @@ mod outline;
 mod split;
 #[cfg(test)]
 mod tests;
-mod unspaced;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -13,25 +12,20 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::document::{BlockKind, Chunking, Document, Passage, context, fingerprint};
+use crate::digest::fingerprint;
+use crate::document::{BlockKind, Chunking, Document, Passage, context};
+use crate::language::unspaced_words;
 use anchors::anchors;
-pub use outline::points_ahead;
-use outline::{Sized, is_seam};
-pub use split::sentences;
-pub use unspaced::divided_words;
+use outline::{CountedSentence, is_good_boundary};
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
     pub const DEFAULT_TOKENS: usize = 128;
-    const FEWEST_TOKENS: usize = 16;
+    const MIN_TOKENS: usize = 16;
 
     pub fn new(tokens: Option<usize>, overlap: Option<usize>) -> Result<Self> {
         let (tokens, overlap) = (tokens.unwrap_or(Self::DEFAULT_TOKENS), overlap.unwrap_or(0));
-        ensure!(
-            tokens >= Self::FEWEST_TOKENS,
-            "--chunk-tokens must be at least {}",
-            Self::FEWEST_TOKENS
-        );
+        ensure!(tokens >= Self::MIN_TOKENS, "--chunk-tokens must be at least {}", Self::MIN_TOKENS);
         ensure!(overlap < tokens, "--overlap must be less than --chunk-tokens, which is {tokens}");
         Ok(Self { tokens, overlap })
     }
@@ -41,7 +35,7 @@ pub struct Chunker<F> {
     pub chunking: Chunking,
     /// The most tokens that the embedder reads.
     pub capacity: usize,
-    pub size: F,
+    pub count_tokens: F,
 }
 
 impl<F: Fn(&str) -> usize> Chunker<F> {
@@ -56,85 +50,109 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
             let budget = |heading: &str| self.budget(heading, "");
             let title = title(path, document);
             let record = document.record.as_deref();
-            for section in
-                outline::sections(&title, &document.blocks, first_number, &budget, &self.size)?
-            {
+            for section in outline::sections(
+                &title,
+                &document.blocks,
+                first_number,
+                &budget,
+                &self.count_tokens,
+            )? {
                 passages.extend(self.group(&section).into_iter().map(|(range, lead)| Passage {
                     id: String::new(),
                     document: record.unwrap_or(path).to_owned(),
                     path: path.to_owned(),
                     keywords: document.keywords.clone(),
                     lead,
-                    sentences: section[range].iter().map(|sized| sized.0.clone()).collect(),
+                    sentences: section[range].iter().map(|item| item.sentence.clone()).collect(),
                 }));
             }
-            let alone = passages.len() == start + 1;
+            let is_only_passage = passages.len() == start + 1;
             for passage in &mut passages[start..] {
                 let text = passage.in_context();
-                for word in unspaced::hidden_words(&text) {
+                for word in unspaced_words(&text) {
                     passage.keywords.extend([" ", word]);
                 }
                 let digest = fingerprint(&[path.as_bytes(), text.as_bytes()]);
                 let id = match record {
-                    Some(record) if alone => record.to_owned(),
+                    Some(record) if is_only_passage => record.to_owned(),
                     Some(record) => format!("{record}#{}", &digest[..8]),
                     None => digest[..12].to_owned(),
                 };
-                passage.id = id.clone();
-                let mut suffix = ids.len();
-                while !ids.insert(passage.id.clone()) {
-                    passage.id = format!("{id}-{suffix}");
-                    suffix += 1;
-                }
+                passage.id = make_unique(&id, &mut ids);
             }
         }
         Ok(passages)
     }
 
-    /// What the embedder has room for under this context.
+    /// How many tokens a passage may have under this heading and lead-in.
     fn budget(&self, heading: &str, lead: &str) -> usize {
-        let room = self.capacity.saturating_sub((self.size)(&context(heading, lead)));
+        let room = self.capacity.saturating_sub((self.count_tokens)(&context(heading, lead)));
         room.max(self.capacity / 4).min(self.chunking.tokens).max(1)
     }
 
     /// Each passage's sentences, and the lead-in that it needs from before them.
-    fn group(&self, section: &[Sized]) -> Vec<(Range<usize>, String)> {
-        let heading = &section[0].0.heading;
-        let tokens = |range: Range<usize>| -> usize {
-            section[range].iter().map(|(sentence, size)| size + sentence.bullet().len()).sum()
-        };
-        let anchors = anchors(section, self.budget(heading, ""));
+    fn group(&self, section: &[CountedSentence]) -> Vec<(Range<usize>, String)> {
+        let first = &section[0].sentence;
+        let budget_under = |lead: &str| self.budget(&first.heading, lead);
+        let anchors = anchors(section, budget_under(""));
         let mut groups = Vec::new();
-        let (mut start, mut done) = (0, 0);
-        while done < section.len() {
-            let lead = section[start]
-                .0
-                .lead
-                .map(|lead| &section[(lead - section[0].0.number) as usize].0.text);
-            let mut lead = lead.cloned().unwrap_or_default();
-            if self.budget(heading, &lead) < tokens(start..done + 1) {
-                lead.clear();
+        // `next` is the first sentence that no passage has yet. `start..next` is the overlap.
+        let (mut start, mut next) = (0, 0);
+        while next < section.len() {
+            let least_tokens = tokens_in(&section[start..=next]);
+            let mut lead = match section[start].sentence.lead {
+                Some(number) => section[(number - first.number) as usize].sentence.text.as_str(),
+                None => "",
+            };
+            if budget_under(lead) < least_tokens {
+                lead = "";
             }
-            let budget = self.budget(heading, &lead);
-            if start < done && tokens(start..done + 1) > budget {
+            let budget = budget_under(lead);
+            // The overlap must leave room for one new sentence.
+            if start < next && least_tokens > budget {
                 start += 1;
                 continue;
             }
-            let anchor = anchors[anchors.partition_point(|&anchor| anchor <= done)];
-            let fitting = (done + 2..=anchor).take_while(|&end| tokens(start..end) <= budget);
-            let longest = fitting.last().unwrap_or(done + 1);
-            let seam =
-                (done + 1..=longest).rev().find(|&end| end == anchor || is_seam(&section[end].0));
-            done = seam
-                .filter(|&end| end == anchor || 3 * tokens(start..end) >= budget)
-                .unwrap_or(longest);
-            groups.push((start..done, lead));
-            let repeated =
-                (start + 1..done).find(|&from| tokens(from..done) <= self.chunking.overlap);
-            start = repeated.unwrap_or(done);
+            let anchor = anchors[anchors.partition_point(|&anchor| anchor <= next)];
+            next = start + passage_length(&section[start..anchor], next - start, budget);
+            groups.push((start..next, lead.to_owned()));
+            let fits_overlap =
+                |&from: &usize| tokens_in(&section[from..next]) <= self.chunking.overlap;
+            start = (start + 1..next).find(fits_overlap).unwrap_or(next);
         }
         groups
     }
+}
+
+/// How many of these sentences the next passage takes: the first `overlap`, and at least one more.
+/// It ends at the last good boundary within the budget, unless that fills less than a third of it.
+fn passage_length(sentences: &[CountedSentence], overlap: usize, budget: usize) -> usize {
+    let tokens = |length: usize| tokens_in(&sentences[..length]);
+    let shortest = overlap + 1;
+    let fitting = (shortest + 1..=sentences.len()).take_while(|&length| tokens(length) <= budget);
+    let longest = fitting.last().unwrap_or(shortest);
+    if longest == sentences.len() {
+        return longest;
+    }
+    match (shortest..=longest).rfind(|&length| is_good_boundary(&sentences[length].sentence)) {
+        Some(length) if 3 * tokens(length) >= budget => length,
+        _ => longest,
+    }
+}
+
+/// A bullet counts as one token for each of its bytes.
+fn tokens_in(sentences: &[CountedSentence]) -> usize {
+    sentences.iter().map(|item| item.tokens + item.sentence.bullet().len()).sum()
+}
+
+/// The id, with a suffix if it is taken. The result is added to `taken`.
+fn make_unique(id: &str, taken: &mut HashSet<String>) -> String {
+    let (mut unique, mut suffix) = (id.to_owned(), taken.len());
+    while !taken.insert(unique.clone()) {
+        unique = format!("{id}-{suffix}");
+        suffix += 1;
+    }
+    unique
 }
 
 /// The stated title, or the file's name where no opening heading serves as one.

@@ -3,15 +3,16 @@ use proptest::prelude::*;
 use super::*;
 use crate::document::Sentence;
 use crate::extract::{Extractor, Format};
+use crate::language::sentences;
 use crate::testing::seeded;
 
-fn size(text: &str) -> usize {
+fn count_tokens(text: &str) -> usize {
     text.split_whitespace().map(|word| word.chars().count().div_ceil(6)).sum()
 }
 
 fn chunked(format: Format, text: &str, tokens: usize, overlap: usize) -> Vec<Passage> {
     let documents = Extractor::default().extract(format, text.as_bytes()).unwrap().documents;
-    Chunker { chunking: Chunking { tokens, overlap }, capacity: 254, size }
+    Chunker { chunking: Chunking { tokens, overlap }, capacity: 254, count_tokens }
         .passages("staff-guide.md", &documents)
         .unwrap()
 }
@@ -137,8 +138,8 @@ proptest! {
         let kept: String = all_sentences(&passages).iter().flat_map(|sentence| sentence.text.split(' ')).collect();
         prop_assert_eq!(kept, blocks.iter().flat_map(|block| block.text.split(' ')).collect::<String>());
         for passage in &passages {
-            prop_assert!(passage.sentences.iter().map(|sentence| size(&sentence.text)).sum::<usize>() <= tokens);
-            prop_assert!(size(&passage.in_context()) <= 254);
+            prop_assert!(passage.sentences.iter().map(|sentence| count_tokens(&sentence.text)).sum::<usize>() <= tokens);
+            prop_assert!(count_tokens(&passage.in_context()) <= 254);
         }
     }
 }
@@ -186,7 +187,8 @@ fn a_sentence_added_inside_one_endless_paragraph_moves_only_its_neighbours() {
 #[test]
 fn a_document_with_too_many_sentences_is_refused() {
     let block = crate::document::Block { text: "Go! ".repeat(500_001), ..Default::default() };
-    let chunker = Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, size };
+    let chunker =
+        Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, count_tokens };
     let passages =
         chunker.passages("a.md", &[Document { blocks: vec![block], ..Default::default() }]);
     assert!(passages.unwrap_err().to_string().contains("over 500000 sentences"));

@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::{meter, terminal};
+use super::{meter, problems, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
+use crate::extract::Extractor;
 use crate::model::{Choice, Device, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::retrieve::{Mode, Retrieval};
 
@@ -151,6 +152,11 @@ pub fn within(range: RangeInclusive<u64>) -> clap::builder::RangedU64ValueParser
     clap::builder::RangedU64ValueParser::new().range(range)
 }
 
+/// Runs the parsers of binary formats in a second copy of this binary.
+pub fn extractor() -> Extractor {
+    Extractor { helper: std::env::current_exe().ok() }
+}
+
 fn finite(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("give a number, such as 0.5")
 }
@@ -173,7 +179,7 @@ impl CollectionArgs {
             chunk_tokens: self.chunk_tokens,
             overlap: self.overlap,
             rebuild: self.rebuild,
-            extractor: super::extract::extractor(),
+            extractor: extractor(),
         }
     }
 
@@ -216,8 +222,8 @@ impl CollectionArgs {
         }
         let report = collection.update()?;
         collection.ensure_not_empty()?;
-        if report.added + report.changed > 0 || !report.unseen.is_empty() {
-            super::index::note_problems(&report.problems);
+        if report.added + report.changed > 0 || !report.inaccessible.is_empty() {
+            problems::note_problems(&report.problems);
         } else if !report.problems.is_empty() {
             terminal::note("Some files could not be read. `askbook status` lists them.");
         }
@@ -261,8 +267,8 @@ impl SearchArgs {
             ModeArg::Keyword => Mode::Keyword,
         });
         // Only passages are in the keyword index.
-        let bare_sentences = preset.bare_sentences && mode == Mode::Dense;
-        Retrieval { bare_sentences, mode, rerank: preset.rerank && !self.no_rerank }
+        let by_sentence = preset.by_sentence && mode == Mode::Dense;
+        Retrieval { by_sentence, mode, rerank: preset.rerank && !self.no_rerank }
     }
 }
 

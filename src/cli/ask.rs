@@ -8,8 +8,9 @@ use anyhow::Result;
 use rustyline::error::ReadlineError;
 
 use super::args::{AnswerArgs, CollectionArgs};
+use super::outcome::Outcome;
 use super::stream::Stream;
-use super::{Outcome, meter, show, terminal};
+use super::{meter, show, terminal};
 use crate::answer::{Answer, Cancelled, Settings, Update};
 use crate::collection::{Collection, tidy};
 use crate::document::Hit;
@@ -155,10 +156,7 @@ impl Session<'_> {
                 }
                 _ => terminal::note("No passages have been looked up yet."),
             },
-            word if word
-                .strip_prefix('/')
-                .is_some_and(|rest| rest.chars().all(char::is_alphabetic)) =>
-            {
+            word if looks_like_command(word) => {
                 terminal::note(&format!("There is no command {word}. /help lists them."));
             }
             question => {
@@ -217,6 +215,11 @@ impl Session<'_> {
         self.found = answer.trace.retrieved;
         Ok(())
     }
+}
+
+/// A question may begin with a path, such as "/etc/hosts".
+fn looks_like_command(line: &str) -> bool {
+    line.strip_prefix('/').is_some_and(|rest| rest.chars().all(char::is_alphabetic))
 }
 
 fn note_prompt(answer: &Answer) {

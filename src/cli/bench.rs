@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 
 use super::args::{ModelArgs, within};
-use super::{Outcome, meter, terminal};
+use super::outcome::Outcome;
+use super::{meter, terminal};
 use crate::collection::{Cache, Options};
 use crate::model::{Kernel, Models, measure, threads};
 

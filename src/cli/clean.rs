@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use super::terminal;
 use crate::collection::{Cache, CachedIndex, Options, size};
 use crate::printable;
@@ -35,24 +35,27 @@ impl Clean {
         let named = self.docs.iter().map(name).collect::<Result<Vec<_>>>()?;
         let is_unwanted = |index: &CachedIndex| {
             let is_named = index.docs.iter().flatten().any(|root| named.contains(root));
-            self.all || is_named || named.is_empty() && index.orphaned
+            let is_removed_by_default = named.is_empty() && index.orphaned;
+            self.all || is_named || is_removed_by_default
         };
-        let kept = || {
+        let cannot_remove = || {
             format!("cannot remove files from {}. Check its permissions", cache.folder.display())
         };
         let mut freed = 0;
         for index in cache.list().into_iter().filter(is_unwanted) {
-            std::fs::remove_file(&index.file).with_context(kept)?;
+            std::fs::remove_file(&index.file).with_context(cannot_remove)?;
             terminal::line(&format!("Removed the {}.", printable::line(&describe(&index))))?;
             freed += index.bytes;
         }
         for file in cache.damaged() {
             freed += size(&file);
-            std::fs::remove_file(file).with_context(kept)?;
+            std::fs::remove_file(file).with_context(cannot_remove)?;
         }
-        for folder in cache.quantised_models().into_iter().filter(|_| self.all) {
-            freed += size(&folder);
-            std::fs::remove_dir_all(folder).with_context(kept)?;
+        if self.all {
+            for folder in cache.quantised_models() {
+                freed += size(&folder);
+                std::fs::remove_dir_all(folder).with_context(cannot_remove)?;
+            }
         }
         terminal::line(&match freed {
             0 => "Nothing to remove. `askbook status` lists what the cache holds.".to_owned(),

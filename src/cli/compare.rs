@@ -6,14 +6,15 @@ use anyhow::{Result, bail};
 use comfy_table::{ColumnConstraint, ContentLineStyle, LineStyle, Table, TableStyle, Width};
 
 use super::args::{AnswerArgs, CollectionArgs, Pipeline};
+use super::outcome::Outcome;
 use super::terminal::{self, safe, wrapping};
-use super::{Outcome, compare_html, conclusion, meter, report};
+use super::{compare_html, conclusion, meter, report};
 use crate::answer::Origin;
 use crate::collection::tidy;
-use crate::document::markdown_text;
 use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
 use crate::eval::{Question, questions};
 use crate::model::Needs;
+use crate::text::markdown_text;
 
 #[derive(clap::Args)]
 #[command(mut_arg("pipeline", |arg| arg.hide(true)))]
@@ -60,7 +61,8 @@ impl Compare {
                 .collection
                 .open_to_search(Needs { generator: true, ..self.collection.needs(&checked) })?,
             &questions,
-            (&basic, &checked),
+            &basic,
+            &checked,
             meter::questions,
         )?;
         let by_name = || match crate::extract::extension(self.output.as_deref()?).as_str() {

@@ -1,7 +1,7 @@
 //! What the figures of a comparison or a calibration come to, in words.
 
 use super::terminal::counted;
-use crate::eval::calibrate::{Calibration, ENOUGH_OF_EACH_KIND, ENOUGH_QUESTIONS};
+use crate::eval::calibrate::{Calibration, MIN_OF_EACH_KIND, MIN_QUESTIONS};
 use crate::eval::compare::{Comparison, Totals};
 
 pub fn percent(share: f64) -> String {
@@ -12,7 +12,7 @@ pub fn suggestion(calibration: &Calibration) -> String {
     let Calibration { answerable, unanswerable, suggested_min_score, .. } = calibration;
     if calibration.too_few_questions {
         format!(
-            "Too few questions to suggest a threshold, so keep the one in use. It takes {ENOUGH_QUESTIONS}, with at least {ENOUGH_OF_EACH_KIND} that the documents answer and {ENOUGH_OF_EACH_KIND} that they don't; here a threshold decides {answerable} and {unanswerable}."
+            "Too few questions to suggest a threshold, so keep the one in use. It takes {MIN_QUESTIONS}, with at least {MIN_OF_EACH_KIND} that the documents answer and {MIN_OF_EACH_KIND} that they don't; here a threshold decides {answerable} and {unanswerable}."
         )
     } else {
         format!("Suggested, for the most right less wrong: --min-score {suggested_min_score}")
@@ -48,9 +48,9 @@ fn of_totals(totals: &[Totals], questions: usize) -> Vec<String> {
             counted(questions - graded, "question")
         ));
     }
-    if graded < ENOUGH_QUESTIONS {
+    if graded < MIN_QUESTIONS {
         sentences.push(format!(
-            "So few questions are an illustration and not a measurement, which takes {ENOUGH_QUESTIONS} or more."
+            "So few questions are an illustration and not a measurement, which takes {MIN_QUESTIONS} or more."
         ));
     }
     sentences

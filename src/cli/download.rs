@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::args::{AnswerArgs, CollectionArgs, JUDGE_ADVICE};
+use super::meter;
+use super::outcome::Outcome;
 use super::status::served;
 use super::terminal::{self, safe};
-use super::{Outcome, meter};
 use crate::collection::Cache;
 use crate::model::Models;
 

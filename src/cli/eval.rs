@@ -6,14 +6,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::args::{AnswerArgs, CollectionArgs};
 use super::conclusion::{percent, suggestion};
+use super::outcome::Outcome;
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
-use super::{Outcome, eval_html, meter, report};
+use super::{eval_html, meter, report};
 use crate::answer::NO_GENERATOR;
 use crate::collection::Collection;
 use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, Run};
 use crate::eval::retrieval::run_retrieval;
-use crate::eval::{self, Question, Ranking, Report, Verdict, questions};
+use crate::eval::{self, Question, Report, RetrievalMetrics, Verdict, questions};
 use crate::extract::extension;
 use crate::model::Needs;
 
@@ -103,7 +104,7 @@ impl Eval {
             std::fs::write(path, lines.collect::<String>())
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        // Neither a closed pipe nor a full disk may cost the other form of the results.
+        // If printing fails the report is still written, and if writing fails it has been printed.
         let printed = self.print(&questions, &report);
         if let Some(path) = &self.html {
             let run = Run { questions: &questions, results: &report.results, settings: &settings };
@@ -111,7 +112,7 @@ impl Eval {
             report::write(path, &page, "--html", &self.collection.options().docs)?;
         }
         printed?;
-        Ok(self.judge(&report))
+        Ok(self.outcome(&report))
     }
 
     fn print(&self, questions: &[Question], report: &Report) -> Result<()> {
@@ -140,11 +141,11 @@ impl Eval {
     fn run_retrieval(&self, questions: &[Question]) -> Result<Outcome> {
         let judgements = self.qrels.as_deref().map(questions::read_judgements).transpose()?;
         let search = &self.answering.search;
-        let how = (search.retrieval(search.pipeline), judgements.as_ref());
         let report = run_retrieval(
             &mut self.open_for(questions, Needs::default())?,
             questions,
-            how,
+            search.retrieval(search.pipeline),
+            judgements.as_ref(),
             meter::questions,
         )?;
         if self.json {
@@ -155,11 +156,11 @@ impl Eval {
             let rank = result.rank.map_or("not found".to_owned(), |rank| format!("rank {rank}"));
             terminal::line(&format!("{rank:<9} {}  {}", safe(&result.id), safe(&result.question)))?;
         }
-        terminal::line(&format!("\n{}", ranking(&report.summary).unwrap_or_default()))?;
+        terminal::line(&format!("\n{}", retrieval_line(&report.summary).unwrap_or_default()))?;
         Ok(Outcome::Done)
     }
 
-    fn judge(&self, report: &Report) -> Outcome {
+    fn outcome(&self, report: &Report) -> Outcome {
         let right = report.summary.answers.right;
         let regressions =
             report.changes.iter().flatten().filter(|change| change.regression).count();
@@ -220,10 +221,8 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
         if !result.verdict.is_right() {
             let expected =
                 question.answers.iter().flatten().next().map_or("I don't know.", String::as_str);
-            let stage = result
-                .stage
-                .map(|stage| format!("\nlost: {}", stage.describe().0))
-                .unwrap_or_default();
+            let stage =
+                result.stage.map(|stage| format!("\nlost: {}", stage.name())).unwrap_or_default();
             lines.push(wrapped(
                 &safe(&format!("said: {}\nexpected: {expected}{stage}", result.answer.answer)),
                 INDENT,
@@ -253,7 +252,7 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
         ));
     }
     lines.push("  The ranges are 95% confidence intervals.".to_owned());
-    lines.extend(ranking(&report.summary.retrieval));
+    lines.extend(retrieval_line(&report.summary.retrieval));
     lines.push(format!(
         "Time: median {:.2} s, 95th percentile {:.2} s",
         summary.median_seconds, summary.p95_seconds
@@ -262,7 +261,7 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
         lines.push("\nWhere answers were lost:".to_owned());
     }
     for (stage, count) in &summary.lost_at {
-        let (name, remedy) = stage.describe();
+        let (name, remedy) = (stage.name(), stage.remedy());
         lines.push(format!("{count:>4} {name:<17} {remedy}"));
     }
     lines.extend(report.changes.iter().flat_map(|found| changes(found)));
@@ -270,7 +269,7 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
     lines
 }
 
-fn ranking(ranking: &Ranking) -> Option<String> {
+fn retrieval_line(ranking: &RetrievalMetrics) -> Option<String> {
     let ndcg = ranking.ndcg_at_10.map(|ndcg| format!(", nDCG@10 {ndcg:.3}")).unwrap_or_default();
     let [first, three, twenty] =
         [ranking.recall_at_1?, ranking.recall_at_3?, ranking.recall_at_20?].map(percent);

@@ -9,7 +9,7 @@ use minijinja::{Value, context};
 use super::conclusion::suggestion;
 use super::plot::Plot;
 use super::report;
-use crate::eval::calibrate::{ENOUGH_QUESTIONS, Run, Threshold};
+use crate::eval::calibrate::{MIN_QUESTIONS, Run, Threshold};
 use crate::eval::{Graded, Question, Report, Stage, Verdict};
 
 /// `file` is the question set, unless that is the sample's.
@@ -27,7 +27,7 @@ pub fn page(report: &Report, run: Run, file: Option<&Path>) -> Result<String> {
         without_documents => run.settings.retrieval.is_none(),
         checked => run.settings.verify,
         summary => Serde(&report.summary.answers),
-        enough => ENOUGH_QUESTIONS,
+        enough => MIN_QUESTIONS,
         changes => Serde(&report.changes),
         right => with(&[Verdict::Correct, Verdict::Declined]),
         wrong => with(&[Verdict::Wrong]),
@@ -62,7 +62,7 @@ fn stage(stage: Stage) -> Value {
         Stage::Misread => "The right sentence was found, but the reply does not match.",
         Stage::WronglyAnswered => "The documents don't say, but askbook answered.",
     };
-    context! { cause, remedy => stage.describe().1.replace('`', "") }
+    context! { cause, remedy => stage.remedy().replace('`', "") }
 }
 
 fn trade_off(report: &Report, run: Run) -> Option<Value> {

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Outcome, terminal};
+use super::args::extractor;
+use super::outcome::Outcome;
+use super::terminal;
 use crate::document::{Block, BlockKind, Document, Omitted};
-use crate::extract::{Extractor, Format};
+use crate::extract::Format;
 
 #[derive(clap::Args)]
 pub struct Extract {
@@ -29,9 +31,7 @@ impl Extract {
             *omitted.entry(kind.clone()).or_default() += count;
         }
         if !omitted.is_empty() {
-            let counts = omitted.iter().map(|(kind, &count)| {
-                format!("{count} {kind}{}", if count == 1 { "" } else { "s" })
-            });
+            let counts = omitted.iter().map(|(kind, &count)| terminal::counted(count, kind));
             terminal::note(&format!("Left out: {}.", Vec::from_iter(counts).join(", ")));
         }
         for problem in &extraction.problems {
@@ -69,11 +69,6 @@ fn print(documents: &[Document]) -> Result<()> {
         }
     }
     terminal::write(&terminal::safe(&text))
-}
-
-/// Runs the parsers of binary formats in a second copy of this binary.
-pub fn extractor() -> Extractor {
-    Extractor { helper: std::env::current_exe().ok() }
 }
 
 fn prefix(block: &Block) -> String {

@@ -2,6 +2,7 @@
 
 mod args;
 mod ask;
+mod bar;
 mod bench;
 mod clean;
 mod compare;
@@ -14,7 +15,9 @@ mod eval_html;
 mod extract;
 mod index;
 mod meter;
+mod outcome;
 mod plot;
+mod problems;
 mod report;
 mod review;
 mod search;
@@ -34,6 +37,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::extract::isolate;
 use crate::model::threads;
 use config::{Config, ConfigArgs};
+use outcome::Outcome;
 
 #[derive(Parser)]
 #[command(
@@ -84,13 +88,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(name = isolate::COMMAND, hide = true)]
     ReadIsolated { format: String },
-}
-
-/// How a command that ran to its end came out.
-enum Outcome {
-    Done,
-    /// A check that the user asked for failed, for this reason.
-    CheckFailed(String),
 }
 
 /// The whole of the `askbook` binary. It sets environment variables, so it must be called before

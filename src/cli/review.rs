@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Outcome;
 use super::args::CollectionArgs;
+use super::outcome::Outcome;
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
 use crate::collection::{Agenda, Group};
 use crate::keeper::Log;
@@ -71,14 +71,20 @@ fn describe_group(group: &Group) -> Vec<String> {
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let counts = Vec::from_iter(counts.map(|(count, what)| format!("{count} {what}")));
         lines.push(wrapped(&safe(&format!("{} ({})", entry.question, counts.join(", "))), "  "));
-        let details = (entry.understood_as.iter().map(|text| ("Understood as", text)))
-            .chain(
-                entry.given.iter().filter(|_| entry.marked_wrong > 0).map(|text| ("Given", text)),
-            )
-            .chain(entry.comments.iter().map(|text| ("Comment", text)));
-        lines.extend(
-            details.map(|(label, text)| wrapped(&safe(&format!("{label}: {text}")), "    ")),
-        );
+        let mut add_detail = |label: &str, text: &str| {
+            lines.push(wrapped(&safe(&format!("{label}: {text}")), "    "));
+        };
+        if let Some(text) = &entry.understood_as {
+            add_detail("Understood as", text);
+        }
+        if entry.marked_wrong > 0
+            && let Some(text) = &entry.given
+        {
+            add_detail("Given", text);
+        }
+        for comment in &entry.comments {
+            add_detail("Comment", comment);
+        }
     }
     lines
 }

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::args::{CollectionArgs, SearchArgs};
+use super::outcome::Outcome;
+use super::show;
 use super::terminal::{self, Style, paint, safe, wrapped};
-use super::{Outcome, show};
 use crate::collection::tidy;
 use crate::document::Hit;
 use crate::model::Needs;

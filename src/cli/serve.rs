@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
-use super::{Outcome, meter, terminal};
+use super::outcome::Outcome;
+use super::{meter, terminal};
 use crate::collection::Options;
-use crate::document::hex;
+use crate::digest::hex;
 use crate::keeper::PinFile;
 use crate::serve::{self, Engine, Guard, Site, Unanswered};
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::{Result, bail};
 
-use super::Outcome;
+use super::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub struct Serve {

@@ -10,7 +10,7 @@ use crate::document::Hit;
 use crate::printable;
 
 /// Of the text around a cited sentence, this many bytes are shown on each side.
-const AROUND: usize = 320;
+const CONTEXT_BYTES: usize = 320;
 
 /// The answer's own words, with lists, tables and code as such.
 pub fn headline(answer: &Answer) -> String {
@@ -72,10 +72,10 @@ pub fn support(answer: &Answer) -> String {
     parts.extend(
         by_paragraph(&answer.citations).iter().map(|hits| format!("\n{}", source(hits, answer))),
     );
-    if let Some((likeliest, others)) = answer.nearest.split_first() {
+    if let Some((nearest, others)) = answer.nearest.split_first() {
         parts.push(format!("\n{}", paint(Style::Dim, "Places to look (not an answer):")));
-        parts.push(wrapped(&title(likeliest), "  "));
-        parts.push(wrapped(&safe(&likeliest.opening()), "    "));
+        parts.push(wrapped(&title(nearest), "  "));
+        parts.push(wrapped(&safe(&nearest.opening()), "    "));
         parts.extend(others.iter().map(|hit| wrapped(&title(hit), "  ")));
     }
     parts.into_iter().map(|part| part + "\n").collect()
@@ -130,13 +130,13 @@ fn by_paragraph(citations: &[Hit]) -> Vec<Vec<&Hit>> {
 fn source(hits: &[&Hit], answer: &Answer) -> String {
     let (first, last) = (hits[0], hits[hits.len() - 1]);
     let mut before = first.before.clone();
-    if before.len() > AROUND {
-        let tail = &before[before.ceil_char_boundary(before.len() - AROUND)..];
+    if before.len() > CONTEXT_BYTES {
+        let tail = &before[before.ceil_char_boundary(before.len() - CONTEXT_BYTES)..];
         before = format!("… {}", tail.split_once(' ').map_or(tail, |(_, rest)| rest));
     }
     let mut after = last.after.clone();
-    if after.len() > AROUND {
-        let head = &after[..after.floor_char_boundary(AROUND)];
+    if after.len() > CONTEXT_BYTES {
+        let head = &after[..after.floor_char_boundary(CONTEXT_BYTES)];
         after = format!("{} …", head.rsplit_once(' ').map_or(head, |(rest, _)| rest));
     }
     let marked = |hit: &Hit| {

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::args::CollectionArgs;
 use super::config::Config;
+use super::outcome::Outcome;
 use super::terminal::{self, counted};
-use super::{Outcome, clean, index};
+use super::{clean, problems};
 use crate::collection::{Cache, Place, size};
 use crate::hub::{Hub, catalogue};
 use crate::ingest::{Plan, Report, Retries};
@@ -35,27 +36,29 @@ impl Status {
         let store = place.look()?;
         store.as_ref().map(|store| store.verify()).transpose()?;
         let snapshot = store.as_ref().map(|store| store.snapshot()).transpose()?;
-        let recipe = snapshot.as_ref().map(|snapshot| snapshot.recipe()).transpose()?;
+        let index_config = snapshot.as_ref().map(|snapshot| snapshot.index_config()).transpose()?;
         let format = snapshot.as_ref().map_or(Ok(FORMAT_VERSION), |snapshot| snapshot.format())?;
         let files = snapshot.map(|snapshot| snapshot.files()).transpose()?.unwrap_or_default();
-        let (mut unseen, mut stale) = (Vec::new(), 0);
+        let (mut inaccessible, mut stale) = (Vec::new(), 0);
         if let Some(docs) = &place.docs {
             let plan = Plan::new(docs.list(place.address.file())?, &files, Retries::WhenDue);
-            (stale, unseen) = (plan.stale(), plan.unseen);
+            (stale, inaccessible) = (plan.stale(), plan.inaccessible);
         }
-        let report = Report::default().including(unseen, &files);
+        let report = Report::default().including(inaccessible, &files);
         let docs = place
             .docs
             .as_ref()
             .map(|docs| docs.names())
-            .or(recipe.as_ref().map(|recipe| recipe.docs.clone()))
+            .or(index_config.as_ref().map(|index_config| index_config.docs.clone()))
             .unwrap_or_default();
 
         let hub = Hub::from_environment(Progress::silent());
         let models = [
             (
                 "embedder",
-                recipe.as_ref().map_or(options.models.embedder(), |recipe| &recipe.embedder),
+                index_config
+                    .as_ref()
+                    .map_or(options.models.embedder(), |index_config| &index_config.embedder),
             ),
             ("reranker", options.models.reranker()),
             ("reader", catalogue::READER.repository),
@@ -148,7 +151,7 @@ impl Status {
         for (label, value) in rows {
             terminal::line(&format!("{label:<10} {}", printable::line(&value)))?;
         }
-        index::list_unread(&report)?;
+        problems::list_unread(&report)?;
         Ok(Outcome::Done)
     }
 }

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 
-use super::meter;
+use super::bar;
 use crate::printable;
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub enum Style {
     Yellow = 33,
 }
 
-/// Makes visible whatever would steer the terminal or reorder the text. A tab would upset columns.
+/// Escapes control and bidirectional characters, and tabs, which would upset columns.
 pub fn safe(text: &str) -> String {
     printable::text(text).replace('\t', "\\t")
 }
@@ -63,7 +63,7 @@ pub fn wrapping(width: usize) -> textwrap::Options<'static> {
 
 /// Prints text that is already safe, without a line end.
 pub fn write(text: &str) -> Result<()> {
-    meter::clear();
+    bar::clear();
     let mut out = std::io::stdout().lock();
     out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
@@ -81,11 +81,11 @@ pub fn note(text: &str) {
     let width = terminal_size::terminal_size_of(std::io::stderr()).map(|size| size.0.0.into());
     let text =
         width.map_or_else(|| safe(text), |width| textwrap::fill(&safe(text), wrapping(width)));
-    meter::suspend(|| writeln!(std::io::stderr(), "{text}").ok());
+    bar::suspend(|| writeln!(std::io::stderr(), "{text}").ok());
 }
 
 pub fn error(error: &anyhow::Error) {
-    meter::clear();
+    bar::clear();
     note(&format!("error: {}.", without_passwords(&format!("{error:#}")).trim_end_matches('.')));
 }
 

@@ -46,8 +46,8 @@ impl Cache {
     pub fn list(&self) -> Vec<CachedIndex> {
         let describe = |file: PathBuf| {
             let store = Address::File(file.clone()).open_to_read().ok().flatten();
-            let recipe = store.and_then(|store| store.snapshot().ok()?.recipe().ok());
-            let docs = recipe.map(|recipe| recipe.docs);
+            let index_config = store.and_then(|store| store.snapshot().ok()?.index_config().ok());
+            let docs = index_config.map(|index_config| index_config.docs);
             let orphaned = docs.iter().flatten().any(|root| !Path::new(root).exists());
             CachedIndex { bytes: size(&file), file, docs, orphaned }
         };

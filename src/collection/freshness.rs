@@ -9,7 +9,7 @@ pub fn notes(answer: &Answer, report: &Report) -> Vec<String> {
     let mut notes = Vec::new();
     let cited: BTreeSet<&String> = answer.citations.iter().map(|hit| &hit.path).collect();
     for path in cited {
-        if report.is_unseen(path) {
+        if report.is_inaccessible(path) {
             notes.push(format!(
                 "{path} cannot be opened just now. This is from its text as it was last read."
             ));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Options, Place};
 use crate::progress::Progress;
-use crate::store::{Recipe, Snapshot, Store, Unusable};
+use crate::store::{IndexConfig, Snapshot, Store, Unusable};
 
 /// Ends the name of a damaged index that was set aside, in place of its extension.
 pub const SET_ASIDE: &str = ".damaged.db";
@@ -15,7 +15,7 @@ const REBUILT: &str =
 
 pub struct Index {
     pub place: Place,
-    pub recipe: Recipe,
+    pub index_config: IndexConfig,
     /// None only if opening it again has failed.
     store: Option<Box<dyn Store>>,
 }
@@ -23,15 +23,15 @@ pub struct Index {
 impl Index {
     pub fn open(options: &Options, progress: &Progress) -> Result<Self> {
         let place = Place::new(options)?;
-        let mut index = Self { recipe: place.wanted.clone(), place, store: None };
-        index.recipe = match index.connect(options.rebuild) {
+        let mut index = Self { index_config: place.wanted.clone(), place, store: None };
+        index.index_config = match index.connect(options.rebuild) {
             Err(error) if index.is_recoverable(&error) => {
                 index.recover(progress)?;
-                index.store()?.snapshot()?.recipe()?
+                index.store()?.snapshot()?.index_config()?
             }
-            recipe => recipe?,
+            index_config => index_config?,
         };
-        index.place.ensure_fits(options, &index.recipe)?;
+        index.place.ensure_fits(options, &index.index_config)?;
         Ok(index)
     }
 
@@ -43,12 +43,12 @@ impl Index {
     /// A snapshot whose vectors are those of the embedder that is loaded.
     pub fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         let snapshot = self.store()?.snapshot()?;
-        ensure!(snapshot.recipe()?.embedder == self.recipe.embedder, REBUILT);
+        ensure!(snapshot.index_config()?.embedder == self.index_config.embedder, REBUILT);
         Ok(snapshot)
     }
 
-    pub fn ensure_same_recipe(&self) -> Result<()> {
-        ensure!(self.store()?.snapshot()?.recipe()? == self.recipe, REBUILT);
+    pub fn ensure_same_config(&self) -> Result<()> {
+        ensure!(self.store()?.snapshot()?.index_config()? == self.index_config, REBUILT);
         Ok(())
     }
 
@@ -66,7 +66,7 @@ impl Index {
     /// stays open.
     pub fn reopen_if_replaced(&mut self) -> Result<()> {
         if self.is_replaced() {
-            self.store = Some(self.place.open(&self.recipe)?);
+            self.store = Some(self.place.open(&self.index_config)?);
         }
         Ok(())
     }
@@ -95,12 +95,12 @@ impl Index {
         self.reopen_if_replaced()
     }
 
-    fn connect(&mut self, emptied: bool) -> Result<Recipe> {
-        let store = self.store.insert(self.place.open(&self.recipe)?);
+    fn connect(&mut self, emptied: bool) -> Result<IndexConfig> {
+        let store = self.store.insert(self.place.open(&self.index_config)?);
         if emptied {
-            store.reset(&self.recipe)?;
+            store.reset(&self.index_config)?;
         }
-        store.snapshot()?.recipe()
+        store.snapshot()?.index_config()
     }
 }
 

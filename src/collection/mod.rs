@@ -19,7 +19,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::{Hit, Passage};
 use crate::extract::Extractor;
-use crate::ingest::{Indexer, Report, Retries, embeds_alike};
+use crate::ingest::{Indexer, Report, Retries, embedder_matches_index};
 use crate::keeper::PinFile;
 use crate::model::{Models, Unavailable};
 use crate::progress::Progress;
@@ -77,11 +77,12 @@ impl Collection {
             models.embedder()?;
         }
         let index = Index::open(&options, &progress)?;
-        let embedder = &index.recipe.embedder;
+        let embedder = &index.index_config.embedder;
         models.choice.embedder.get_or_insert(embedder.clone());
         // A folder's model can be replaced, while its name stays.
         ensure!(
-            !Path::new(embedder).is_dir() || embeds_alike(&*index.snapshot()?, models.embedder()?)?,
+            !Path::new(embedder).is_dir()
+                || embedder_matches_index(&*index.snapshot()?, models.embedder()?)?,
             "the embedder in {embedder} has changed since the index {} was built. Make the index anew with \
              `askbook index --rebuild` and these options",
             index.place.address
@@ -153,7 +154,7 @@ impl Collection {
         let indexer = Indexer {
             store,
             place: self.index.place.address.file(),
-            chunking: self.index.recipe.chunking,
+            chunking: self.index.index_config.chunking,
             extractor: &self.extractor,
             embedder: &|| self.models.embedder(),
             retries,
@@ -162,8 +163,8 @@ impl Collection {
         };
         let mut report = Report::default();
         let waiting = || self.progress.note("Waiting for another askbook that is indexing.");
-        store.take_turn(&waiting, &mut || {
-            self.index.ensure_same_recipe()?;
+        store.with_write_lock(&waiting, &mut || {
+            self.index.ensure_same_config()?;
             report = indexer.update(docs)?;
             Ok(())
         })?;
@@ -303,7 +304,7 @@ impl Collection {
     }
 
     fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
-        if retrieval.bare_sentences {
+        if retrieval.by_sentence {
             let retriever = Retriever::current(&mut self.retriever, &*self.index.snapshot()?)?;
             retriever.prepare_sentences(self.index.store()?, &self.models, &self.progress)?;
         }

@@ -5,22 +5,23 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{Cache, Options};
-use crate::document::{Chunking, fingerprint};
+use crate::digest::fingerprint;
+use crate::document::Chunking;
 use crate::ingest::Docs;
-use crate::store::{Address, Recipe, Store};
+use crate::store::{Address, IndexConfig, Store};
 
 pub struct Place {
     pub address: Address,
     /// None when the index is only read.
     pub docs: Option<Docs>,
     /// What the options ask for, with defaults where they are silent.
-    pub wanted: Recipe,
+    pub wanted: IndexConfig,
 }
 
 impl Place {
     pub fn new(options: &Options) -> Result<Self> {
         let docs = Docs::new(&options.docs, &options.exclude)?;
-        let wanted = Recipe {
+        let wanted = IndexConfig {
             docs: docs.names(),
             embedder: model_name(options.models.embedder()),
             chunking: Chunking::new(options.chunk_tokens, options.overlap)?,
@@ -38,22 +39,22 @@ impl Place {
     }
 
     /// An index keeps its own embedder and passage size, so options that name others are an error.
-    pub fn ensure_fits(&self, options: &Options, recipe: &Recipe) -> Result<()> {
+    pub fn ensure_fits(&self, options: &Options, index_config: &IndexConfig) -> Result<()> {
         let (path, wanted) = (&self.address, &self.wanted);
         let remedy = "or make it anew with `askbook index --rebuild` and these options";
         ensure!(
-            self.docs.is_none() || recipe.docs == wanted.docs,
+            self.docs.is_none() || index_config.docs == wanted.docs,
             "the index {path} was built from {}, not from {}. Give --index another place, {remedy}",
-            recipe.docs.join(", "),
+            index_config.docs.join(", "),
             wanted.docs.join(", ")
         );
         ensure!(
-            options.models.embedder.is_none() || recipe.embedder == wanted.embedder,
+            options.models.embedder.is_none() || index_config.embedder == wanted.embedder,
             "the index {path} was built with the embedder {}, not with {}. Leave out --embedder, {remedy}",
-            recipe.embedder,
+            index_config.embedder,
             wanted.embedder
         );
-        let Chunking { tokens, overlap } = recipe.chunking;
+        let Chunking { tokens, overlap } = index_config.chunking;
         ensure!(
             options.chunk_tokens.is_none_or(|given| given == tokens)
                 && options.overlap.is_none_or(|given| given == overlap),
@@ -69,10 +70,10 @@ impl Place {
         Ok(store)
     }
 
-    /// With documents, a missing index is made with this recipe.
-    pub fn open(&self, recipe: &Recipe) -> Result<Box<dyn Store>> {
+    /// With documents, a missing index is made with this configuration.
+    pub fn open(&self, index_config: &IndexConfig) -> Result<Box<dyn Store>> {
         match self.docs {
-            Some(_) => self.address.open_to_write(recipe),
+            Some(_) => self.address.open_to_write(index_config),
             None => self.address.open_to_read()?.with_context(|| self.missing()),
         }
     }

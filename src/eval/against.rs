@@ -66,18 +66,19 @@ impl Saved {
             both.clone().next().is_some(),
             "the saved run shares no question with this one. Give --against a run of the same set"
         );
-        let changes = both.filter(|(result, before)| result.verdict != before.verdict).map(
-            |(result, before)| Change {
+        let mut changes = Vec::new();
+        for (result, before) in both.filter(|(result, before)| result.verdict != before.verdict) {
+            let is_no_longer_right = before.verdict.is_right() && !result.verdict.is_right();
+            changes.push(Change {
                 id: result.id.clone(),
                 question: result.answer.question.clone(),
                 before: before.verdict,
                 now: result.verdict,
                 answer_before: before.answer.clone(),
                 answer_now: result.answer.answer.clone(),
-                regression: result.verdict == Verdict::Wrong
-                    || before.verdict.is_right() && !result.verdict.is_right(),
-            },
-        );
-        Ok(changes.collect())
+                regression: is_no_longer_right || result.verdict == Verdict::Wrong,
+            });
+        }
+        Ok(changes)
     }
 }

@@ -1,4 +1,4 @@
-//! The trade between right and wrong answers at each threshold, on the user's own questions.
+//! The trade-off between right and wrong answers at each threshold, on the user's own questions.
 //!
 //! A higher threshold only turns answers into refusals, so its results follow from the scores of
 //! one run. For a lower one, the questions that were declined must be asked again.
@@ -15,10 +15,10 @@ const COST_OF_WRONG: f64 = 1.0;
 
 /// With fewer, the 95% interval of a share near 80% is wider than 11 points on each side, which is
 /// more than neighbouring thresholds differ by.
-pub const ENOUGH_QUESTIONS: usize = 50;
+pub const MIN_QUESTIONS: usize = 50;
 
 /// Questions with an answer pull the threshold down, and those with none push it up.
-pub const ENOUGH_OF_EACH_KIND: usize = 10;
+pub const MIN_OF_EACH_KIND: usize = 10;
 
 #[derive(Serialize)]
 pub struct Calibration {
@@ -46,11 +46,11 @@ pub struct Run<'a> {
     pub settings: &'a Settings,
 }
 
-/// As much as one run shows by itself.
+/// The part of the trade-off that follows from one run, with no question asked again.
 pub struct Curve {
     /// Every threshold between these two gives the run's own results.
     pub unchanged: [f32; 2],
-    /// Those that are too high for any of the declined questions.
+    /// The thresholds above the score of every declined question.
     pub thresholds: Vec<Threshold>,
 }
 
@@ -67,7 +67,9 @@ impl<'a> Run<'a> {
     /// None if no question had a score, as without the documents.
     pub fn curve(self) -> Option<Curve> {
         let scored = self.scored();
-        scored.iter().find_map(|one| one.score)?;
+        if scored.iter().all(|one| one.score.is_none()) {
+            return None;
+        }
         let scores = |answered: bool| {
             scored
                 .iter()
@@ -91,12 +93,12 @@ impl<'a> Run<'a> {
         collection: &mut Collection,
         on_progress: impl Fn(usize, usize),
     ) -> Result<Calibration> {
-        let ungated = Settings { min_score: Some(f32::MIN), ..self.settings.clone() };
+        let without_threshold = Settings { min_score: Some(f32::MIN), ..self.settings.clone() };
         let (declined, mut scored): (Vec<_>, Vec<_>) =
             self.scored().into_iter().partition(|one| one.reply.is_none());
         let declined = Vec::from_iter(declined.iter().map(|one| one.question.clone()));
-        let again = super::run(collection, &declined, &ungated, on_progress)?.results;
-        let again = Run { questions: &declined, results: &again, settings: &ungated };
+        let again = super::run(collection, &declined, &without_threshold, on_progress)?.results;
+        let again = Run { questions: &declined, results: &again, settings: &without_threshold };
         scored.extend(again.scored());
         Ok(Calibration::new(&scored))
     }
@@ -116,21 +118,21 @@ impl<'a> Run<'a> {
 }
 
 impl Calibration {
-    fn new(ungated: &[Scored]) -> Self {
-        let thresholds = thresholds(ungated);
-        let worth = |threshold: &Threshold| threshold.right - COST_OF_WRONG * threshold.wrong;
-        let best = thresholds.iter().map(worth).fold(f64::MIN, f64::max);
+    fn new(without_threshold: &[Scored]) -> Self {
+        let thresholds = thresholds(without_threshold);
+        let utility = |threshold: &Threshold| threshold.right - COST_OF_WRONG * threshold.wrong;
+        let best = thresholds.iter().map(utility).fold(f64::MIN, f64::max);
         // The middle of the best ones is the least likely to be an accident of these questions.
         let tied: Vec<&Threshold> =
-            thresholds.iter().filter(|threshold| worth(threshold) > best - 1e-9).collect();
-        let has_answer = |one: &&Scored| one.question.answers.iter().flatten().next().is_some();
-        let decided = || ungated.iter().filter(|one| one.score.is_some());
+            thresholds.iter().filter(|threshold| utility(threshold) > best - 1e-9).collect();
+        let has_answer = |one: &&Scored| one.question.is_answerable();
+        let decided = || without_threshold.iter().filter(|one| one.score.is_some());
         let answerable = decided().filter(has_answer).count();
         let unanswerable = decided().count() - answerable;
         Self {
             suggested_min_score: tied[tied.len() / 2].min_score,
-            too_few_questions: answerable + unanswerable < ENOUGH_QUESTIONS
-                || answerable.min(unanswerable) < ENOUGH_OF_EACH_KIND,
+            too_few_questions: answerable + unanswerable < MIN_QUESTIONS
+                || answerable.min(unanswerable) < MIN_OF_EACH_KIND,
             answerable,
             unanswerable,
             thresholds,

@@ -56,7 +56,8 @@ impl Row {
 pub fn compare(
     collection: &mut Collection,
     questions: &[Question],
-    (basic, checked): (&Settings, &Settings),
+    basic: &Settings,
+    checked: &Settings,
     on_progress: impl Fn(usize, usize),
 ) -> Result<Comparison> {
     let mut rows = Vec::new();

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Question, Verdict, Words};
+use super::{NormalisedText, Question, Verdict};
 use crate::answer::Answer;
 use crate::document::Hit;
 use crate::extract::Format;
@@ -24,37 +24,38 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// Its name, and what a user can do about it.
-    pub fn describe(self) -> (&'static str, &'static str) {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::NotInIndex => {
-                ("not in the index", "check `askbook status`, and the expected answer's wording")
-            }
-            Self::NotRetrieved => {
-                ("not retrieved", "use the askers' words in that section or its heading")
-            }
-            Self::NotSelected => {
-                ("not selected", "state the fact in one sentence that names its subject")
-            }
-            Self::WronglyDeclined => {
-                ("wrongly declined", "reword the sentence, or see `eval --calibrate`")
-            }
-            Self::Misread => ("misread", "shorten the sentence, or list more forms of the answer"),
-            Self::WronglyAnswered => {
-                ("wrongly answered", "add the missing fact, or see `eval --calibrate`")
-            }
+            Self::NotInIndex => "not in the index",
+            Self::NotRetrieved => "not retrieved",
+            Self::NotSelected => "not selected",
+            Self::WronglyDeclined => "wrongly declined",
+            Self::Misread => "misread",
+            Self::WronglyAnswered => "wrongly answered",
+        }
+    }
+
+    /// What a user can do about it.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::NotInIndex => "check `askbook status`, and the expected answer's wording",
+            Self::NotRetrieved => "use the askers' words in that section or its heading",
+            Self::NotSelected => "state the fact in one sentence that names its subject",
+            Self::WronglyDeclined => "reword the sentence, or see `eval --calibrate`",
+            Self::Misread => "shorten the sentence, or list more forms of the answer",
+            Self::WronglyAnswered => "add the missing fact, or see `eval --calibrate`",
         }
     }
 }
 
-/// Whether the hit is the labelled evidence, as far as the question says what that is.
-pub fn bears_out(question: &Question, hit: &Hit) -> bool {
+/// Whether the hit has a known answer or the labelled evidence, and is from the labelled source.
+pub fn is_relevant(question: &Question, hit: &Hit) -> bool {
     let is_source =
         |source: &String| hit.document == *source || Path::new(&hit.path).ends_with(source);
-    let words = Words::new(&format!("{} {}", hit.heading, hit.text));
+    let words = NormalisedText::new(&format!("{} {}", hit.heading, hit.text));
     let answers = question.answers.as_deref().unwrap_or_default();
-    let has_answer = words.holds_any(answers)
-        || question.evidence.as_ref().is_some_and(|evidence| words.holds(evidence));
+    let has_answer = words.contains_any(answers)
+        || question.evidence.as_ref().is_some_and(|evidence| words.contains(evidence));
     has_answer && question.source.as_ref().is_none_or(is_source)
 }
 
@@ -64,12 +65,12 @@ pub fn unknown_sources<'a>(
     snapshot: &dyn Snapshot,
 ) -> Result<BTreeSet<&'a String>> {
     let files = snapshot.files()?;
-    let may_hold = |file: &FileRecord, source| {
+    let may_contain = |file: &FileRecord, source| {
         Path::new(&file.path).ends_with(source)
             || matches!(Format::of(Path::new(&file.path), 0), Ok(Format::Records))
     };
     let sources = questions.iter().filter_map(|question| question.source.as_ref());
-    Ok(sources.filter(|&source| !files.iter().any(|file| may_hold(file, source))).collect())
+    Ok(sources.filter(|&source| !files.iter().any(|file| may_contain(file, source))).collect())
 }
 
 pub fn stage(
@@ -79,7 +80,7 @@ pub fn stage(
     snapshot: &dyn Snapshot,
 ) -> Result<Option<Stage>> {
     let answers = question.answers.as_deref().unwrap_or_default();
-    let any = |hits: &[Hit]| hits.iter().any(|hit| bears_out(question, hit));
+    let any = |hits: &[Hit]| hits.iter().any(|hit| is_relevant(question, hit));
     Ok(Some(match verdict {
         Verdict::Correct | Verdict::Declined => return Ok(None),
         _ if answers.is_empty() => Stage::WronglyAnswered,
@@ -92,11 +93,11 @@ pub fn stage(
 }
 
 fn is_indexed(question: &Question, snapshot: &dyn Snapshot) -> Result<bool> {
-    const LOOKED_AT: usize = 500;
+    const SEARCH_DEPTH: usize = 500;
     let phrases: Vec<String> =
         question.answers.iter().flatten().chain(&question.evidence).cloned().collect();
-    for (key, _) in snapshot.keyword_search(&phrases, LOOKED_AT)? {
-        if bears_out(question, &snapshot.passage(key)?.hit(0.0)) {
+    for (key, _) in snapshot.keyword_search(&phrases, SEARCH_DEPTH)? {
+        if is_relevant(question, &snapshot.passage(key)?.hit(0.0)) {
             return Ok(true);
         }
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Question;
 
-const LONGEST_REPLY: usize = 50;
-const LONGEST_LIST: usize = 250;
+const MAX_REPLY_WORDS: usize = 50;
+const MAX_LIST_WORDS: usize = 250;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,14 +28,17 @@ impl Verdict {
         let Some(reply) = reply else {
             return Some(if answers.is_empty() { Self::Declined } else { Self::Missed });
         };
-        let said = Words::new(reply);
-        let longest = if question.all_of.is_empty() { LONGEST_REPLY } else { LONGEST_LIST };
+        let said = NormalisedText::new(reply);
+        let longest = if question.all_of.is_empty() { MAX_REPLY_WORDS } else { MAX_LIST_WORDS };
         let polarities = question.polarity.as_deref().zip(opening_polarity(reply));
-        let correct = said.holds_any(answers)
-            && polarities.is_none_or(|(expected, given)| expected == given)
-            && question.all_of.iter().all(|phrase| said.holds(phrase))
-            && !said.holds_any(&question.must_not)
-            && reply.split_whitespace().count() <= longest;
+        let polarity_agrees = polarities.is_none_or(|(expected, given)| expected == given);
+        let is_complete = question.all_of.iter().all(|phrase| said.contains(phrase));
+        let is_short_enough = reply.split_whitespace().count() <= longest;
+        let correct = said.contains_any(answers)
+            && !said.contains_any(&question.must_not)
+            && polarity_agrees
+            && is_complete
+            && is_short_enough;
         Some(if correct { Self::Correct } else { Self::Wrong })
     }
 
@@ -60,16 +63,16 @@ fn opening_polarity(reply: &str) -> Option<&'static str> {
 }
 
 /// A text as lower-case words without articles, in which 1,000.00 is 1000 and 3.5 is one word.
-pub struct Words(Vec<String>);
+pub struct NormalisedText(Vec<String>);
 
-impl Words {
+impl NormalisedText {
     pub fn new(text: &str) -> Self {
-        static DECORATION: LazyLock<Regex> =
+        static NUMBER_FORMATTING: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(\d)((?:,\d{3})*)(?:\.00\b)?").expect("a valid pattern"));
         static WORD: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\d+(?:\.\d+)+|\w+").expect("a valid pattern"));
         let text = text.to_lowercase();
-        let text = DECORATION.replace_all(&text, |found: &regex::Captures| {
+        let text = NUMBER_FORMATTING.replace_all(&text, |found: &regex::Captures| {
             format!("{}{}", &found[1], found[2].replace(',', ""))
         });
         let words = WORD
@@ -79,13 +82,13 @@ impl Words {
         Self(words.map(str::to_owned).collect())
     }
 
-    pub fn holds(&self, phrase: &str) -> bool {
+    pub fn contains(&self, phrase: &str) -> bool {
         let phrase = Self::new(phrase).0;
         !phrase.is_empty() && self.0.windows(phrase.len()).any(|window| window == phrase)
     }
 
-    pub fn holds_any(&self, phrases: &[String]) -> bool {
-        phrases.iter().any(|phrase| self.holds(phrase))
+    pub fn contains_any(&self, phrases: &[String]) -> bool {
+        phrases.iter().any(|phrase| self.contains(phrase))
     }
 }
 
@@ -95,12 +98,13 @@ mod tests {
 
     #[test]
     fn phrases_match_as_whole_words_whatever_the_case_punctuation_and_articles() {
-        let reply = Words::new("The limit is $1,250,000.00, or 3.5 days of the Kestrel's time.");
+        let reply =
+            NormalisedText::new("The limit is $1,250,000.00, or 3.5 days of the Kestrel's time.");
         for phrase in ["1250000", "3.5", "days of a kestrel", "LIMIT"] {
-            assert!(reply.holds(phrase), "{phrase}");
+            assert!(reply.contains(phrase), "{phrase}");
         }
         for phrase in ["250", "3", "5 days", "day", "the", ""] {
-            assert!(!reply.holds(phrase), "{phrase}");
+            assert!(!reply.contains(phrase), "{phrase}");
         }
     }
 

@@ -16,10 +16,10 @@ use crate::answer::{Answer, Settings};
 use crate::collection::Collection;
 use crate::document::Hit;
 pub use diagnose::{Stage, unknown_sources};
+use grade::NormalisedText;
 pub use grade::Verdict;
-use grade::Words;
 pub use questions::Question;
-pub use summary::{Ranking, Summary};
+pub use summary::{RetrievalMetrics, Summary};
 
 /// Of saved results.
 const FORMAT_VERSION: u32 = 1;
@@ -42,7 +42,7 @@ pub struct Totals {
     #[serde(flatten)]
     pub answers: Summary,
     #[serde(flatten)]
-    pub retrieval: Ranking,
+    pub retrieval: RetrievalMetrics,
 }
 
 #[derive(Serialize)]
@@ -73,7 +73,7 @@ pub fn run(
         let mut stage = None;
         if settings.retrieval.is_some() {
             stage = diagnose::stage(question, &answer, verdict, &*collection.snapshot()?)?;
-            if question.answers.as_ref().is_some_and(|answers| !answers.is_empty()) {
+            if question.is_answerable() {
                 ranks.push(first_rank(question, &retrieved));
             }
         }
@@ -81,7 +81,10 @@ pub fn run(
     }
     Ok(Report {
         format: FORMAT_VERSION,
-        summary: Totals { answers: Summary::new(&results), retrieval: Ranking::new(&ranks) },
+        summary: Totals {
+            answers: Summary::new(&results),
+            retrieval: RetrievalMetrics::new(&ranks),
+        },
         model: collection.models.generator_in_use(),
         sample: collection.is_sample,
         results,
@@ -98,18 +101,18 @@ pub fn no_answers(question: &Question) -> String {
 }
 
 fn first_rank(question: &Question, hits: &[Hit]) -> Option<usize> {
-    hits.iter().position(|hit| diagnose::bears_out(question, hit)).map(|at| at + 1)
+    hits.iter().position(|hit| diagnose::is_relevant(question, hit)).map(|at| at + 1)
 }
 
 /// One question's candidates, each with whether it would be a correct answer, as
 /// `eval/fit_weights.py` reads them.
 pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
-    let candidates = result.answer.trace.weighed.iter().map(|weighed| {
-        let verdict = Verdict::of(question, Some(&weighed.quotation));
-        let mut candidate = serde_json::json!(weighed);
+    let candidates = result.answer.trace.candidate_records.iter().map(|record| {
+        let verdict = Verdict::of(question, Some(&record.quotation));
+        let mut candidate = serde_json::json!(record);
         candidate["correct"] = (verdict == Some(Verdict::Correct)).into();
         candidate
     });
-    let answerable = question.answers.as_ref().is_some_and(|answers| !answers.is_empty());
+    let answerable = question.is_answerable();
     serde_json::json!({ "id": question.id, "answerable": answerable, "wants_list": !question.all_of.is_empty(), "candidates": Vec::from_iter(candidates) })
 }

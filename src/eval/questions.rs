@@ -25,9 +25,17 @@ pub struct Question {
     pub evidence: Option<String>,
 }
 
+impl Question {
+    /// Whether the documents are known to answer it.
+    pub fn is_answerable(&self) -> bool {
+        self.answers.as_ref().is_some_and(|answers| !answers.is_empty())
+    }
+}
+
 /// For each query, how relevant each judged document is.
 pub type Judgements = HashMap<String, HashMap<String, f64>>;
 
+/// A line number, and the fields of the question there.
 type Row = (usize, Map<String, Value>);
 
 pub fn sample() -> Result<Vec<Question>> {
@@ -217,43 +225,40 @@ fn phrases(value: &Value) -> Result<Vec<String>> {
 
 /// BEIR's `query-id corpus-id score`, or TREC's four columns.
 pub fn read_judgements(path: &Path) -> Result<Judgements> {
-    let read = || {
-        let mut judgements = Judgements::new();
-        for (at, line) in
-            read_text(path)?.lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
-        {
-            let separators: &[char] = if line.contains('\t') { &['\t'] } else { &[' ', ',', ';'] };
-            let cells: Vec<&str> = line
-                .split(separators)
-                .map(|cell| cell.trim_matches([' ', '"']))
-                .filter(|cell| !cell.is_empty())
-                .collect();
-            let row = match cells[..] {
-                [query, document, score] | [query, _, document, score] => {
-                    score.parse().ok().map(|score| (query, document, score))
-                }
-                _ => None,
-            };
-            match row {
-                Some((query, document, score)) => {
-                    judgements.entry(query.into()).or_default().insert(document.into(), score);
-                }
-                None => ensure!(
-                    judgements.is_empty() && at < 5,
-                    "line {} is not a query id, a document id and a score",
-                    at + 1
-                ),
-            }
+    read_text(path)
+        .and_then(|text| parse_judgements(&text))
+        .with_context(|| format!("cannot use the judgements {}", path.display()))
+}
+
+fn parse_judgements(text: &str) -> Result<Judgements> {
+    const MAX_HEADER_LINES: usize = 5;
+    let mut judgements = Judgements::new();
+    for (at, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        if let Some((query, document, score)) = parse_judgement(line) {
+            judgements.entry(query.into()).or_default().insert(document.into(), score);
+        } else {
+            let is_header = judgements.is_empty() && at < MAX_HEADER_LINES;
+            ensure!(is_header, "line {} is not a query id, a document id and a score", at + 1);
         }
-        ensure!(
-            !judgements.is_empty(),
-            "it holds no judgements. Each line is a query id, a document id and a score"
-        );
-        Ok(judgements)
-    };
-    read().map_err(|error: anyhow::Error| {
-        error.context(format!("cannot use the judgements {}", path.display()))
-    })
+    }
+    ensure!(
+        !judgements.is_empty(),
+        "it holds no judgements. Each line is a query id, a document id and a score"
+    );
+    Ok(judgements)
+}
+
+/// The query's id, the document's id and the score.
+fn parse_judgement(line: &str) -> Option<(&str, &str, f64)> {
+    let separators: &[char] = if line.contains('\t') { &['\t'] } else { &[' ', ',', ';'] };
+    let cells = line.split(separators).map(|cell| cell.trim_matches([' ', '"']));
+    let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
+    match cells[..] {
+        [query, document, score] | [query, _, document, score] => {
+            Some((query, document, score.parse().ok()?))
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]

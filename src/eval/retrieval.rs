@@ -6,26 +6,26 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::questions::Judgements;
-use super::summary::{Ranking, mean, ndcg};
+use super::summary::{RetrievalMetrics, mean, ndcg};
 use super::{FORMAT_VERSION, Question, first_rank};
 use crate::collection::Collection;
 use crate::document::Hit;
-use crate::retrieve::{RERANKED, Retrieval};
+use crate::retrieve::{RERANK_DEPTH, Retrieval};
 
 #[derive(Serialize)]
 pub struct RetrievalReport {
     format: u32,
-    pub summary: Ranking,
+    pub summary: RetrievalMetrics,
     /// Always null: no generator runs.
     model: (),
-    pub results: Vec<Searched>,
+    pub results: Vec<SearchResult>,
 }
 
 #[derive(Serialize)]
-pub struct Searched {
+pub struct SearchResult {
     pub id: String,
     pub question: String,
-    /// The place of the first right hit, or with judgements of the first relevant document.
+    /// The rank of the first right hit, or with judgements of the first relevant document.
     pub rank: Option<usize>,
     pub retrieved: Vec<Hit>,
 }
@@ -33,12 +33,13 @@ pub struct Searched {
 pub fn run_retrieval(
     collection: &mut Collection,
     questions: &[Question],
-    (retrieval, judgements): (Retrieval, Option<&Judgements>),
+    retrieval: Retrieval,
+    judgements: Option<&Judgements>,
     on_progress: impl Fn(usize, usize),
 ) -> Result<RetrievalReport> {
     let has_target = |question: &&Question| match judgements {
         Some(judgements) => judgements.contains_key(&question.id),
-        None => question.answers.as_ref().is_some_and(|answers| !answers.is_empty()),
+        None => question.is_answerable(),
     };
     let questions: Vec<&Question> = questions.iter().filter(has_target).collect();
     ensure!(
@@ -48,7 +49,7 @@ pub fn run_retrieval(
     let (mut results, mut gains) = (Vec::new(), Vec::new());
     for question in &questions {
         on_progress(results.len(), questions.len());
-        let retrieved = collection.search_with(&question.question, retrieval, RERANKED)?;
+        let retrieved = collection.search_with(&question.question, retrieval, RERANK_DEPTH)?;
         let mut rank = first_rank(question, &retrieved);
         if let Some(judged) = judgements.and_then(|judgements| judgements.get(&question.id)) {
             // A document counts once, by its best passage.
@@ -59,7 +60,7 @@ pub fn run_retrieval(
             rank = found.iter().position(|&gain| gain > 0.0).map(|at| at + 1);
             gains.push(ndcg(found.into_iter(), judged.values().copied().collect()));
         }
-        results.push(Searched {
+        results.push(SearchResult {
             id: question.id.clone(),
             question: question.question.clone(),
             rank,
@@ -69,7 +70,10 @@ pub fn run_retrieval(
     let ranks: Vec<Option<usize>> = results.iter().map(|result| result.rank).collect();
     Ok(RetrievalReport {
         format: FORMAT_VERSION,
-        summary: Ranking { ndcg_at_10: mean(gains.into_iter()), ..Ranking::new(&ranks) },
+        summary: RetrievalMetrics {
+            ndcg_at_10: mean(gains.into_iter()),
+            ..RetrievalMetrics::new(&ranks)
+        },
         model: (),
         results,
     })

@@ -31,7 +31,7 @@ pub struct Summary {
 
 /// How well retrieval alone did, over the questions that have an answer to find.
 #[derive(Debug, Default, Serialize)]
-pub struct Ranking {
+pub struct RetrievalMetrics {
     pub recall_at_1: Option<f64>,
     pub recall_at_3: Option<f64>,
     pub recall_at_20: Option<f64>,
@@ -59,7 +59,9 @@ impl Summary {
         summary.intervals = intervals;
         for result in results {
             *summary.counts.entry(result.verdict.name()).or_default() += 1;
-            result.stage.inspect(|&stage| *summary.lost_at.entry(stage).or_default() += 1);
+            if let Some(stage) = result.stage {
+                *summary.lost_at.entry(stage).or_default() += 1;
+            }
         }
         let mut seconds: Vec<f64> = results.iter().map(|result| result.answer.seconds).collect();
         seconds.sort_by(f64::total_cmp);
@@ -67,14 +69,15 @@ impl Summary {
             |percent: usize| seconds.get(seconds.len() * percent / 100).copied().unwrap_or(0.0);
         (summary.median_seconds, summary.p95_seconds) = (percentile(50), percentile(95));
         let generation = results.iter().filter_map(|result| result.answer.trace.generation);
-        let (tokens, time) = generation.fold((0, 0.0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        let tokens: usize = generation.clone().map(|(tokens, _)| tokens).sum();
+        let time: f64 = generation.map(|(_, seconds)| seconds).sum();
         summary.generated_tokens_per_second = (time > 0.0).then(|| tokens as f64 / time);
         summary
     }
 }
 
-impl Ranking {
-    /// From the place of the first right hit of each question, counted from 1.
+impl RetrievalMetrics {
+    /// From the rank of the first right hit of each question, counted from 1.
     pub fn new(ranks: &[Option<usize>]) -> Self {
         let over_ranks =
             |value: &dyn Fn(usize) -> f64| mean(ranks.iter().map(|rank| rank.map_or(0.0, value)));
@@ -123,7 +126,7 @@ mod tests {
 
     #[test]
     fn ranking_measures_follow_their_definitions() {
-        let ranking = Ranking::new(&[Some(1), Some(2), Some(4), None]);
+        let ranking = RetrievalMetrics::new(&[Some(1), Some(2), Some(4), None]);
         assert_eq!((ranking.recall_at_1, ranking.recall_at_3), (Some(0.25), Some(0.5)));
         assert_eq!(ranking.mrr, Some(1.75 / 4.0));
         // The one relevant document is third: 1 / log2(4).

@@ -7,7 +7,7 @@ use roxmltree::{Node, ParsingOptions};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::decode;
+use super::encoding::decode;
 use super::limits::{LARGEST_INFLATED, ensure_shallow};
 
 pub const DAMAGED: &str =
@@ -130,4 +130,9 @@ impl<'a, 'x: 'a> Element<'a, 'x> for Node<'a, 'x> {
     fn all(self, name: &'static str) -> impl Iterator<Item = Self> {
         self.descendants().filter(move |node| node.name() == name)
     }
+}
+
+/// All the text in an element, shown or not.
+pub fn raw_text(node: Node) -> String {
+    node.descendants().filter(Node::is_text).filter_map(|text| text.text()).collect()
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use csv::{ByteRecord, StringRecord};
 
-use super::builder::{Builder, cleaned};
+use super::builder::Builder;
+use super::clean::cleaned;
 use super::grid::Grid;
 use super::limits::{MOST_CELLS, ensure_at_most};
 use crate::document::Document;

@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 
+use super::limits;
+
 /// The text, with every line ending as `\n`. `declared` is the encoding that the file names.
 pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
     // A byte order mark overrides the encoding that is passed here.
@@ -43,4 +45,11 @@ fn encoding(bytes: &[u8], declared: Option<&'static Encoding>) -> &'static Encod
                 detector.guess(None, Utf8Detection::Allow)
             }),
     }
+}
+
+pub fn decode_within_limits(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
+    limits::ensure_small_enough(bytes.len() as u64, true)?;
+    let text = decode(bytes, declared)?;
+    limits::ensure_few_lines(&text)?;
+    Ok(text)
 }

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Format, limits, parse};
+use super::format::Format;
+use super::limits;
+use super::parse::parse;
 use crate::document::Extraction;
 
 pub const CRASHED: &str =

@@ -7,9 +7,11 @@ use encoding_rs::Encoding;
 use mailparse::{DispositionType, MailHeaderMap, ParsedMail};
 use regex::bytes::Regex;
 
-use super::builder::{Builder, cleaned};
+use super::builder::Builder;
+use super::clean::cleaned;
+use super::encoding::decode_within_limits;
 use super::limits::{MOST_MESSAGE_LINES, ensure_at_most};
-use super::{html, plain, text};
+use super::{html, plain};
 use crate::document::Document;
 
 const DAMAGED: &str =
@@ -121,7 +123,7 @@ fn body(part: &ParsedMail) -> Result<String> {
     let label =
         part.ctype.params.get("charset").filter(|label| !label.eq_ignore_ascii_case("us-ascii"));
     let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
-    text(&bytes, declared.or_else(|| html::declared_encoding(&bytes)))
+    decode_within_limits(&bytes, declared.or_else(|| html::declared_encoding(&bytes)))
 }
 
 /// Takes off the marks of quotation, and joins the lines that `format=flowed` (RFC 3676) broke.

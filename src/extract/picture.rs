@@ -1,6 +1,6 @@
 //! What a picture's alt text is worth.
 
-use super::builder::cleaned;
+use super::clean::cleaned;
 
 /// What editors write where the author wrote nothing.
 const DEFAULTS: [&str; 9] =

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::document::fingerprint;
+use crate::digest::fingerprint;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Entry {

@@ -11,7 +11,7 @@ use super::client::Client;
 use super::disk::{file_size, size_text};
 use super::failure::Failure;
 use super::listing::ListedFile;
-use super::retry::Retries;
+use super::retry::RetryCounter;
 use super::{Hub, MAIN_BRANCH, Refused, revision_of};
 use crate::progress::Event;
 
@@ -79,7 +79,7 @@ impl Download<'_> {
     }
 
     fn needed_files(&self) -> Result<Vec<ListedFile>> {
-        let mut retries = Retries::for_listing();
+        let mut retries = RetryCounter::for_listing();
         loop {
             match self.client.list_files() {
                 Ok(entries) => {
@@ -137,7 +137,7 @@ impl Download<'_> {
         output: &mut File,
         bar: Bar,
     ) -> Result<(), Failure> {
-        let mut retries = Retries::for_file();
+        let mut retries = RetryCounter::for_file();
         loop {
             let saved_before = output.metadata()?.len();
             if saved_before >= file.size {
@@ -145,7 +145,7 @@ impl Download<'_> {
             }
             if let Err(failure) = self.transfer_rest(file, output, bar) {
                 if output.metadata()?.len() > saved_before {
-                    retries = Retries::for_file();
+                    retries = RetryCounter::for_file();
                 }
                 retries.wait_after(failure, self.hub)?;
             }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use sha2::Digest;
 
-use crate::document::hex;
+use crate::digest::hex;
 
 /// An entry of the hub's listing of a repository.
 #[derive(Deserialize)]

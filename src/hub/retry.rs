@@ -21,7 +21,7 @@ const FIRST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(10);
 const RATE_LIMIT_BUDGET: Duration = Duration::from_mins(10);
 
 /// Counts the failures in a row of one request.
-pub struct Retries {
+pub struct RetryCounter {
     limit: u32,
     failures: u32,
     /// How many of the failures were answers that waiting is unlikely to change.
@@ -30,7 +30,7 @@ pub struct Retries {
     rate_limit_waited: Duration,
 }
 
-impl Retries {
+impl RetryCounter {
     pub fn for_listing() -> Self {
         Self::new(LISTING_RETRIES)
     }

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::job::{Job, Tools};
-use super::plan::{Plan, Retries, Suspect};
+use super::job::{Job, Preparer};
+use super::plan::{FileToCheck, Plan, Retries};
 use super::report::Report;
 use super::scan::{self, Docs, Entry};
 use crate::document::{Chunking, Problem};
@@ -20,7 +20,7 @@ use crate::model::Embedder;
 use crate::progress::{Event, Progress};
 use crate::store::{Change, FileRecord, Store};
 
-const SHORTEST_ROUND: Duration = Duration::from_millis(500);
+const MIN_ROUND: Duration = Duration::from_millis(500);
 /// A round works for at least this many times as long as it took to list the files.
 const WORK_PER_LISTING: u32 = 10;
 
@@ -52,7 +52,7 @@ struct Update<'a> {
     changing: HashSet<String>,
     unreadable: HashMap<String, Problem>,
     bytes_done: u64,
-    bytes_in_all: u64,
+    bytes_total: u64,
     /// The round's changes so far.
     changes: Vec<Change>,
     has_written: bool,
@@ -83,18 +83,18 @@ impl<'a> Indexer<'a> {
     {
         let started = Instant::now();
         let mut files = self.store.snapshot()?.files()?;
-        let Plan { suspects, gone, mut unseen, skipped } =
+        let Plan { to_check, gone, mut inaccessible, skipped } =
             Plan::new(docs.list(self.place)?, &files, self.retries);
-        let deadline = Instant::now() + SHORTEST_ROUND.max(WORK_PER_LISTING * started.elapsed());
+        let deadline = Instant::now() + MIN_ROUND.max(WORK_PER_LISTING * started.elapsed());
 
         let mut pending = Vec::new();
-        for suspect in update.queue(suspects) {
-            if Instant::now() < deadline && !update.jobs.contains_key(&suspect.entry.path) {
-                self.begin(&suspect, update, scope)?;
+        for file in update.queue(to_check) {
+            if Instant::now() < deadline && !update.jobs.contains_key(&file.entry.path) {
+                self.begin(&file, update, scope)?;
             }
-            self.advance(&suspect.entry, update, deadline)?;
-            if !update.has_finished(&suspect.entry) {
-                pending.push(suspect.entry.path);
+            self.advance(&file.entry, update, deadline)?;
+            if !update.has_finished(&file.entry) {
+                pending.push(file.entry.path);
             }
         }
 
@@ -104,27 +104,27 @@ impl<'a> Indexer<'a> {
         if pending.is_empty() && update.has_written {
             self.progress.send(Event::Idle);
         }
-        unseen.extend(update.unreadable.values().cloned());
-        Ok(Report { pending, skipped, ..update.counts.clone() }.including(unseen, &files))
+        inaccessible.extend(update.unreadable.values().cloned());
+        Ok(Report { pending, skipped, ..update.counts.clone() }.including(inaccessible, &files))
     }
 
     /// Deals with a file at once if it is unchanged or unreadable, and otherwise starts its job.
     fn begin<'s>(
         &self,
-        suspect: &Suspect,
+        file: &FileToCheck,
         update: &mut Update<'s>,
         scope: &'s Scope<'s, '_>,
     ) -> Result<()>
     where
         'a: 's,
     {
-        let Suspect { entry, old, is_retry } = suspect;
+        let FileToCheck { entry, old, is_retry } = file;
         let (path, stamp) = (entry.path.clone(), entry.stamp.to_stored());
         update.unreadable.remove(&path);
         let bytes = match entry.read() {
             Ok(bytes) => bytes,
             Err(cause) => {
-                update.unreadable.insert(path.clone(), scan::unseen(path, &cause));
+                update.unreadable.insert(path.clone(), scan::inaccessible(path, &cause));
                 update.finish(entry);
                 return Ok(());
             }
@@ -132,9 +132,9 @@ impl<'a> Indexer<'a> {
         let digest = entry.digest(&bytes);
         match old {
             Some(old) if old.digest == digest && !is_retry => {
-                update
-                    .changes
-                    .extend((old.stamp != stamp).then_some(Change::Restamp { path, stamp }));
+                if old.stamp != stamp {
+                    update.changes.push(Change::Restamp { path, stamp });
+                }
                 update.finish(entry);
                 return Ok(());
             }
@@ -149,8 +149,8 @@ impl<'a> Indexer<'a> {
             return Ok(());
         }
         let embedder = (self.embedder)()?;
-        let tools = Tools { extractor: self.extractor, chunking: self.chunking, embedder };
-        update.jobs.insert(entry.path.clone(), Job::start(scope, tools, suspect, bytes, record)?);
+        let preparer = Preparer { extractor: self.extractor, chunking: self.chunking, embedder };
+        update.jobs.insert(entry.path.clone(), Job::start(scope, preparer, file, bytes, record)?);
         Ok(())
     }
 
@@ -159,7 +159,7 @@ impl<'a> Indexer<'a> {
         let Some(mut job) = update.jobs.remove(&entry.path) else { return Ok(()) };
         while !job.is_finished() && Instant::now() < deadline {
             let done = update.bytes_done + job.bytes_done();
-            self.progress.send(Event::Index { done, total: update.bytes_in_all });
+            self.progress.send(Event::Index { done, total: update.bytes_total });
             job.step(self.store, deadline)?;
             update.has_written = true;
         }
@@ -183,7 +183,9 @@ impl<'a> Indexer<'a> {
         for path in gone {
             update.finished.remove(&path);
             // The file may have been renamed to one that is still to be read.
-            changes.extend((!is_last).then(|| Change::KeepVectorsOf(path.clone())));
+            if !is_last {
+                changes.push(Change::KeepVectorsOf(path.clone()));
+            }
             changes.push(Change::Remove(path));
         }
         let alters_passages = changes.iter().any(Change::alters_passages);
@@ -195,7 +197,7 @@ impl<'a> Indexer<'a> {
             self.store.apply(&changes)?;
         } else if !changes.is_empty() {
             // New stamps only save reading the files again. An index that cannot be written is
-            // still true without them.
+            // still correct without them.
             self.store.apply(&changes).ok();
         }
         Ok(alters_passages)
@@ -205,21 +207,22 @@ impl<'a> Indexer<'a> {
 impl Update<'_> {
     /// The files that are still to be dealt with: first those that changed during this update, and
     /// small before large.
-    fn queue(&mut self, mut suspects: Vec<Suspect>) -> Vec<Suspect> {
-        suspects.retain(|suspect| !self.has_finished(&suspect.entry));
-        let entries = || suspects.iter().map(|suspect| &suspect.entry);
+    fn queue(&mut self, mut to_check: Vec<FileToCheck>) -> Vec<FileToCheck> {
+        to_check.retain(|file| !self.has_finished(&file.entry));
+        let entries = || to_check.iter().map(|file| &file.entry);
         // A job is given up if its file is gone, or was replaced by a smaller one.
         self.jobs.retain(|path, job| {
             entries().any(|entry| entry.path == *path && entry.size >= job.size)
         });
-        self.bytes_in_all = self.bytes_done + entries().map(|entry| entry.size).sum::<u64>();
+        self.bytes_total = self.bytes_done + entries().map(|entry| entry.size).sum::<u64>();
         let backlog = self.backlog.get_or_insert_with(|| {
             entries().map(|entry| (entry.path.clone(), entry.stamp.version.clone())).collect()
         });
-        suspects.sort_by_cached_key(|Suspect { entry, .. }| {
-            (backlog.get(&entry.path) == Some(&entry.stamp.version), entry.size)
+        to_check.sort_by_cached_key(|FileToCheck { entry, .. }| {
+            let is_in_backlog = backlog.get(&entry.path) == Some(&entry.stamp.version);
+            (is_in_backlog, entry.size)
         });
-        suspects
+        to_check
     }
 
     fn has_finished(&self, entry: &Entry) -> bool {

@@ -8,26 +8,28 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::plan::Suspect;
+use super::plan::FileToCheck;
 use crate::chunk::Chunker;
-use crate::document::{Chunking, Passage, fingerprint};
+use crate::digest::fingerprint;
+use crate::document::{Chunking, Passage};
 use crate::extract::isolate::{CRASHED, NotRead, Unfinished};
 use crate::extract::{Extractor, Format};
+use crate::language;
 use crate::model::{Embedder, Purpose};
 use crate::store::{Change, Embedded, FileRecord, Retry, Store};
 
-/// Batches are no larger, so that another file's edit waits well under a second for one.
-const LARGEST_BATCH: usize = 32;
-/// A file of at least this many passages is embedded in at least `BATCHES` batches. A kill loses
-/// one batch, which is then about 3% of it.
-const LARGE_FILE: usize = 128;
-const BATCHES: usize = 32;
-/// The readers recurse into nested elements.
-const READER_STACK: usize = 16 << 20;
+/// Small enough that an edit to another file waits well under a second for a batch to end.
+const MAX_BATCH: usize = 32;
+/// A file of at least this many passages is embedded in at least `MIN_BATCHES` batches. A kill
+/// loses one batch, which is then about 3% of it.
+const LARGE_FILE_PASSAGES: usize = 128;
+const MIN_BATCHES: usize = 32;
+/// The parsers recurse into nested elements.
+const PARSER_STACK_BYTES: usize = 16 << 20;
 
-/// What turns a file's bytes into passages.
+/// Turns a file's bytes into passages that are ready to embed.
 #[derive(Clone, Copy)]
-pub struct Tools<'a> {
+pub struct Preparer<'a> {
     pub extractor: &'a Extractor,
     pub chunking: Chunking,
     pub embedder: &'a Embedder,
@@ -40,14 +42,14 @@ pub struct Job<'a> {
     /// How many passages had to be embedded so far.
     pub embedded: usize,
     embedder: &'a Embedder,
-    reading: Option<Receiver<Result<Read>>>,
-    read: Read,
+    preparing: Option<Receiver<Result<Prepared>>>,
+    prepared: Prepared,
     /// How many of the passages have their vector.
     done: usize,
 }
 
 #[derive(Default)]
-struct Read {
+struct Prepared {
     record: FileRecord,
     passages: Vec<Embedded>,
 }
@@ -55,67 +57,61 @@ struct Read {
 impl<'a> Job<'a> {
     pub fn start(
         scope: &'a Scope<'a, '_>,
-        tools: Tools<'a>,
-        suspect: &Suspect,
+        preparer: Preparer<'a>,
+        file: &FileToCheck,
         bytes: Vec<u8>,
         record: FileRecord,
     ) -> Result<Self> {
         let (sender, receiver) = channel();
-        let same_bytes = suspect.old.as_ref().filter(|old| old.digest == record.digest);
+        let same_bytes = file.old.as_ref().filter(|old| old.digest == record.digest);
         let last_retry = same_bytes.and_then(|old| old.retry);
-        std::thread::Builder::new().stack_size(READER_STACK).spawn_scoped(scope, move || {
-            let read = catch_unwind(AssertUnwindSafe(|| tools.read(record.clone(), bytes)));
-            let read = match read.unwrap_or_else(|_| bail!(CRASHED)) {
-                Err(cause) if !cause.is::<NotRead>() => {
-                    let retry = cause.is::<Unfinished>().then(|| Retry::after(last_retry));
-                    let problems = vec![format!("{cause:#}")];
-                    Ok(Read { record: FileRecord { problems, retry, ..record }, passages: vec![] })
-                }
-                read => read,
-            };
-            sender.send(read).ok();
-        })?;
+        std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(
+            scope,
+            move || {
+                sender.send(preparer.prepare_or_record_problem(record, bytes, last_retry)).ok();
+            },
+        )?;
         Ok(Self {
-            size: suspect.entry.size,
-            version: suspect.entry.stamp.version.clone(),
+            size: file.entry.size,
+            version: file.entry.stamp.version.clone(),
             embedded: 0,
-            embedder: tools.embedder,
-            reading: Some(receiver),
-            read: Read::default(),
+            embedder: preparer.embedder,
+            preparing: Some(receiver),
+            prepared: Prepared::default(),
             done: 0,
         })
     }
 
-    /// Waits for the reader until the deadline, or else embeds one batch.
+    /// Waits for the passages until the deadline, or else embeds one batch.
     pub fn step(&mut self, store: &dyn Store, deadline: Instant) -> Result<()> {
-        let Some(reading) = &self.reading else { return self.embed_batch(store) };
-        match reading.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+        let Some(preparing) = &self.preparing else { return self.embed_batch(store) };
+        match preparing.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Err(RecvTimeoutError::Timeout) => {}
-            received => (self.read, self.reading) = (received??, None),
+            received => (self.prepared, self.preparing) = (received??, None),
         }
         Ok(())
     }
 
     pub fn is_finished(&self) -> bool {
-        self.reading.is_none() && self.done == self.read.passages.len()
+        self.preparing.is_none() && self.done == self.prepared.passages.len()
     }
 
     pub fn bytes_done(&self) -> u64 {
-        self.size * self.done as u64 / self.read.passages.len().max(1) as u64
+        self.size * self.done as u64 / self.prepared.passages.len().max(1) as u64
     }
 
     pub fn into_change(self) -> Change {
-        Change::Put(self.read.record, self.read.passages)
+        Change::Put(self.prepared.record, self.prepared.passages)
     }
 
     /// Embeds only the texts that the index has no vector of, and stores those vectors at once.
     fn embed_batch(&mut self, store: &dyn Store) -> Result<()> {
-        let total = self.read.passages.len();
-        let size = if total < LARGE_FILE { LARGEST_BATCH } else { total / BATCHES };
-        let end = total.min(self.done + size.min(LARGEST_BATCH));
+        let total = self.prepared.passages.len();
+        let size = if total < LARGE_FILE_PASSAGES { MAX_BATCH } else { total / MIN_BATCHES };
+        let end = total.min(self.done + size.min(MAX_BATCH));
         let mut new = Vec::new();
         let snapshot = store.snapshot()?;
-        for item in &mut self.read.passages[self.done..end] {
+        for item in &mut self.prepared.passages[self.done..end] {
             match snapshot.vector_of_text(&item.digest)? {
                 Some(vector) => item.vector = vector,
                 None => new.push(item),
@@ -138,15 +134,34 @@ impl<'a> Job<'a> {
     }
 }
 
-impl Tools<'_> {
-    fn read(self, mut record: FileRecord, bytes: Vec<u8>) -> Result<Read> {
+impl Preparer<'_> {
+    /// A fault of the file is recorded as its problem. Only [`NotRead`] ends the update.
+    fn prepare_or_record_problem(
+        self,
+        record: FileRecord,
+        bytes: Vec<u8>,
+        last_retry: Option<Retry>,
+    ) -> Result<Prepared> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.prepare(record.clone(), bytes)));
+        match outcome.unwrap_or_else(|_| bail!(CRASHED)) {
+            Err(cause) if !cause.is::<NotRead>() => {
+                let retry = cause.is::<Unfinished>().then(|| Retry::after(last_retry));
+                let problems = vec![format!("{cause:#}")];
+                Ok(Prepared { record: FileRecord { problems, retry, ..record }, passages: vec![] })
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn prepare(self, mut record: FileRecord, bytes: Vec<u8>) -> Result<Prepared> {
         let format = Format::of(Path::new(&record.path), bytes.len() as u64)?;
         let extraction = self.extractor.extract(format, &bytes)?;
         drop(bytes);
-        let size = |text: &str| self.embedder.count_tokens(text);
-        let chunker = Chunker { chunking: self.chunking, capacity: self.embedder.capacity(), size };
+        let count_tokens = |text: &str| self.embedder.count_tokens(text);
+        let chunker =
+            Chunker { chunking: self.chunking, capacity: self.embedder.capacity(), count_tokens };
         let passages = chunker.passages(&record.path, &extraction.documents)?;
-        record.language = language(&passages);
+        record.language = detect_language(&passages);
         record.documents = extraction.documents.len();
         record.passages = passages.len();
         record.problems = extraction.problems;
@@ -158,16 +173,15 @@ impl Tools<'_> {
             let digest = fingerprint(&[passage.in_context().as_bytes()]);
             Embedded { passage, digest, vector: Vec::new() }
         };
-        Ok(Read { record, passages: passages.into_iter().map(without_vector).collect() })
+        Ok(Prepared { record, passages: passages.into_iter().map(without_vector).collect() })
     }
 }
 
-fn language(passages: &[Passage]) -> Option<String> {
+/// Goes by a sample of passages from all through the file.
+fn detect_language(passages: &[Passage]) -> Option<String> {
     const SAMPLE: usize = 12;
     let spread = passages.iter().step_by(passages.len().div_ceil(SAMPLE).max(1));
     let sentences = spread.flat_map(|passage| &passage.sentences);
     let text = sentences.map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ");
-    whatlang::detect(&text)
-        .filter(whatlang::Info::is_reliable)
-        .map(|found| found.lang().code().to_owned())
+    language::detect(&text)
 }

@@ -15,7 +15,7 @@ mod tests;
 
 use anyhow::Result;
 
-use crate::document::fingerprint;
+use crate::digest::fingerprint;
 use crate::model::{Embedder, Purpose};
 use crate::store::{Snapshot, dot};
 pub use indexer::Indexer;
@@ -24,9 +24,9 @@ pub use report::{Omission, Report};
 pub use scan::Docs;
 
 /// Whether the embedder still gives the index's first passage its stored vector.
-pub fn embeds_alike(snapshot: &dyn Snapshot, embedder: &Embedder) -> Result<bool> {
+pub fn embedder_matches_index(snapshot: &dyn Snapshot, embedder: &Embedder) -> Result<bool> {
     /// int8 and f32 agree far more closely than this.
-    const ALIKE: f32 = 0.98;
+    const MIN_COSINE: f32 = 0.98;
     let Some(file) = snapshot.files()?.into_iter().find(|file| file.passages > 0) else {
         return Ok(true);
     };
@@ -34,5 +34,6 @@ pub fn embeds_alike(snapshot: &dyn Snapshot, embedder: &Embedder) -> Result<bool
     let text = snapshot.passage(key)?.in_context();
     let vector = embedder.embed(&[&text], Purpose::Document)?.concat();
     let stored = snapshot.vector_of_text(&fingerprint(&[text.as_bytes()]))?;
-    Ok(stored.is_none_or(|stored| stored.len() == vector.len() && dot(&stored, &vector) >= ALIKE))
+    Ok(stored
+        .is_none_or(|stored| stored.len() == vector.len() && dot(&stored, &vector) >= MIN_COSINE))
 }

@@ -16,14 +16,14 @@ pub enum Retries {
 
 pub struct Plan {
     /// Files that are new, or whose metadata doesn't prove them unchanged.
-    pub suspects: Vec<Suspect>,
+    pub to_check: Vec<FileToCheck>,
     pub gone: Vec<String>,
-    /// Files and folders that cannot be seen just now, which is not the same as deleted.
-    pub unseen: Vec<Problem>,
+    /// Files and folders that are inaccessible just now, which is not the same as deleted.
+    pub inaccessible: Vec<Problem>,
     pub skipped: usize,
 }
 
-pub struct Suspect {
+pub struct FileToCheck {
     pub entry: Entry,
     pub old: Option<FileRecord>,
     /// It is to be read even if its bytes are the same.
@@ -32,34 +32,34 @@ pub struct Suspect {
 
 impl Plan {
     pub fn new(listing: Listing, files: &[FileRecord], retries: Retries) -> Self {
-        let Listing { entries, mut unseen, empty_folders, skipped } = listing;
+        let Listing { entries, mut inaccessible, empty_folders, skipped } = listing;
         let mut unlisted: HashMap<&str, &FileRecord> =
             files.iter().map(|file| (file.path.as_str(), file)).collect();
-        let mut suspects = Vec::new();
+        let mut to_check = Vec::new();
         for entry in entries {
             let old = unlisted.remove(entry.path.as_str());
             let retry = old.and_then(|old| old.retry);
             let is_retry = retry.is_some_and(|retry| retries == Retries::Now || retry.is_due());
             if is_retry || old.is_none_or(|old| !entry.stamp.proves_unchanged(&old.stamp)) {
-                suspects.push(Suspect { entry, old: old.cloned(), is_retry });
+                to_check.push(FileToCheck { entry, old: old.cloned(), is_retry });
             }
         }
-        unseen.extend(unmounted(empty_folders, unlisted.values().copied()));
-        let out_of_sight: HashSet<&str> =
-            unseen.iter().map(|problem| problem.path.as_str()).collect();
-        let is_gone = |path: &&str| !folders_of(path).any(|part| out_of_sight.contains(part));
+        inaccessible.extend(unmounted(empty_folders, unlisted.values().copied()));
+        let inaccessible_paths: HashSet<&str> =
+            inaccessible.iter().map(|problem| problem.path.as_str()).collect();
+        let is_gone = |path: &&str| !folders_of(path).any(|part| inaccessible_paths.contains(part));
         let gone = unlisted.into_keys().filter(is_gone).map(str::to_owned).collect();
-        Self { suspects, gone, unseen, skipped }
+        Self { to_check, gone, inaccessible, skipped }
     }
 
     /// How many files an update would add, change or remove.
     pub fn stale(&self) -> usize {
-        let differs = |Suspect { entry, old, .. }: &&Suspect| {
+        let differs = |FileToCheck { entry, old, .. }: &&FileToCheck| {
             old.as_ref().is_none_or(|old| {
                 entry.read().is_ok_and(|bytes| entry.digest(&bytes) != old.digest)
             })
         };
-        self.suspects.iter().filter(differs).count() + self.gone.len()
+        self.to_check.iter().filter(differs).count() + self.gone.len()
     }
 }
 
@@ -77,7 +77,8 @@ fn unmounted<'a>(
         let files = held.get(folder.path.as_str()).map_or(&[][..], Vec::as_slice);
         let was_elsewhere =
             |file: &&FileRecord| stored_device(&file.stamp).is_some_and(|old| old != folder.device);
-        files.iter().any(was_elsewhere) || folder.is_root && files.len() > 1
+        let emptied_at_once = folder.is_root && files.len() > 1;
+        files.iter().any(was_elsewhere) || emptied_at_once
     };
     let problem = |folder: EmptyFolder| Problem {
         path: folder.path,

@@ -30,9 +30,9 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// What was left out of files that were otherwise read.
     pub omitted: Vec<Omission>,
-    /// Files and folders that cannot be seen just now, and whose old text is in the index.
+    /// Files and folders that are inaccessible just now, and whose old text is in the index.
     #[serde(skip)]
-    pub(crate) unseen: Vec<String>,
+    pub(crate) inaccessible: Vec<String>,
     /// Files that an update in progress has still to read.
     #[serde(skip)]
     pub(crate) pending: Vec<String>,
@@ -51,15 +51,15 @@ pub struct Omission {
 }
 
 impl Report {
-    /// Adds what cannot be seen just now, and the totals and problems that the index records.
-    pub(crate) fn including(mut self, unseen: Vec<Problem>, files: &[FileRecord]) -> Self {
-        if !unseen.is_empty() {
+    /// Adds what is inaccessible just now, and the totals and problems that the index records.
+    pub(crate) fn including(mut self, inaccessible: Vec<Problem>, files: &[FileRecord]) -> Self {
+        if !inaccessible.is_empty() {
             let indexed: HashSet<&str> =
                 files.iter().flat_map(|file| folders_of(&file.path)).collect();
-            self.unseen = unseen.iter().map(|problem| problem.path.clone()).collect();
-            self.unseen.retain(|path| indexed.contains(path.as_str()));
+            self.inaccessible = inaccessible.iter().map(|problem| problem.path.clone()).collect();
+            self.inaccessible.retain(|path| indexed.contains(path.as_str()));
         }
-        self.problems = unseen;
+        self.problems = inaccessible;
         for file in files {
             self.documents += file.documents;
             self.passages += file.passages;
@@ -75,7 +75,8 @@ impl Report {
         self
     }
 
-    pub(crate) fn is_unseen(&self, path: &str) -> bool {
-        folders_of(path).any(|part| self.unseen.iter().any(|unseen| unseen == part))
+    pub(crate) fn is_inaccessible(&self, path: &str) -> bool {
+        folders_of(path)
+            .any(|part| self.inaccessible.iter().any(|inaccessible| inaccessible == part))
     }
 }

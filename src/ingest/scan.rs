@@ -10,13 +10,14 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::sample;
 use super::stamp::{self, Stamp};
-use crate::document::{Problem, fingerprint};
-use crate::extract::{Format, READER_VERSION, extension};
+use crate::digest::fingerprint;
+use crate::document::Problem;
+use crate::extract::{EXTRACTOR_VERSION, Format, extension};
 
 /// The path of a documents folder that is the only one.
 const TOP: &str = ".";
 
-/// What lies beside documents without being one. These are counted, and not reported as unread.
+/// The extensions of files that are not documents. These are counted, and not reported as unread.
 const ASSETS: [&str; 34] = [
     "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "bmp", "mp3", "mp4", "mov", "webm", "wav",
     "css", "scss", "js", "ts", "map", "json", "yml", "yaml", "toml", "lock", "xml", "py", "sh",
@@ -48,8 +49,8 @@ enum Content {
 #[derive(Default)]
 pub struct Listing {
     pub entries: Vec<Entry>,
-    /// Files and folders that cannot be seen just now, which is not the same as deleted.
-    pub unseen: Vec<Problem>,
+    /// Files and folders that are inaccessible just now, which is not the same as deleted.
+    pub inaccessible: Vec<Problem>,
     pub empty_folders: Vec<EmptyFolder>,
     pub skipped: usize,
 }
@@ -137,18 +138,18 @@ impl Docs {
         let (mut direct, mut linked, mut links) = (Vec::new(), Vec::new(), HashSet::new());
         for found in walk {
             match found.and_then(|found| Ok((found.metadata()?, found))) {
-                Ok((about, found)) => {
+                Ok((metadata, found)) => {
                     if found.path_is_symlink() {
                         links.insert(found.path().to_owned());
                     }
                     let is_linked = found.path().ancestors().any(|path| links.contains(path));
-                    if about.is_file() {
-                        if is_linked { &mut linked } else { &mut direct }
-                            .push((found.into_path(), about));
-                    } else if about.is_dir() && is_empty(found.path()) {
+                    if metadata.is_file() {
+                        let files = if is_linked { &mut linked } else { &mut direct };
+                        files.push((found.into_path(), metadata));
+                    } else if metadata.is_dir() && is_empty(found.path()) {
                         listing.empty_folders.push(EmptyFolder {
                             path: name(found.path()),
-                            device: stamp::device(&about),
+                            device: stamp::device(&metadata),
                             is_root: found.path() == root,
                         });
                     }
@@ -157,8 +158,8 @@ impl Docs {
                     // A link that loops back leads to nothing new.
                     if let Some(cause) = error.io_error() {
                         listing
-                            .unseen
-                            .push(unseen(name(error_path(&error).unwrap_or(start)), cause));
+                            .inaccessible
+                            .push(inaccessible(name(error_path(&error).unwrap_or(start)), cause));
                     }
                 }
             }
@@ -166,13 +167,13 @@ impl Docs {
         // A file that is also reached through a link is read once, under its own name.
         direct.retain(|(path, _)| seen.insert(path.clone()));
         linked.retain(|(path, _)| path.canonicalize().is_ok_and(|real| seen.insert(real)));
-        for (path, about) in direct.into_iter().chain(linked) {
+        for (path, metadata) in direct.into_iter().chain(linked) {
             let is_lock =
                 path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
             if path != start && (is_lock || ASSETS.contains(&extension(&path).as_str())) {
                 listing.skipped += 1;
             } else {
-                let (stamp, size) = (Stamp::of(&about), about.len());
+                let (stamp, size) = (Stamp::of(&metadata), metadata.len());
                 listing.entries.push(Entry {
                     path: name(&path),
                     stamp,
@@ -184,8 +185,8 @@ impl Docs {
         Ok(())
     }
 
-    /// The folder that this root's paths are given relative to: the nearest that tells it from
-    /// the other roots.
+    /// The folder that this root's paths are given relative to: the nearest ancestor under which
+    /// they differ from those of the other roots.
     fn base<'a>(&self, root: &'a Path) -> &'a Path {
         if self.roots.len() == 1 && !root.is_file() {
             return root;
@@ -223,7 +224,7 @@ impl Entry {
     }
 
     pub fn digest(&self, bytes: &[u8]) -> String {
-        fingerprint(&[&READER_VERSION.to_le_bytes(), &self.size.to_le_bytes(), bytes])
+        fingerprint(&[&EXTRACTOR_VERSION.to_le_bytes(), &self.size.to_le_bytes(), bytes])
     }
 }
 
@@ -248,7 +249,7 @@ fn is_empty(folder: &Path) -> bool {
     std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
 }
 
-pub fn unseen(path: String, cause: &std::io::Error) -> Problem {
+pub fn inaccessible(path: String, cause: &std::io::Error) -> Problem {
     let cause = cause.kind();
     let reason = format!(
         "it cannot be opened just now ({cause}), so what was indexed of it is kept. Check that it is there and may be read"

@@ -3,10 +3,10 @@
 use std::fs::Metadata;
 use std::time::{Duration, SystemTime};
 
-use crate::extract::READER_VERSION;
+use crate::extract::EXTRACTOR_VERSION;
 
-/// The coarsest clock that a file system has. Two edits within one tick can share their metadata.
-const TICK: Duration = Duration::from_secs(2);
+/// Of the coarsest file systems. Two edits within this time can leave the same metadata.
+const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
 const UNSETTLED: &str = "unsettled ";
 const DEVICE: &str = " on ";
 
@@ -14,14 +14,14 @@ const DEVICE: &str = " on ";
 pub struct Stamp {
     /// The size, times and device.
     pub version: String,
-    /// The file was last changed over a tick ago, so any further edit will show in `version`.
+    /// The last change was over `CLOCK_RESOLUTION` ago, so any further edit will show in `version`.
     is_settled: bool,
 }
 
 impl Stamp {
-    pub fn of(about: &Metadata) -> Self {
-        let modified = about.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-        Self::new(about.len(), modified, change_time(about), device(about))
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        Self::new(metadata.len(), modified, change_time(metadata), device(metadata))
     }
 
     /// An edit can keep a file's size and modification time, but not its change time. Windows
@@ -32,8 +32,8 @@ impl Stamp {
         let age = changed.elapsed().unwrap_or_else(|ahead| ahead.duration());
         let [modified, changed] = [modified, changed]
             .map(|time| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos());
-        let version = format!("{READER_VERSION} {size} {modified} {changed}{DEVICE}{device}");
-        Self { version, is_settled: age > TICK }
+        let version = format!("{EXTRACTOR_VERSION} {size} {modified} {changed}{DEVICE}{device}");
+        Self { version, is_settled: age > CLOCK_RESOLUTION }
     }
 
     pub fn to_stored(&self) -> String {
@@ -51,8 +51,8 @@ pub fn stored_device(stored: &str) -> Option<u64> {
 }
 
 #[cfg(unix)]
-pub fn device(about: &Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::dev(about)
+pub fn device(metadata: &Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::dev(metadata)
 }
 
 #[cfg(not(unix))]
@@ -61,10 +61,10 @@ pub fn device(_: &Metadata) -> u64 {
 }
 
 #[cfg(unix)]
-fn change_time(about: &Metadata) -> Option<SystemTime> {
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
     use std::os::unix::fs::MetadataExt;
     let since_epoch =
-        Duration::new(about.ctime().try_into().ok()?, about.ctime_nsec().try_into().ok()?);
+        Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
     SystemTime::UNIX_EPOCH.checked_add(since_epoch)
 }
 
@@ -83,7 +83,7 @@ mod tests {
         let stored = Stamp::new(10, yesterday, None, 0).to_stored();
         assert!(Stamp::new(10, yesterday, None, 0).proves_unchanged(&stored));
         assert!(!Stamp::new(11, yesterday, None, 0).proves_unchanged(&stored));
-        assert!(!Stamp::new(10, yesterday + TICK, None, 0).proves_unchanged(&stored));
+        assert!(!Stamp::new(10, yesterday + CLOCK_RESOLUTION, None, 0).proves_unchanged(&stored));
     }
 
     #[test]

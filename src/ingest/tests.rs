@@ -9,7 +9,7 @@ use crate::document::Chunking;
 use crate::extract::Extractor;
 use crate::model::Precision;
 use crate::progress::{Event, Progress};
-use crate::store::{Address, FileRecord, Recipe, Store};
+use crate::store::{Address, FileRecord, IndexConfig, Store};
 use crate::testing::{fixture, source};
 
 const CHUNKING: Chunking = Chunking { tokens: 16, overlap: 0 };
@@ -25,9 +25,12 @@ struct Folder {
 impl Folder {
     fn new(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let recipe = Recipe { docs: Vec::new(), embedder: String::new(), chunking: CHUNKING };
+        let index_config =
+            IndexConfig { docs: Vec::new(), embedder: String::new(), chunking: CHUNKING };
         let folder = Self {
-            store: Address::File(scratch.path().join("index.db")).open_to_write(&recipe).unwrap(),
+            store: Address::File(scratch.path().join("index.db"))
+                .open_to_write(&index_config)
+                .unwrap(),
             embedder: Embedder::load(&source(fixture("tiny-labse"), Precision::default())).unwrap(),
             extractor: Extractor::default(),
             progress: Progress::silent(),
@@ -151,7 +154,7 @@ fn a_whole_folder_that_is_suddenly_empty_is_kept_but_an_emptied_subfolder_is_not
     fs::create_dir(folder.path("")).unwrap();
     let report = folder.update();
     assert_eq!((report.removed, report.documents), (0, 2));
-    assert!(report.problems[0].reason.contains("not mounted") && report.is_unseen("a.md"));
+    assert!(report.problems[0].reason.contains("not mounted") && report.is_inaccessible("a.md"));
     fs::rename(&away, folder.path("")).unwrap();
     let report = folder.update();
     assert_eq!((report.embedded, report.problems.len()), (0, 0));
@@ -165,7 +168,7 @@ fn an_empty_subfolder_whose_files_were_on_another_device_is_a_mount_point() {
     let mounted = FileRecord { path: "share/hr/leave.md".into(), stamp, ..FileRecord::default() };
     let plan = Plan::new(folder.docs().list(None).unwrap(), &[mounted], Retries::WhenDue);
     assert!(plan.gone.is_empty());
-    assert_eq!(plan.unseen[0].path, "share");
+    assert_eq!(plan.inaccessible[0].path, "share");
 }
 
 #[cfg(unix)]

@@ -13,7 +13,7 @@ pub use log::{Complaint, Entry, KnownAnswer, Log, Review, Why, is_unreviewed};
 pub use pins::{Pin, PinFile, Source};
 pub use sheet::without_text_mark;
 
-use crate::document::words;
+use crate::text::words;
 
 /// The question without its case and punctuation, which make no other question of it.
 pub fn normalized(question: &str) -> String {

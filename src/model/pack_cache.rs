@@ -12,7 +12,7 @@ use anyhow::Result;
 use memmap2::Mmap;
 
 use super::kernels::Tile;
-use crate::document::fingerprint;
+use crate::digest::fingerprint;
 
 /// Raise this when `Tile` or the rounding of weights changes.
 const LAYOUT: u32 = 2;

@@ -2,40 +2,40 @@
 
 use anyhow::Result;
 
-use super::language::Language;
-use crate::document::words;
+use crate::language::Language;
 use crate::store::Snapshot;
+use crate::text::{offset_in, words};
 
 /// Definitions are looked for in this many of the best passages of a keyword search.
-const SEARCHED: usize = 15;
+const SEARCH_DEPTH: usize = 15;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alias {
     /// The form that the question has.
-    pub asked: String,
-    pub other: String,
+    pub query_form: String,
+    pub other_form: String,
 }
 
 impl Alias {
-    /// The text with the question's form after the other one, if it has only that.
+    /// Inserts the question's form, in brackets, after the other form, unless the text has both.
     pub fn spell_out(&self, text: &str) -> String {
-        match (find_phrase(text, &self.asked), find_phrase(text, &self.other)) {
-            (None, Some(end)) => format!("{} ({}){}", &text[..end], self.asked, &text[end..]),
+        match (find_phrase(text, &self.query_form), find_phrase(text, &self.other_form)) {
+            (None, Some(end)) => format!("{} ({}){}", &text[..end], self.query_form, &text[end..]),
             _ => text.to_owned(),
         }
     }
 }
 
-/// The definitions of which the question has one side only.
+/// The defined acronyms of which the question has the short form or the long, but not both.
 pub fn aliases(
     question: &str,
     terms: &[String],
     snapshot: &dyn Snapshot,
     language: &Language,
 ) -> Result<Vec<Alias>> {
-    let mut found = snapshot.keyword_search(terms, SEARCHED)?;
+    let mut found = snapshot.keyword_search(terms, SEARCH_DEPTH)?;
     for acronym in terms.iter().filter(|term| is_acronym(term)) {
-        found.extend(snapshot.keyword_search(std::slice::from_ref(acronym), SEARCHED)?);
+        found.extend(snapshot.keyword_search(std::slice::from_ref(acronym), SEARCH_DEPTH)?);
     }
     let mut aliases = Vec::new();
     for (key, _) in found {
@@ -43,8 +43,12 @@ pub fn aliases(
             for (acronym, long_form) in definitions(&sentence.text, language) {
                 let has_acronym = terms.iter().any(|term| term.eq_ignore_ascii_case(acronym));
                 let alias = match (has_acronym, find_phrase(question, &long_form).is_some()) {
-                    (true, false) => Alias { asked: acronym.to_owned(), other: long_form },
-                    (false, true) => Alias { asked: long_form, other: acronym.to_owned() },
+                    (true, false) => {
+                        Alias { query_form: acronym.to_owned(), other_form: long_form }
+                    }
+                    (false, true) => {
+                        Alias { query_form: long_form, other_form: acronym.to_owned() }
+                    }
                     _ => continue,
                 };
                 if !aliases.contains(&alias) {
@@ -73,15 +77,16 @@ fn definitions<'a>(text: &'a str, language: &Language) -> Vec<(&'a str, String)>
         let starts = at + 1..=at + 1 + MOST_WORDS_BETWEEN;
         let after = starts.flat_map(|start| lengths().map(move |length| start..start + length));
         let mut phrases = before.chain(after.filter_map(|range| all.get(range)));
-        if let Some(phrase) = phrases.find(|phrase| spells(phrase, acronym, language)) {
+        if let Some(phrase) = phrases.find(|phrase| are_initials_of(phrase, acronym, language)) {
             found.push((*acronym, phrase.join(" ").to_lowercase()));
         }
     }
     found
 }
 
-/// Whether the initials spell the acronym. Stop words may be left out, but open no phrase.
-fn spells(phrase: &[&str], acronym: &str, language: &Language) -> bool {
+/// Whether the initials spell the acronym. Stop words may be skipped,
+/// but the phrase may not begin with one.
+fn are_initials_of(phrase: &[&str], acronym: &str, language: &Language) -> bool {
     let mut letters = acronym.chars().peekable();
     let all_fit = phrase.iter().all(|word| {
         let initial = word.chars().next().map(|initial| initial.to_ascii_uppercase());
@@ -100,7 +105,7 @@ fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
     };
     let found = all.windows(wanted.len()).find(|window| window.iter().zip(&wanted).all(is_same))?;
     let last = found.last()?;
-    Some(last.as_ptr().addr() - text.as_ptr().addr() + last.len())
+    Some(offset_in(text, last) + last.len())
 }
 
 #[cfg(test)]
@@ -123,7 +128,7 @@ mod tests {
 
     #[test]
     fn the_askers_form_is_added_only_where_it_is_missing() {
-        let alias = Alias { asked: "PO".to_owned(), other: "purchase order".to_owned() };
+        let alias = Alias { query_form: "PO".to_owned(), other_form: "purchase order".to_owned() };
         assert_eq!(alias.spell_out("Purchase orders expire."), "Purchase orders (PO) expire.");
         assert_eq!(alias.spell_out("A PO is a purchase order."), "A PO is a purchase order.");
     }

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::document::{Passage, words};
-use crate::english::dates::{self, Date};
+use crate::document::Passage;
+use crate::language::english::dates::{self, Date};
+use crate::language::english::references::{names_as_source, sheet_phrases};
 use crate::store::Snapshot;
+use crate::text::words;
 
 /// Some files, and the words by which the question names them.
 pub struct Scope {
@@ -30,23 +32,23 @@ pub fn named_files(
         named.retain(|(_, name)| *name == longest || !longest.contains(name.as_str()));
         // Where the documents mention a file, it is more likely the question's subject.
         let is_subject = longest.contains('.') && snapshot.frequency(&longest)? > 0;
-        let is_source =
-            ["in ", "to ", "from "].iter().any(|word| lower.contains(&format!("{word}{longest}")));
-        if is_source || !is_subject {
+        if names_as_source(&lower, &longest) || !is_subject {
             let paths = named.into_iter().map(|(path, _)| path.clone()).collect();
             return Ok(Some(Scope { paths, label: longest }));
         }
     }
-    Ok(asked_dates.iter().find_map(|asked| {
-        let is_of_that_date =
-            |path: &&String| dates::find(path).iter().any(|date| asked.covers(date));
-        let paths: Vec<String> = paths.iter().filter(is_of_that_date).cloned().collect();
-        (!paths.is_empty())
-            .then(|| Scope { paths, label: question[asked.bytes.clone()].to_owned() })
-    }))
+    for asked in asked_dates {
+        let has_date = |path: &&String| dates::find(path).iter().any(|date| asked.covers(date));
+        let paths: Vec<String> = paths.iter().filter(has_date).cloned().collect();
+        if !paths.is_empty() {
+            return Ok(Some(Scope { paths, label: question[asked.bytes.clone()].to_owned() }));
+        }
+    }
+    Ok(None)
 }
 
-/// The path, the file's name, or a stem that is no plain word, whichever the question has.
+/// How the question names the file: by its path, by its name, or by its name without the extension
+/// if that has an underscore and so is no ordinary word.
 fn name_in(question: &str, path: &str) -> Option<String> {
     let path = path.to_lowercase();
     let name = path.rsplit('/').next()?;
@@ -74,25 +76,19 @@ pub fn named_section(question: &str, asked_dates: &[Date], passage: &Passage) ->
     {
         return Some(question[asked.bytes.clone()].to_owned());
     }
-    let spaced = |text: &str| format!(" {} ", Vec::from_iter(words(text)).join(" ").to_lowercase());
-    let question = spaced(question);
-    let phrases = passage.heading().split(" > ").map(spaced).flat_map(|name| {
-        [
-            format!("{name}sheet "),
-            format!("{name}tab "),
-            format!(" sheet{name}"),
-            format!(" tab{name}"),
-        ]
-    });
     let is_workbook =
         passage.path.to_lowercase().rsplit('.').next().is_some_and(|end| end.starts_with("xls"));
-    phrases
-        .filter(|_| is_workbook)
-        .find(|phrase| question.contains(phrase))
-        .map(|phrase| phrase.trim().to_owned())
+    if !is_workbook {
+        return None;
+    }
+    let spaced = |text: &str| format!(" {} ", Vec::from_iter(words(text)).join(" ").to_lowercase());
+    let question = spaced(question);
+    let mut phrases = passage.heading().split(" > ").flat_map(|name| sheet_phrases(&spaced(name)));
+    let phrase = phrases.find(|phrase| question.contains(phrase))?;
+    Some(phrase.trim().to_owned())
 }
 
-/// Whether the passage is of a dated note, and the question gives only other dates.
+/// Whether the path has a date in it, and the question gives only other dates.
 pub fn is_of_another_date(asked_dates: &[Date], passage: &Passage) -> bool {
     let own = if asked_dates.is_empty() { Vec::new() } else { dates::find(&passage.path) };
     !own.is_empty() && !asked_dates.iter().any(|asked| own.iter().any(|own| asked.covers(own)))

@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 
-use super::language::Language;
+use crate::language::Language;
 use crate::model::Embedder;
 use crate::store::Snapshot;
+use crate::text::offset_in;
 
 /// Shorter words are nearly all one edit from some other real word.
-const SHORTEST_TYPO: usize = 4;
+const MIN_TYPO_LENGTH: usize = 4;
 /// From this length on, a word may have two typos.
-const LONG_WORD: usize = 9;
+const MIN_LENGTH_FOR_TWO_EDITS: usize = 9;
 
 /// The question with each typo replaced.
 ///
@@ -25,38 +26,42 @@ pub fn corrected(
     embedder: &Embedder,
 ) -> Result<String> {
     let content_words = language.content_words(question);
-    let mut meant = Vec::new();
+    let mut corrections = Vec::new();
     for &word in &content_words {
         let is_real =
             || embedder.knows_word(word) || embedder.knows_word(word.trim_end_matches('s'));
         let is_known = snapshot.frequency(word)? > 0 || is_real();
         let nearest = if is_known { None } else { nearest_word(word, snapshot)? };
-        meant.push(nearest.unwrap_or_else(|| word.to_owned()));
+        corrections.push(nearest.unwrap_or_else(|| word.to_owned()));
     }
     let mut text = question.to_owned();
     for (at, typed) in content_words.iter().enumerate().rev() {
-        if meant[at] != *typed && fits_the_rest(&meant, at, snapshot, language)? {
-            let start = typed.as_ptr().addr() - question.as_ptr().addr();
-            text.replace_range(start..start + typed.len(), &meant[at]);
+        if corrections[at] != *typed && co_occurs_with_others(&corrections, at, snapshot, language)?
+        {
+            let start = offset_in(question, typed);
+            text.replace_range(start..start + typed.len(), &corrections[at]);
         }
     }
     Ok(text)
 }
 
-fn fits_the_rest(
+/// Whether some passage has the word at `at` and another of the words. A word alone must be long.
+fn co_occurs_with_others(
     words: &[String],
     at: usize,
     snapshot: &dyn Snapshot,
     language: &Language,
 ) -> Result<bool> {
-    const LOOKED_AT: usize = 20;
+    const SEARCH_DEPTH: usize = 20;
     if words.len() == 1 {
-        return Ok(words[at].chars().count() > SHORTEST_TYPO + 1);
+        return Ok(words[at].chars().count() > MIN_TYPO_LENGTH + 1);
     }
     let stems: Vec<String> = words.iter().map(|word| language.stem(word)).collect();
-    for (key, _) in snapshot.keyword_search(words, LOOKED_AT)? {
-        let held = language.stems(&snapshot.passage(key)?.in_context());
-        if held.holds(&stems[at]) && stems.iter().filter(|stem| held.holds(stem)).count() > 1 {
+    for (key, _) in snapshot.keyword_search(words, SEARCH_DEPTH)? {
+        let passage_stems = language.stems(&snapshot.passage(key)?.in_context());
+        if passage_stems.matches(&stems[at])
+            && stems.iter().filter(|stem| passage_stems.matches(stem)).count() > 1
+        {
             return Ok(true);
         }
     }
@@ -68,14 +73,20 @@ fn nearest_word(word: &str, snapshot: &dyn Snapshot) -> Result<Option<String>> {
     let lower = word.to_lowercase();
     let length = lower.chars().count();
     let is_plain = word.chars().all(char::is_alphabetic) && word.contains(char::is_lowercase);
-    let Some(first) = lower.chars().next().filter(|_| length >= SHORTEST_TYPO && is_plain) else {
+    if length < MIN_TYPO_LENGTH || !is_plain {
         return Ok(None);
-    };
-    let allowed = if length >= LONG_WORD { 2 } else { 1 };
-    let near = snapshot.words_from(first)?.into_iter().filter_map(|(known, passages)| {
-        let plausible = known.chars().count().abs_diff(length) <= allowed;
-        let distance = plausible.then(|| strsim::osa_distance(&lower, &known))?;
-        (distance <= allowed).then_some((distance, Reverse(passages), known))
-    });
-    Ok(near.min().map(|nearest| nearest.2))
+    }
+    let Some(first) = lower.chars().next() else { return Ok(None) };
+    let max_edits = if length >= MIN_LENGTH_FOR_TWO_EDITS { 2 } else { 1 };
+    let mut candidates = Vec::new();
+    for (indexed, frequency) in snapshot.words_from(first)? {
+        if indexed.chars().count().abs_diff(length) > max_edits {
+            continue;
+        }
+        let distance = strsim::osa_distance(&lower, &indexed);
+        if distance <= max_edits {
+            candidates.push((distance, Reverse(frequency), indexed));
+        }
+    }
+    Ok(candidates.into_iter().min().map(|(_, _, word)| word))
 }

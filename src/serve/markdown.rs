@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use crate::answer::{Answer, Part};
-use crate::document::{Hit, markdown_text};
+use crate::document::Hit;
 use crate::printable;
+use crate::text::markdown_text;
 
 pub const SAMPLE_NOTE: &str =
     "This is the sample handbook of the fictional Nordwind Analytics, and not your own.";

@@ -95,7 +95,7 @@ pub fn publish(
         if report.pending.is_empty() {
             state.activity = None;
         }
-        state.stale = report.unseen.first().map(|path| {
+        state.stale = report.inaccessible.first().map(|path| {
             let what = if path == "." { "The documents folder" } else { path };
             format!("{what} cannot be read just now, so its old text is used.")
         });

@@ -8,7 +8,7 @@ use anyhow::Result;
 #[cfg(feature = "postgres")]
 use super::postgres::{Postgres, Url};
 use super::sqlite::Sqlite;
-use super::{EXACT_UP_TO, Recipe, Store};
+use super::{EXACT_UP_TO, IndexConfig, Store};
 
 /// It is shown without any password.
 #[derive(Clone)]
@@ -57,12 +57,14 @@ impl Address {
         })
     }
 
-    /// Opens the index, or makes an empty one with this recipe.
-    pub fn open_to_write(&self, recipe: &Recipe) -> Result<Box<dyn Store>> {
+    /// Opens the index, or makes an empty one with this configuration.
+    pub fn open_to_write(&self, index_config: &IndexConfig) -> Result<Box<dyn Store>> {
         match self {
-            Self::File(path) => Sqlite::open_to_write(path, recipe, EXACT_UP_TO).map(boxed),
+            Self::File(path) => Sqlite::open_to_write(path, index_config, EXACT_UP_TO).map(boxed),
             #[cfg(feature = "postgres")]
-            Self::Database(url) => Postgres::open_to_write(url, recipe, EXACT_UP_TO).map(boxed),
+            Self::Database(url) => {
+                Postgres::open_to_write(url, index_config, EXACT_UP_TO).map(boxed)
+            }
         }
     }
 }

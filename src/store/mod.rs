@@ -33,9 +33,9 @@ const EXACT_UP_TO: usize = 20_000;
 /// A passage's row, never reused for another.
 pub type Key = i64;
 
-/// What an index was built from.
+/// What an index was built from. Both stores keep it as JSON, under the name `recipe`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Recipe {
+pub struct IndexConfig {
     /// Absolute paths; none for the sample handbook.
     pub docs: Vec<String>,
     pub embedder: String,
@@ -52,7 +52,7 @@ pub struct FileRecord {
     pub digest: String,
     pub problems: Vec<String>,
     pub omitted: Omitted,
-    /// Set if reading it failed in a way that may pass.
+    /// Set if reading it failed for a reason that may be temporary.
     pub retry: Option<Retry>,
     /// An ISO 639-3 code, where the text shows it clearly.
     pub language: Option<String>,
@@ -65,6 +65,13 @@ pub struct Embedded {
     pub passage: Passage,
     pub digest: String,
     pub vector: Vec<f32>,
+}
+
+/// The embedding of one sentence without its context, as the basic pipeline searches them.
+pub struct SentenceVector<'a> {
+    pub path: &'a str,
+    pub sentence: &'a Sentence,
+    pub vector: &'a [f32],
 }
 
 pub enum Change {
@@ -138,22 +145,26 @@ pub trait Store: Send {
     /// Makes all of the changes or none.
     fn apply(&self, changes: &[Change]) -> Result<()>;
 
-    /// Empties the index and gives it a new recipe.
-    fn reset(&self, recipe: &Recipe) -> Result<()>;
+    /// Empties the index and gives it a new configuration.
+    fn reset(&self, index_config: &IndexConfig) -> Result<()>;
 
-    /// Keeps the vectors of bare sentences, given as (path, sentence, vector).
-    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()>;
+    /// Skips any sentence that has changed since it was read.
+    fn put_sentence_vectors(&self, vectors: &[SentenceVector]) -> Result<()>;
 
-    /// Runs a whole update, apart from those of other machines. `waiting` is called first if one
-    /// of theirs must finish.
-    fn take_turn(&self, waiting: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()>;
+    /// Runs a whole update while no other machine does. `waiting` is called first if the lock is
+    /// held.
+    fn with_write_lock(
+        &self,
+        waiting: &dyn Fn(),
+        update: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()>;
 }
 
-/// Every question put to the index, all within one unchanging view of it.
+/// A consistent read-only view of the index.
 pub trait Snapshot {
     fn format(&self) -> Result<u32>;
 
-    fn recipe(&self) -> Result<Recipe>;
+    fn index_config(&self) -> Result<IndexConfig>;
 
     /// Changes whenever the passages do.
     fn generation(&self) -> Result<String>;
@@ -176,16 +187,16 @@ pub trait Snapshot {
     /// The stored vector of any passage, or the spare one, whose text has this fingerprint.
     fn vector_of_text(&self, digest: &str) -> Result<Option<Vec<f32>>>;
 
-    /// The vector of each of a file's bare sentences, in order, where it has been computed.
+    /// The vector of each of a file's sentences, in order, where it has been computed.
     fn sentence_vectors(&self, path: &str) -> Result<Vec<Option<Vec<f32>>>>;
 
     /// The passages nearest to the vector, best first, with their cosines.
     fn nearest(&self, vector: &[f32], limit: usize) -> Result<Vec<(Key, f32)>>;
 
-    /// The passages with any of the terms, best first. Rare terms count for more.
+    /// The passages with any of the terms, best first by BM25 or an approximation of it.
     fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>>;
 
-    /// How many passages hold the term, in any of its forms. A large number may be an estimate.
+    /// Document frequency: how many passages have the term's stem. A large one may be an estimate.
     fn frequency(&self, term: &str) -> Result<u32>;
 
     /// The collection's words that begin with this letter, and how many passages hold each.

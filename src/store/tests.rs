@@ -37,7 +37,7 @@ for_both_stores!(
 fn in_a_file(test: fn(Open)) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("index.db");
-    test(&|exact| Box::new(Sqlite::open_to_write(&path, &recipe("first"), exact).unwrap()));
+    test(&|exact| Box::new(Sqlite::open_to_write(&path, &index_config("first"), exact).unwrap()));
 }
 
 #[cfg(feature = "postgres")]
@@ -48,12 +48,12 @@ fn in_a_database(test: fn(Open)) {
     let server = std::env::var("ASKBOOK_TEST_POSTGRES").expect("run this through .ci/postgres");
     let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
     let url = Url::parse(&format!("{server}?collection={name}")).unwrap();
-    test(&|exact| Box::new(Postgres::open_to_write(&url, &recipe("first"), exact).unwrap()));
+    test(&|exact| Box::new(Postgres::open_to_write(&url, &index_config("first"), exact).unwrap()));
 }
 
-fn recipe(embedder: &str) -> Recipe {
+fn index_config(embedder: &str) -> IndexConfig {
     let chunking = Chunking { tokens: 128, overlap: 0 };
-    Recipe { docs: vec!["/docs".into()], embedder: embedder.into(), chunking }
+    IndexConfig { docs: vec!["/docs".into()], embedder: embedder.into(), chunking }
 }
 
 /// Unit vectors that share a direction and gather in groups, as those of real texts do.
@@ -99,7 +99,7 @@ fn by_words(store: &dyn Store, terms: &[&str]) -> Vec<String> {
     ids(&*snapshot, snapshot.keyword_search(&terms, 10).unwrap().into_iter().map(|hit| hit.0))
 }
 
-fn by_vector(store: &dyn Store, seed: usize) -> Vec<String> {
+fn dense_search(store: &dyn Store, seed: usize) -> Vec<String> {
     let snapshot = store.snapshot().unwrap();
     ids(&*snapshot, snapshot.nearest(&vector(seed), 10).unwrap().into_iter().map(|hit| hit.0))
 }
@@ -140,13 +140,17 @@ fn what_is_put_is_read_back_whole(open: Open) {
     let generation = writer.snapshot().unwrap().generation().unwrap();
     writer.apply(&[Change::Restamp { path: path.into(), stamp: "now".into() }]).unwrap();
     let outdated = Sentence { text: "as it was".into(), ..sentence.clone() };
-    writer.put_sentence_vectors(&[(path, &second, &[0.5]), (path, &outdated, &[1.0])]).unwrap();
+    let vectors = [
+        SentenceVector { path, sentence: &second, vector: &[0.5] },
+        SentenceVector { path, sentence: &outdated, vector: &[1.0] },
+    ];
+    writer.put_sentence_vectors(&vectors).unwrap();
 
     let reader = open(100);
     let snapshot = reader.snapshot().unwrap();
     assert_eq!(
-        (snapshot.recipe().unwrap(), snapshot.generation().unwrap()),
-        (recipe("first"), generation)
+        (snapshot.index_config().unwrap(), snapshot.generation().unwrap()),
+        (index_config("first"), generation)
     );
     assert_eq!(snapshot.files().unwrap(), [FileRecord { stamp: "now".into(), ..record }]);
     let keys = snapshot.passages_of(path).unwrap();
@@ -165,16 +169,16 @@ fn a_replaced_or_removed_file_leaves_no_trace(open: Open) {
     let words = || store.snapshot().unwrap().words_from('s').unwrap();
     store.apply(&[put("a", &["Soup, soup and salad."], 0), put("b", &["Soup."], 1)]).unwrap();
     assert_eq!(words(), [("salad".into(), 1), ("soup".into(), 2)]);
-    assert_eq!(by_vector(&*store, 0), ["a#0", "b#0"]);
+    assert_eq!(dense_search(&*store, 0), ["a#0", "b#0"]);
     store.apply(&[put("a", &["Stew."], 2), Change::Remove("b".into())]).unwrap();
     assert_eq!(words(), [("stew".into(), 1)]);
     assert!(by_words(&*store, &["soup"]).is_empty());
     assert_eq!(store.snapshot().unwrap().frequency("soup").unwrap(), 0);
-    assert_eq!(by_vector(&*store, 1), ["a#0"]);
-    store.reset(&recipe("second")).unwrap();
+    assert_eq!(dense_search(&*store, 1), ["a#0"]);
+    store.reset(&index_config("second")).unwrap();
     assert!(words().is_empty() && by_words(&*store, &["stew"]).is_empty());
-    assert!(by_vector(&*store, 2).is_empty());
-    assert_eq!(open(100).snapshot().unwrap().recipe().unwrap(), recipe("second"));
+    assert!(dense_search(&*store, 2).is_empty());
+    assert_eq!(open(100).snapshot().unwrap().index_config().unwrap(), index_config("second"));
 }
 
 fn spare_vectors_are_found_by_digest_but_never_by_a_search(open: Open) {
@@ -184,11 +188,11 @@ fn spare_vectors_are_found_by_digest_but_never_by_a_search(open: Open) {
     store.apply(&[put("a", &["Soup.", "Soup."], 0), keep(), keep()]).unwrap();
     store.apply(&[Change::KeepVectorsOf("a".into()), Change::Remove("a".into())]).unwrap();
     assert_eq!((stored("Soup."), stored("Stew.")), (Some(vector(0)), Some(vector(1))));
-    assert!(by_vector(&*store, 1).is_empty());
+    assert!(dense_search(&*store, 1).is_empty());
     store.apply(&[Change::DropSpareVectors]).unwrap();
     assert_eq!(stored("Stew."), None);
     store.apply(&[keep()]).unwrap();
-    store.reset(&recipe("second")).unwrap();
+    store.reset(&index_config("second")).unwrap();
     assert_eq!(stored("Stew."), None);
 }
 
@@ -225,15 +229,15 @@ fn a_large_collection_finds_the_nearest_and_follows_edits(open: Open) {
     }
     let recall = || {
         let found = (9000..9030).map(|seed| {
-            let truth = by_vector(&*exact, seed);
-            by_vector(&*store, seed).iter().filter(|id| truth.contains(id)).count()
+            let truth = dense_search(&*exact, seed);
+            dense_search(&*store, seed).iter().filter(|id| truth.contains(id)).count()
         });
         found.sum::<usize>() as f32 / 300.0
     };
     assert!(recall() >= 0.97);
     store.apply(&[put("3", &["New."], 8000), Change::Remove("4".into())]).unwrap();
-    assert_eq!(by_vector(&*store, 8000)[0], "3#0");
-    assert!(by_vector(&*store, 1600).iter().all(|id| !id.starts_with('4')));
+    assert_eq!(dense_search(&*store, 8000)[0], "3#0");
+    assert!(dense_search(&*store, 1600).iter().all(|id| !id.starts_with('4')));
     assert!(recall() >= 0.97);
 }
 

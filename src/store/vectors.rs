@@ -2,26 +2,26 @@
 
 #[derive(Default)]
 pub struct Vectors {
-    width: usize,
-    /// `[row][width]`, each of length one
+    dimensions: usize,
+    /// `[row][dimension]`, each a unit vector
     values: Vec<f32>,
 }
 
 impl Vectors {
     pub fn push(&mut self, vector: &[f32]) {
-        self.width = vector.len();
+        self.dimensions = vector.len();
         self.values.extend_from_slice(vector);
     }
 
     /// The rows nearest to the query, best first, with their cosines.
     pub fn nearest(&self, query: &[f32], limit: usize) -> Vec<(usize, f32)> {
-        let rows = self.values.chunks_exact(self.width.max(1));
-        best(rows.map(|row| dot(row, query)).enumerate().collect(), limit)
+        let rows = self.values.chunks_exact(self.dimensions.max(1));
+        top_k(rows.map(|row| dot(row, query)).enumerate().collect(), limit)
     }
 }
 
-/// The highest scores first, and among equals the lowest names.
-pub fn best<T: Ord>(mut scored: Vec<(T, f32)>, limit: usize) -> Vec<(T, f32)> {
+/// The highest scores first, and ties go to the lowest key.
+pub fn top_k<T: Ord>(mut scored: Vec<(T, f32)>, limit: usize) -> Vec<(T, f32)> {
     let best_first = |a: &(T, f32), b: &(T, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
     if limit < scored.len() {
         scored.select_nth_unstable_by(limit, best_first);

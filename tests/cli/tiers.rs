@@ -4,8 +4,8 @@ use std::path::Path;
 
 /// Lowest first.
 const TIERS: [&[&str]; 8] = [
-    &["document", "printable", "progress"],
-    &["hub", "english"],
+    &["digest", "document", "printable", "progress", "text"],
+    &["hub", "language"],
     &["extract", "chunk", "store", "model"],
     &["ingest", "retrieve", "keeper"],
     &["answer"],

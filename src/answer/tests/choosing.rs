@@ -8,8 +8,8 @@ use crate::answer::judge::{Effort, judge};
 use crate::answer::question::Question;
 use crate::answer::signals::Signals;
 use crate::answer::unit::Shape;
-use crate::answer::weights::Stage;
-use crate::english::asked::Asked;
+use crate::answer::weights::LinearModel;
+use crate::language::english::answer_type::AnswerType;
 use crate::model::Judge;
 
 const ALLOWANCE: &str = "How much is the bike allowance?";
@@ -17,7 +17,7 @@ const ALLOWANCE: &str = "How much is the bike allowance?";
 /// By the sum of the gate's logit and the judge's.
 fn judged<'a>(scene: &'a Scene, gate: &[(&str, f32)], model: &dyn Judge) -> Vec<Candidate<'a>> {
     let signals = Signals { gate: 1.0, judge: 1.0, ..Signals::default() };
-    let sum = Stage { signals, state: Vec::new(), threshold: 0.5 };
+    let sum = LinearModel { signals, state: Vec::new(), threshold: 0.5 };
     judge(&scene.ranked(gate), scene.question(), &sum, Effort::UntilSure, model).unwrap()
 }
 
@@ -51,7 +51,7 @@ fn a_sentence_that_is_near_by_meaning_is_read_though_the_gate_puts_it_last() {
     let mut shortlist = scene.ranked(&Vec::from_iter(names.iter().map(|name| (&**name, -1.0))));
     shortlist[19].signals.cosine = 0.6;
     let signals = Signals { judge: 1.0, ..Signals::default() };
-    let weights = Stage { signals, state: Vec::new(), threshold: 0.5 };
+    let weights = LinearModel { signals, state: Vec::new(), threshold: 0.5 };
     let model = judge_by(|prompt| if prompt.contains("L19x") { -1.0 } else { -8.0 });
     let read = judge(&shortlist, scene.question(), &weights, Effort::UntilSure, &model).unwrap();
     assert!(read[0].text.contains("L19x") && read.len() < 20);
@@ -123,7 +123,7 @@ fn the_item_that_is_named_answers_in_place_of_its_list_unless_a_list_is_asked_fo
 #[test]
 fn no_english_rule_reads_a_german_question() {
     let scene = Scene::new("Was kostet das Parken?", &[]);
-    assert_eq!(Question::new(&scene.query, &scene.language, false).asked, Asked::Other);
+    assert_eq!(Question::new(&scene.query, &scene.language, false).answer_type, AnswerType::Other);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use super::Scene;
 use crate::answer::Part;
 use crate::answer::expand::{Warning, expand, only_introduces};
-use crate::answer::tier::own_tier;
+use crate::answer::tier::matching_tier;
 use crate::answer::unit::Shape;
 
 fn quoted(question: &str, page: &str, shape: Shape, words: &str) -> String {
@@ -113,7 +113,7 @@ fn the_askers_figure_picks_its_tier_from_the_whole_schedule_or_from_another_tier
         (longer, Shape::List, "keep", "£60", None),
     ] {
         let scene = Scene::new(&format!("I got a gift worth {value}. What do I do?"), &[page]);
-        let found = own_tier(&scene.unit(shape, chosen), scene.question());
+        let found = matching_tier(&scene.unit(shape, chosen), scene.question());
         assert_eq!(found.map(|item| item.text).as_deref(), tier, "{value} in {page}");
     }
 }

@@ -12,14 +12,14 @@ use super::unit::{Shape, units_among};
 use crate::chunk::Chunker;
 use crate::document::Chunking;
 use crate::extract::{Extractor, Format};
-use crate::retrieve::language::{ENGLISH, Language};
-use crate::retrieve::{Found, Query, Term};
+use crate::language::{ENGLISH, Language};
+use crate::retrieve::{Query, ScoredPassage, Term};
 
 /// A question, and English pages whose passages were all found for it.
 struct Scene {
     query: Query,
     language: Language,
-    found: Vec<Found>,
+    found: Vec<ScoredPassage>,
 }
 
 impl Scene {
@@ -35,14 +35,14 @@ impl Scene {
         let chunker = Chunker {
             chunking: Chunking { tokens: 128, overlap: 0 },
             capacity: 254,
-            size: |text: &str| text.split_whitespace().count(),
+            count_tokens: |text: &str| text.split_whitespace().count(),
         };
         let passages = pages.iter().enumerate().flat_map(|(at, page)| {
             let read = Extractor::default().extract(Format::Markdown, page.as_bytes()).unwrap();
             chunker.passages(&format!("page-{at}.md"), &read.documents).unwrap()
         });
         let found = passages
-            .map(|passage| Found { passage, score: 0.0, dense_rank: None, cosine: 0.0 })
+            .map(|passage| ScoredPassage { passage, score: 0.0, dense_rank: None, cosine: 0.0 })
             .collect();
         Self { query: Query { terms, ..Query::verbatim(question) }, language, found }
     }

@@ -1,6 +1,6 @@
 use super::scripted::Synonyms;
 use crate::answer::understand::{Understood, understand};
-use crate::retrieve::language::{ENGLISH, Language};
+use crate::language::{ENGLISH, Language};
 
 fn understood(code: &str, history: &[&str], typed: &str) -> Understood {
     let history = Vec::from_iter(history.iter().map(ToString::to_string));
@@ -12,7 +12,7 @@ fn meant(history: &[&str], typed: &str) -> Vec<String> {
     let Understood::Questions(questions) = understood(ENGLISH, history, typed) else {
         panic!("{typed} is no question");
     };
-    questions.iter().map(|readings| readings[0].question.clone()).collect()
+    questions.iter().map(|interpretations| interpretations[0].question.clone()).collect()
 }
 
 #[test]

@@ -29,9 +29,9 @@ pub fn find<'a>(program: &'a Command, key: &str) -> Result<&'a Arg> {
         strsim::normalized_damerau_levenshtein(key, name) + strsim::jaro_winkler(key, name)
     };
     let nearest = names.max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default();
-    // `max-token` is a slip, and no secret.
-    let is_slip = strsim::damerau_levenshtein(key, nearest) <= 1;
-    if !is_slip && ["token", "password", "secret", "key"].iter().any(|end| key.ends_with(end)) {
+    // `max-token` is a typo of `max-tokens`, and not a secret.
+    let is_typo = strsim::damerau_levenshtein(key, nearest) <= 1;
+    if !is_typo && ["token", "password", "secret", "key"].iter().any(|end| key.ends_with(end)) {
         bail!(
             "{key} is a secret, and secrets stay in the environment. Remove the line, and set a variable such as ASKBOOK_TOKEN, ASKBOOK_MODEL_KEY or PGPASSWORD"
         );

@@ -33,11 +33,11 @@ pub struct ConfigArgs {
 /// The settings file in use, and what it adds to this command line.
 pub struct Config {
     pub path: PathBuf,
-    settings: Vec<Setting>,
+    settings: Vec<FileOption>,
 }
 
 /// A key of the file, with the arguments that stand for it.
-struct Setting {
+struct FileOption {
     key: String,
     line: usize,
     arguments: Vec<OsString>,
@@ -61,10 +61,10 @@ impl Config {
             let folder = path.parent().unwrap_or(&path);
             let mut settings = Vec::new();
             for entry in file::read(&path)? {
-                let setting = Setting::new(&entry, &program, command, folder);
+                let setting = FileOption::new(&entry, &program, command, folder);
                 settings.push(setting.with_context(|| format!("line {}", entry.line))?);
             }
-            Ok(Self { settings: in_force(settings, command, given)?, path })
+            Ok(Self { settings: not_overridden(settings, command, given)?, path })
         };
         read().map(Some).with_context(|| format!("cannot use the settings in {}", path.display()))
     }
@@ -85,7 +85,7 @@ impl Config {
     }
 }
 
-impl Setting {
+impl FileOption {
     /// Another command's key is checked too, so that `status` finds what would stop `serve`.
     fn new(entry: &Entry, program: &Command, command: &Command, folder: &Path) -> Result<Self> {
         let option = keys::option(command, &entry.key)
@@ -130,7 +130,11 @@ pub fn is_among<'a>(file: &Path, docs: impl IntoIterator<Item = &'a PathBuf>) ->
 }
 
 /// The settings that this command has, less those that an option or a variable overrides.
-fn in_force(all: Vec<Setting>, command: &Command, given: &ArgMatches) -> Result<Vec<Setting>> {
+fn not_overridden(
+    all: Vec<FileOption>,
+    command: &Command,
+    given: &ArgMatches,
+) -> Result<Vec<FileOption>> {
     let is_given = |arg: &&Arg| {
         let source = given.value_source(arg.get_id().as_str());
         matches!(source, Some(ValueSource::CommandLine | ValueSource::EnvVariable))
@@ -140,7 +144,7 @@ fn in_force(all: Vec<Setting>, command: &Command, given: &ArgMatches) -> Result<
         command.get_arg_conflicts_with(one).contains(&other)
             || command.get_arg_conflicts_with(other).contains(&one)
     };
-    let mut kept: Vec<(Setting, &Arg)> = Vec::new();
+    let mut kept: Vec<(FileOption, &Arg)> = Vec::new();
     for setting in all.into_iter().filter(|setting| !setting.arguments.is_empty()) {
         let Some(option) = keys::option(command, &setting.key) else { continue };
         let is_overridden = typed.iter().any(|&other| other == option || conflict(option, other));
@@ -162,7 +166,7 @@ fn in_force(all: Vec<Setting>, command: &Command, given: &ArgMatches) -> Result<
 }
 
 /// `--quote` conflicts with one value of `--pipeline`, which clap has no way to declare.
-fn would_quote_with_basic(setting: &Setting, given: &ArgMatches) -> bool {
+fn would_quote_with_basic(setting: &FileOption, given: &ArgMatches) -> bool {
     let has = |id: &str, value: &str| {
         given.try_get_raw(id).ok().flatten().is_some_and(|mut raw| raw.any(|raw| raw == value))
     };

@@ -2,7 +2,7 @@
 
 use roxmltree::Node;
 
-use super::{flag, value};
+use super::property::{flag, value};
 use crate::extract::archive::Element;
 use crate::extract::office::paragraph::{Look, Paragraph};
 use crate::extract::office::symbols::{Font, check_box};

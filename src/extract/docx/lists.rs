@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use roxmltree::Node;
 
+use super::property::{flag, value};
 use super::styles::{Properties, Styles};
-use super::{flag, value};
 use crate::extract::archive::Element;
 use crate::extract::office::numbering::{Counters, LEVELS, Level, Levels, Marker, Numerals};
 

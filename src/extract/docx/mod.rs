@@ -2,6 +2,7 @@
 
 mod fields;
 mod lists;
+mod property;
 mod runs;
 mod styles;
 
@@ -11,17 +12,18 @@ use std::mem::{replace, take};
 use anyhow::{Context, Result};
 use roxmltree::Node;
 
-use super::archive::{Archive, DAMAGED, Element, parse};
+use super::archive::{Archive, DAMAGED, Element, parse, raw_text};
 use super::builder::Builder;
 use super::office::numbering::LEVELS;
 use super::office::package::{Part, alternative};
 use super::office::paragraph::{Paragraph, Place, Role};
-use super::office::{equation, is_code_style, raw_text};
+use super::office::{equation, is_code_style};
 use super::table::WIDEST_SPAN;
 use super::table_head::Header;
 use crate::document::{BlockKind, Document};
 use fields::Fields;
 use lists::Lists;
+use property::{flag, value};
 use styles::{Properties, Styles};
 
 pub fn read(bytes: &[u8]) -> Result<Document> {
@@ -85,15 +87,6 @@ fn headers_and_footers<'p>(main: &'p Part, body: Node, settings: Node) -> Vec<&'
         names.extend(shown.filter_map(|shown| main.referred_to(shown)).filter(|&n| seen.insert(n)));
     }
     names
-}
-
-fn value<'a>(properties: Option<Node<'a, 'a>>, name: &str) -> Option<&'a str> {
-    properties?.child(name)?.attr("val")
-}
-
-/// Whether the property is switched on or off, if it is there at all.
-fn flag(properties: Option<Node>, name: &str) -> Option<bool> {
-    Some(!matches!(properties?.child(name)?.attr("val"), Some("0" | "false" | "off")))
 }
 
 /// A note or text box, with the part that it is in.

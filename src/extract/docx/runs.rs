@@ -2,13 +2,14 @@
 
 use roxmltree::Node;
 
+use super::Reader;
+use super::property::flag;
 use super::styles::Properties;
-use super::{Reader, flag};
-use crate::extract::archive::Element;
+use crate::extract::archive::{Element, raw_text};
+use crate::extract::office::equation;
 use crate::extract::office::package::alternative;
 use crate::extract::office::paragraph::Look;
 use crate::extract::office::symbols::Font;
-use crate::extract::office::{equation, raw_text};
 
 impl<'a> Reader<'a, '_> {
     /// `style` has the properties of the paragraph's style.

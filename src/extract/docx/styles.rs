@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::{flag, value};
+use super::property::{flag, value};
 use crate::extract::archive::Element;
 use crate::extract::office::DEEPEST_STYLE;
 use crate::extract::office::paragraph::Look;

@@ -3,6 +3,7 @@
 
 mod content;
 mod css;
+mod elements;
 mod icons;
 pub mod tags;
 mod tree;
@@ -25,38 +26,9 @@ use super::table::WIDEST_SPAN;
 use super::table_head::Header;
 use crate::document::{BlockKind, Document};
 use content::{Content, has_text, is_frame, is_in_heading};
+pub use elements::STRUCK_OUT;
+use elements::{BLOCKS, HIDDEN, INLINE};
 use tree::NodeId;
-
-/// Kinds of omission.
-const HIDDEN: &str = "hidden element";
-pub const STRUCK_OUT: &str = "struck-out passage";
-
-const BLOCKS: [&str; 19] = [
-    "p",
-    "div",
-    "section",
-    "article",
-    "main",
-    "aside",
-    "header",
-    "footer",
-    "blockquote",
-    "figure",
-    "figcaption",
-    "caption",
-    "address",
-    "details",
-    "dl",
-    "dd",
-    "hr",
-    "form",
-    "center",
-];
-const INLINE: [&str; 27] = [
-    "a", "abbr", "b", "big", "cite", "code", "del", "em", "font", "i", "img", "input", "ins",
-    "kbd", "label", "mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "tt", "u",
-    "wbr",
-];
 
 /// Gives the line of the file for a line of the markup, which counts from 1.
 pub type Lines<'a> = &'a dyn Fn(u32) -> u32;

@@ -7,7 +7,8 @@ use regex::Regex;
 use scraper::ElementRef;
 
 use super::css::Look;
-use super::{BLOCKS, HIDDEN, INLINE, STRUCK_OUT, icons, tree};
+use super::elements::{BLOCKS, HIDDEN, INLINE, STRUCK_OUT};
+use super::{icons, tree};
 use crate::extract::builder::Builder;
 
 /// Acts on one tag within a paragraph. Something like `<your name>` is kept as text.

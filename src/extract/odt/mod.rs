@@ -11,11 +11,11 @@ use std::mem::{replace, take};
 use anyhow::{Context, Result, ensure};
 use roxmltree::Node;
 
-use super::archive::{Archive, DAMAGED, ENCRYPTED, Element, parse};
+use super::archive::{Archive, DAMAGED, ENCRYPTED, Element, parse, raw_text};
 use super::builder::Builder;
+use super::office::is_code_style;
 use super::office::numbering::Marker;
 use super::office::paragraph::{Look, Paragraph, Place, Role};
-use super::office::{is_code_style, raw_text};
 use super::table::WIDEST_SPAN;
 use super::table_head::Header;
 use crate::document::{BlockKind, Document};

@@ -3,9 +3,9 @@
 use roxmltree::Node;
 
 use super::{Reader, forms};
-use crate::extract::archive::{Element, parse, resolve};
+use crate::extract::archive::{Element, parse, raw_text, resolve};
+use crate::extract::office::equation;
 use crate::extract::office::paragraph::Look;
-use crate::extract::office::{equation, raw_text};
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn spans(&mut self, parent: Node<'a, 'a>, look: Look) {

@@ -2,8 +2,7 @@
 
 use roxmltree::Node;
 
-use super::raw_text;
-use crate::extract::archive::Element;
+use crate::extract::archive::{Element, raw_text};
 
 /// Office Math, as in Word and PowerPoint.
 pub fn from_omml(node: Node) -> String {

@@ -6,15 +6,8 @@ pub mod package;
 pub mod paragraph;
 pub mod symbols;
 
-use roxmltree::Node;
-
 /// A style that inherits through more styles than this, as in a loop, is cut off there.
 pub const DEEPEST_STYLE: usize = 32;
-
-/// All the text in an element, shown or not.
-pub fn raw_text(node: Node) -> String {
-    node.descendants().filter(Node::is_text).filter_map(|text| text.text()).collect()
-}
 
 /// Whether a paragraph style of this name is the one that programs give to code.
 pub fn is_code_style(name: &str) -> bool {

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use roxmltree::Node;
 
 use super::paragraph::Paragraph;
-use super::raw_text;
-use crate::extract::archive::{Archive, DAMAGED, Element, parse, resolve};
+use crate::extract::archive::{Archive, DAMAGED, Element, parse, raw_text, resolve};
 
 pub struct Part {
     pub xml: String,

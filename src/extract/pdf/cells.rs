@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use hayro_interpret::kurbo::Rect;
 
-use super::Line;
-use super::paragraphs::Paragraph;
-use super::rows::Row;
+use super::paragraphs::{Paragraph, Row};
+use super::types::Line;
 
 /// The rows, if these lines are such a table and not, say, prose in a frame.
 pub fn rows(lines: &[Line]) -> Option<Vec<Row>> {

@@ -2,7 +2,7 @@
 //!
 //! Such a form has no fields left: its page draws all the labels, and then all the values.
 
-use super::Line;
+use super::types::Line;
 
 /// Words. A longer line that ends in a colon is prose.
 const LONGEST_LABEL: usize = 8;

@@ -13,7 +13,7 @@ use hayro_interpret::{
     SoftMask, interpret,
 };
 
-use super::UNKNOWN;
+use super::types::UNKNOWN;
 use crate::extract::office::symbols::{Font, is_private};
 
 /// The interpreter does not say which Type 1 font a glyph is from. So each bold one is made to

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Line, Page};
+use super::types::{Line, Page};
 
 /// The share of a page's height, at its top and at its bottom, in which they are looked for.
 const MARGIN: f64 = 0.12;

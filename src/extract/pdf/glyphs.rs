@@ -10,7 +10,8 @@ use hayro_interpret::{
 use super::catalog::ActualTexts;
 use super::fonts::Fonts;
 use super::rules::Rules;
-use super::{Colour, strings};
+use super::strings;
+use super::types::Colour;
 
 /// Glyph outlines have this many units to the font's size.
 const UNITS: f64 = 1000.0;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::paragraphs::Paragraph;
-use super::{Line, Page};
+use super::types::{Line, Page};
 
 const HYPHENS: [char; 2] = ['-', '‐'];
 const SOFT_HYPHEN: char = '\u{AD}';

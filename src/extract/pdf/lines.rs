@@ -7,9 +7,10 @@ use regex::Regex;
 
 use super::glyphs::{Drawing, Placed};
 use super::rules::Rules;
-use super::{Line, UNKNOWN, accents, direction, flattened};
+use super::types::{Line, UNKNOWN};
+use super::{accents, direction, flattened};
 use crate::document::Link;
-use crate::extract::builder::before_superscript;
+use crate::extract::clean::before_superscript;
 use crate::extract::plain::list_item;
 
 /// Gaps, as shares of the font's size: the least between words, around a rule, and between cells.

@@ -21,59 +21,18 @@ mod rules;
 mod strings;
 mod structure;
 mod tables;
+mod types;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow, ensure};
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
-use hayro_interpret::kurbo::Rect;
 
 use super::archive::{DAMAGED, ENCRYPTED};
-use crate::document::{Extraction, Link};
+use crate::document::Extraction;
 use page::PageReader;
-
-/// Stands for a glyph whose font doesn't say what it is.
-const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
-
-type Colour = [u8; 4];
-
-/// Text on one baseline with no wide gap. Positions are points from the page's top left.
-#[derive(Clone, Debug, Default)]
-struct Line {
-    text: String,
-    left: f64,
-    right: f64,
-    baseline: f64,
-    /// That of most of its letters, and by how many it leads.
-    size: f64,
-    size_lead: usize,
-    bold: bool,
-    /// None if it has several, or is a link.
-    colour: Option<Colour>,
-    has_letters: bool,
-    /// It holds a form's value.
-    has_field: bool,
-    /// The ruling lines around it.
-    cell: Option<Rect>,
-    links: Vec<Link>,
-}
-
-#[derive(Default)]
-struct Page {
-    lines: Vec<Line>,
-    height: f64,
-    unread: Option<Unread>,
-    /// The number that is printed on it.
-    label: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Unread {
-    Scanned,
-    Unmapped,
-    Damaged,
-}
+use types::{Page, Unread};
 
 pub fn read(bytes: &[u8]) -> Result<Extraction> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {

@@ -13,7 +13,8 @@ use super::catalog::{self, ActualTexts};
 use super::fonts::Fonts;
 use super::forms::{self, Field};
 use super::glyphs::{Collector, Drawing};
-use super::{Page, UNKNOWN, Unread, lines};
+use super::lines;
+use super::types::{Page, UNKNOWN, Unread};
 
 /// What the pages of one file share.
 pub struct PageReader<'a> {

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::lines::opens_clause;
-use super::{Colour, Line, Page};
+use super::types::{Colour, Line, Page};
 use crate::extract::plain::list_item;
 
 /// Never empty.
 pub type Paragraph = Vec<Line>;
+
+/// One paragraph, or the cells of a table row.
+pub type Row = Vec<Paragraph>;
 
 /// What the document's ordinary text is like.
 pub struct Norms {

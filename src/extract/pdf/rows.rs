@@ -3,11 +3,9 @@
 //! Without rules around them, cells are told by the order of drawing: each cell's paragraphs from
 //! top to bottom, and then the cell to its right.
 
-use super::paragraphs::{self, Norms, Paragraph, left, right};
-use super::{Line, cells};
-
-/// One paragraph, or the cells of a table row.
-pub type Row = Vec<Paragraph>;
+use super::cells;
+use super::paragraphs::{self, Norms, Paragraph, Row, left, right};
+use super::types::Line;
 
 /// In lines. Two columns of a page are told from two cells by being tall, or else wide and not short.
 const SHORT_CELL: usize = 4;

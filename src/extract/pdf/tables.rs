@@ -6,8 +6,7 @@ use std::ops::Range;
 
 use hayro_interpret::kurbo::Vec2;
 
-use super::paragraphs::{Paragraph, left, right};
-use super::rows::Row;
+use super::paragraphs::{Paragraph, Row, left, right};
 
 /// A row that has more cells than this is no table's, but scattered text, as in a chart.
 const WIDEST_TABLE: usize = 100;

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::placeholder;
 use crate::extract::archive::Element;
 use crate::extract::office::numbering::{LEVELS, Level, Marker, Numerals};
 use crate::extract::office::symbols::Font;
@@ -60,4 +59,8 @@ fn numbered(setting: Node, at: usize) -> Level {
         start: setting.attr("startAt").and_then(|start| start.parse().ok()).unwrap_or(1),
         ..Level::default()
     }
+}
+
+pub fn placeholder<'a>(shape: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
+    shape.first_element_child()?.child("nvPr")?.child("ph")
 }

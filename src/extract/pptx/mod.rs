@@ -8,13 +8,13 @@ use std::mem::take;
 use anyhow::{Result, ensure};
 use roxmltree::Node;
 
-use super::archive::{Archive, DAMAGED, Element, parse};
+use super::archive::{Archive, DAMAGED, Element, parse, raw_text};
 use super::builder::Builder;
+use super::office::equation;
 use super::office::numbering::{Counters, LEVELS, Level, Levels, Marker};
 use super::office::package::{Part, alternative};
 use super::office::paragraph::{Look, Paragraph, Place, Role};
 use super::office::symbols::{Font, is_private};
-use super::office::{equation, raw_text};
 use super::table_head::Header;
 use crate::document::{BlockKind, Extraction};
 use bullets::Bullets;
@@ -142,7 +142,7 @@ impl Reader<'_> {
         if is_repeated || matches!(purpose, Some("sldNum" | "dt")) {
             return;
         }
-        let index = placeholder(shape).and_then(|placeholder| placeholder.attr("idx"));
+        let index = bullets::placeholder(shape).and_then(|placeholder| placeholder.attr("idx"));
         let layout = index.and_then(|index| self.layouts.get(&self.layout)?.get(index));
         let mut bullets = bullets::of_shape(shape);
         for (at, own) in bullets.iter_mut().enumerate() {
@@ -219,13 +219,9 @@ impl Reader<'_> {
     }
 }
 
-fn placeholder<'a>(shape: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
-    shape.first_element_child()?.child("nvPr")?.child("ph")
-}
-
 /// What the layout keeps the shape for, such as "title", if it is a placeholder.
 fn purpose<'a>(shape: Node<'a, 'a>) -> Option<&'a str> {
-    Some(placeholder(shape)?.attr("type").unwrap_or("obj"))
+    Some(bullets::placeholder(shape)?.attr("type").unwrap_or("obj"))
 }
 
 fn runs(part: &Part, parent: Node, paragraph: &mut Paragraph) {

@@ -9,8 +9,7 @@ use std::io::{Cursor, Read};
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{UTF_16LE, WINDOWS_1252};
 
-use super::Sheet;
-use super::cells::Font;
+use super::cells::{Font, Sheet};
 use super::number_format::Style;
 use crate::extract::archive::{DAMAGED, ENCRYPTED};
 use crate::extract::office::symbols;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use crate::document::{BlockKind, Omitted};
-use crate::extract::builder::{Builder, cleaned};
+use crate::extract::builder::Builder;
+use crate::extract::clean::cleaned;
 use crate::extract::grid::Grid;
 use crate::extract::limits::{EXCESS, LARGEST_EXTRACTION, MOST_CELLS, MOST_COLUMNS};
 use crate::extract::office::symbols;

@@ -1,4 +1,4 @@
-//! Reads spreadsheets. Each format's reader fills a [`Sheet`] with what its cells show, and the
+//! Reads spreadsheets. Each format's reader fills a `Sheet` with what its cells show, and the
 //! sheet's tables then go under its name.
 
 mod biff;
@@ -14,7 +14,6 @@ use anyhow::Result;
 
 use super::builder::Builder;
 use crate::document::Extraction;
-use cells::Sheet;
 
 pub fn read_xlsx(bytes: &[u8]) -> Result<Extraction> {
     read(bytes, xlsx::read)

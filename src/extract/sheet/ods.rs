@@ -6,11 +6,11 @@ use std::mem::take;
 
 use anyhow::{Result, ensure};
 
-use super::Sheet;
-use super::cells::{Area, Font};
+use super::cells::{Area, Font, Sheet};
 use super::xml::{Attributes, Parts, Step};
 use crate::extract::archive::{DAMAGED, ENCRYPTED};
-use crate::extract::builder::{Builder, before_superscript, cleaned};
+use crate::extract::builder::Builder;
+use crate::extract::clean::{before_superscript, cleaned};
 use crate::extract::limits::DEEPEST_NESTING;
 use crate::extract::office::symbols;
 

@@ -6,8 +6,7 @@ use std::io::Cursor;
 use anyhow::{Result, anyhow};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::Sheet;
-use super::cells::Font;
+use super::cells::{Font, Sheet};
 use super::number_format::Style;
 use super::xlsx_layout::{Amended, Layout};
 use crate::extract::archive::DAMAGED;

@@ -8,12 +8,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Sheet;
-use super::cells::{Area, Spans};
+use super::cells::{Area, Sheet, Spans};
 use super::xml::{Attributes, Parts, Step};
-use crate::extract::archive::DAMAGED;
-use crate::extract::archive::resolve;
-use crate::extract::builder::before_superscript;
+use crate::extract::archive::{DAMAGED, resolve};
+use crate::extract::clean::before_superscript;
 
 pub struct Layout<'a> {
     parts: Parts<'a>,

@@ -9,7 +9,7 @@ use proptest::test_runner::TestRunner;
 use super::{Format, parts};
 use crate::chunk::Chunker;
 use crate::document::Chunking;
-use crate::extract::parse;
+use crate::extract::parse::parse;
 use crate::testing::seeded;
 
 const SPLINTERS: &[&str] =
@@ -18,7 +18,7 @@ const SPLINTERS: &[&str] =
 #[test]
 fn a_damaged_file_is_read_or_refused() {
     let chunking = Chunking { tokens: 16, overlap: 4 };
-    let chunker = Chunker { chunking, capacity: 64, size: |text: &str| text.len() / 4 };
+    let chunker = Chunker { chunking, capacity: 64, count_tokens: |text: &str| text.len() / 4 };
     let seeds = ignore::Walk::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds"));
     let seeds: Vec<_> =
         seeds.flatten().map(|entry| entry.into_path()).filter(|path| path.is_file()).collect();

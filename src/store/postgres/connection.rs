@@ -1,4 +1,4 @@
-//! A blocking connection whose every wait can have a deadline, which the `postgres` crate's lacks.
+//! A blocking connection whose every wait can have a timeout, which the `postgres` crate's lacks.
 
 use std::error::Error as _;
 use std::time::Duration;
@@ -36,10 +36,10 @@ impl Connection {
     /// As in libpq, the next server is tried only if this one cannot be reached.
     pub fn open(url: &Url) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
-        let mut outcome = Err(silent(url));
+        let mut outcome = Err(no_answer(url));
         for server in url.connector.servers() {
             let login = within(url.connector.timeout(), log_in(url, &server));
-            outcome = runtime.block_on(login).unwrap_or_else(|| Err(silent(url)));
+            outcome = runtime.block_on(login).unwrap_or_else(|| Err(no_answer(url)));
             if !outcome.as_ref().is_err_and(|error| error.is::<Unusable>()) {
                 break;
             }
@@ -56,16 +56,16 @@ impl Connection {
         }
     }
 
-    /// Past the deadline the connection is closed, since a late reply would be of no use.
+    /// After the timeout the connection is closed, since a late reply would be of no use.
     pub fn call<T>(
         &mut self,
-        deadline: Option<Duration>,
+        timeout: Option<Duration>,
         request: impl AsyncFnOnce(&Client) -> Result<T, Error>,
     ) -> Result<T> {
-        let open = self.open.as_ref().ok_or_else(|| silent(&self.url))?;
-        let Some(reply) = open.runtime.block_on(within(deadline, request(&open.client))) else {
+        let open = self.open.as_ref().ok_or_else(|| no_answer(&self.url))?;
+        let Some(reply) = open.runtime.block_on(within(timeout, request(&open.client))) else {
             self.close();
-            return Err(silent(&self.url));
+            return Err(no_answer(&self.url));
         };
         reply.map_err(|error| explain(&self.url, &error))
     }
@@ -85,9 +85,9 @@ impl Drop for Connection {
     }
 }
 
-async fn within<T>(deadline: Option<Duration>, work: impl Future<Output = T>) -> Option<T> {
-    match deadline {
-        Some(deadline) => tokio::time::timeout(deadline, work).await.ok(),
+async fn within<T>(timeout: Option<Duration>, work: impl Future<Output = T>) -> Option<T> {
+    match timeout {
+        Some(timeout) => tokio::time::timeout(timeout, work).await.ok(),
         None => Some(work.await),
     }
 }
@@ -110,7 +110,7 @@ async fn log_in(url: &Url, server: &Server) -> Result<(Client, Driver)> {
             Err(error) => return Err(explain(url, &error)),
         }
     }
-    Err(first_refusal.map_or_else(|| silent(url), |error| explain(url, &error)))
+    Err(first_refusal.map_or_else(|| no_answer(url), |error| explain(url, &error)))
 }
 
 /// The outer error is in the user's own certificate files.
@@ -129,7 +129,7 @@ fn may_be_about_encryption(error: &Error) -> bool {
         || error.to_string().contains("TLS handshake")
 }
 
-fn silent(url: &Url) -> anyhow::Error {
+fn no_answer(url: &Url) -> anyhow::Error {
     Unusable::Unreachable(url.to_string(), "it does not answer".to_owned()).into()
 }
 

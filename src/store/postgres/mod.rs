@@ -14,8 +14,7 @@ mod write;
 
 use anyhow::Result;
 
-use super::{Change, Recipe, Snapshot, Store};
-use crate::document::Sentence;
+use super::{Change, IndexConfig, SentenceVector, Snapshot, Store};
 use session::Session;
 pub use url::Url;
 
@@ -34,25 +33,29 @@ impl Postgres {
         Ok(schema::exists(&session)?.then_some(Self { session, writable: false, exact_up_to }))
     }
 
-    pub fn open_to_write(url: &Url, recipe: &Recipe, exact_up_to: usize) -> Result<Self> {
+    pub fn open_to_write(
+        url: &Url,
+        index_config: &IndexConfig,
+        exact_up_to: usize,
+    ) -> Result<Self> {
         let store = Self { session: Session::open(url)?, writable: true, exact_up_to };
         if !schema::exists(&store.session)? {
-            store.with_write_lock(|session| {
+            store.in_write_transaction(|session| {
                 if schema::exists(session)? {
                     return session.configure();
                 }
                 schema::create(session)?;
-                write::reset(session, recipe)
+                write::reset(session, index_config)
             })?;
         }
         Ok(store)
     }
 
     fn write(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
-        self.with_write_lock(|session| schema::migrate(session).and_then(|()| work(session)))
+        self.in_write_transaction(|session| schema::migrate(session).and_then(|()| work(session)))
     }
 
-    fn with_write_lock(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
+    fn in_write_transaction(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
         let transaction = self.session.begin("ISOLATION LEVEL READ COMMITTED")?;
         self.session.run(&format!("SELECT pg_advisory_xact_lock({LOCK})"))?;
         work(&self.session)?;
@@ -63,7 +66,7 @@ impl Postgres {
 impl Store for Postgres {
     fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         let _transaction = self.session.begin("ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
-        Ok(Box::new(read::View {
+        Ok(Box::new(read::PostgresSnapshot {
             session: &self.session,
             exact_up_to: self.exact_up_to,
             _transaction,
@@ -87,12 +90,12 @@ impl Store for Postgres {
         self.write(|session| write::apply(session, changes))
     }
 
-    fn reset(&self, recipe: &Recipe) -> Result<()> {
-        self.write(|session| write::reset(session, recipe))
+    fn reset(&self, index_config: &IndexConfig) -> Result<()> {
+        self.write(|session| write::reset(session, index_config))
     }
 
     /// A question is waiting, so nothing is kept while an indexer has the lock.
-    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
+    fn put_sentence_vectors(&self, vectors: &[SentenceVector]) -> Result<()> {
         let transaction = self.session.begin("ISOLATION LEVEL READ COMMITTED")?;
         if self.session.value(&format!("SELECT pg_try_advisory_xact_lock({LOCK})"), &[])? {
             write::sentence_vectors(&self.session, vectors)?;
@@ -101,16 +104,20 @@ impl Store for Postgres {
     }
 
     /// The lock ends with the connection, so an indexer that dies holds nobody up.
-    fn take_turn(&self, waiting: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    fn with_write_lock(
+        &self,
+        waiting: &dyn Fn(),
+        update: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
         let session = &self.session;
         session.start("SELECT")?;
         if !session.value::<bool>(&format!("SELECT pg_try_advisory_lock({LOCK})"), &[])? {
             waiting();
             session.run(&format!("SELECT pg_advisory_lock({LOCK})"))?;
         }
-        session.pinned.set(true);
+        session.holds_lock.set(true);
         let result = update();
-        session.pinned.set(false);
+        session.holds_lock.set(false);
         result.and(session.run(&format!("SELECT pg_advisory_unlock({LOCK})")))
     }
 }

@@ -9,34 +9,35 @@ use super::schema::{self, stems};
 use super::session::{Session, Transaction};
 use super::storable;
 use crate::document::{Passage, Sentence};
-use crate::store::keywords::affordable;
-use crate::store::{FileRecord, Key, Recipe, Snapshot, Unusable};
+use crate::store::keywords::rarest_terms_within;
+use crate::store::{FileRecord, IndexConfig, Key, Snapshot, Unusable};
 
-/// In a large collection, keyword search scores at most this many occurrences of the terms.
-const SCORED: usize = 20_000;
-/// How many candidates HNSW keeps in view; pgvector's default of 40 is fewer than are fused.
-const BREADTH: usize = 200;
+/// In a large collection, keyword search scores at most this many postings.
+const MAX_SCORED_POSTINGS: usize = 20_000;
+/// The size of HNSW's candidate list; pgvector's default of 40 is fewer than are fused.
+const EF_SEARCH: usize = 200;
 
-pub struct View<'a> {
+pub struct PostgresSnapshot<'a> {
     pub session: &'a Session,
     pub exact_up_to: usize,
     pub _transaction: Transaction<'a>,
 }
 
-impl View<'_> {
+impl PostgresSnapshot<'_> {
     fn size(&self) -> Result<usize> {
         Ok(self.session.value::<i64>("SELECT passages FROM askbook.collection", &[])? as usize)
     }
 }
 
-impl Snapshot for View<'_> {
+impl Snapshot for PostgresSnapshot<'_> {
     fn format(&self) -> Result<u32> {
         schema::format(self.session)
     }
 
-    fn recipe(&self) -> Result<Recipe> {
-        let recipe: String = self.session.value("SELECT recipe FROM askbook.collection", &[])?;
-        serde_json::from_str(&recipe)
+    fn index_config(&self) -> Result<IndexConfig> {
+        let index_config: String =
+            self.session.value("SELECT recipe FROM askbook.collection", &[])?;
+        serde_json::from_str(&index_config)
             .map_err(|_| Unusable::Damaged(self.session.url.to_string()).into())
     }
 
@@ -121,21 +122,21 @@ impl Snapshot for View<'_> {
         } else {
             // From pgvector 0.8 a scan can go on past deleted rows. The cast loads its settings.
             self.session.run(&format!(
-                "SELECT '[0]'::vector; SET LOCAL hnsw.ef_search = {BREADTH};
+                "SELECT '[0]'::vector; SET LOCAL hnsw.ef_search = {EF_SEARCH};
                  SELECT set_config(name, 'strict_order', true) FROM pg_settings WHERE name = 'hnsw.iterative_scan'"
             ))?;
-            let width = vector.len();
-            let distance = format!("(embedding::vector({width}) <#> $1::real[]::vector)");
+            let dimensions = vector.len();
+            let distance = format!("(embedding::vector({dimensions}) <#> $1::real[]::vector)");
             format!(
                 "SELECT key, -{distance}::real FROM askbook.vectors
-                 WHERE vector_dims(embedding) = {width} ORDER BY {distance} LIMIT $2"
+                 WHERE vector_dims(embedding) = {dimensions} ORDER BY {distance} LIMIT $2"
             )
         };
         self.session.rows(&select, &[&vector, &(limit as i64)], scored)
     }
 
-    /// `ts_rank` levels off with repeats and falls with length, but knows nothing of rarity. With
-    /// each term's weight it is close to BM25.
+    /// `ts_rank` saturates with term frequency and falls with length, but has no IDF. Multiplied by
+    /// each term's IDF it is close to BM25.
     fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>> {
         let select = "SELECT key, sum(weight * rank)::real
                       FROM unnest($1::text[], $2::text[], $3::real[]) AS term (phrase, word, weight), LATERAL (
@@ -144,13 +145,14 @@ impl Snapshot for View<'_> {
                       ) AS held
                       GROUP BY key ORDER BY 2 DESC, key LIMIT $5";
         let passages = self.size()?;
-        let budget = if passages <= self.exact_up_to { i64::MAX as usize } else { SCORED };
+        let budget =
+            if passages <= self.exact_up_to { i64::MAX as usize } else { MAX_SCORED_POSTINGS };
         let (mut phrases, mut words, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for term in affordable(self, terms, (passages, budget))? {
+        for term in rarest_terms_within(self, terms, passages, budget)? {
             let stems = stems(term.term);
             phrases.push(phrase(&stems));
             words.push(phrase(&stems[..1]));
-            weights.push(term.weight);
+            weights.push(term.idf);
         }
         let (budget, limit) = (budget as i64, limit as i64);
         self.session.rows(select, &[&phrases, &words, &weights, &budget, &limit], scored)

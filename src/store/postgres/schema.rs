@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::session::Session;
-use crate::document::words;
 use crate::store::{FORMAT_VERSION, Unusable};
+use crate::text::words;
 
 /// A sentence is kept as the JSON of `Sentence`. Paths and words sort by their bytes.
 const FORMAT_1: &str = r#"
@@ -93,14 +93,14 @@ pub fn migrate(session: &Session) -> Result<()> {
 }
 
 /// Makes the HNSW index for vectors of this width, which is known only once there is one.
-pub fn index_vectors(session: &Session, width: usize) -> Result<()> {
+pub fn index_vectors(session: &Session, dimensions: usize) -> Result<()> {
     /// pgvector indexes none wider; those are searched exactly.
-    const WIDEST: usize = 2000;
-    let missing = format!("SELECT to_regclass('askbook.nearest_{width}') IS NULL");
-    if width <= WIDEST && session.value(&missing, &[])? {
+    const MAX_HNSW_DIMENSIONS: usize = 2000;
+    let missing = format!("SELECT to_regclass('askbook.nearest_{dimensions}') IS NULL");
+    if dimensions <= MAX_HNSW_DIMENSIONS && session.value(&missing, &[])? {
         session.run(&format!(
-            "CREATE INDEX nearest_{width} ON askbook.vectors
-             USING hnsw ((embedding::vector({width})) vector_ip_ops) WHERE vector_dims(embedding) = {width}"
+            "CREATE INDEX nearest_{dimensions} ON askbook.vectors
+             USING hnsw ((embedding::vector({dimensions})) vector_ip_ops) WHERE vector_dims(embedding) = {dimensions}"
         ))?;
     }
     Ok(())

@@ -31,8 +31,8 @@ pub struct Session {
     statements: RefCell<HashMap<String, Statement>>,
     /// A transaction that writes is open. Its statements may rightly take long.
     is_writing: Cell<bool>,
-    /// The connection holds a lock, so a new one would not be as good.
-    pub pinned: Cell<bool>,
+    /// The connection holds the write lock, so it must not be replaced by a new one.
+    pub holds_lock: Cell<bool>,
 }
 
 /// Rolls back unless it was committed.
@@ -45,7 +45,7 @@ impl Session {
             connection: RefCell::new(Connection::open(url)?),
             is_writing: Cell::new(false),
             statements: RefCell::default(),
-            pinned: Cell::new(false),
+            holds_lock: Cell::new(false),
         };
         session.configure()?;
         Ok(session)
@@ -63,7 +63,7 @@ impl Session {
     /// Runs the first statement of a piece of work, on a new connection if need be.
     pub fn start(&self, statement: &str) -> Result<()> {
         match self.run(statement) {
-            Err(error) if is_lost(&error) && !self.pinned.get() => {
+            Err(error) if is_lost(&error) && !self.holds_lock.get() => {
                 self.connection.replace(Connection::open(&self.url)?);
                 self.statements.take();
                 self.configure()?;
@@ -80,15 +80,15 @@ impl Session {
     }
 
     pub fn run(&self, statements: &str) -> Result<()> {
-        let (mut statements, mut deadline) = (self.qualified(statements), self.deadline());
+        let (mut statements, mut timeout) = (self.qualified(statements), self.timeout());
         if WAITS_FOR_A_WRITER.iter().any(|function| statements.contains(function)) {
             statements = format!(
                 "SET lock_timeout = 0; {statements}; RESET lock_timeout; {LIMIT_LOCK_WAITS}"
             );
-            deadline = None;
+            timeout = None;
         }
         let mut connection = self.connection.borrow_mut();
-        connection.call(deadline, async |client| client.batch_execute(&statements).await)
+        connection.call(timeout, async |client| client.batch_execute(&statements).await)
     }
 
     pub fn rows<T>(
@@ -98,7 +98,7 @@ impl Session {
         read: impl Fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut prepared = self.statements.borrow_mut();
-        let rows = self.connection.borrow_mut().call(self.deadline(), async |client| {
+        let rows = self.connection.borrow_mut().call(self.timeout(), async |client| {
             if !prepared.contains_key(statement) {
                 let new = client.prepare(&self.qualified(statement)).await?;
                 prepared.insert(statement.to_owned(), new);
@@ -123,7 +123,7 @@ impl Session {
         self.rows(statement, values, |_| Ok(())).map(drop)
     }
 
-    fn deadline(&self) -> Option<Duration> {
+    fn timeout(&self) -> Option<Duration> {
         (!self.is_writing.get()).then_some(READ_TIMEOUT)
     }
 

@@ -5,25 +5,30 @@ use anyhow::Result;
 use super::schema::{index_vectors, stems};
 use super::session::Session;
 use super::{read, storable};
-use crate::document::{Passage, Sentence};
-use crate::store::keywords::{Tally, spellings, text_of};
-use crate::store::{Change, Embedded, FileRecord, Recipe};
+use crate::document::Passage;
+use crate::store::keywords::{FrequencyDeltas, indexed_text, vocabulary_words};
+use crate::store::{Change, Embedded, FileRecord, IndexConfig, SentenceVector};
 
 /// What the changes of one transaction add up to.
-struct Edit<'a> {
+struct Batch<'a> {
     session: &'a Session,
     passages: i64,
-    words: Tally,
-    stems: Tally,
+    words: FrequencyDeltas,
+    stems: FrequencyDeltas,
 }
 
 pub fn apply(session: &Session, changes: &[Change]) -> Result<()> {
-    let mut edit = Edit { session, passages: 0, words: Tally::default(), stems: Tally::default() };
+    let mut batch = Batch {
+        session,
+        passages: 0,
+        words: FrequencyDeltas::default(),
+        stems: FrequencyDeltas::default(),
+    };
     for change in changes {
         match change {
             Change::Put(file, passages) => {
-                edit.remove(&file.path)?;
-                edit.insert(file, passages)?;
+                batch.remove(&file.path)?;
+                batch.insert(file, passages)?;
             }
             Change::Restamp { path, stamp } => {
                 session.execute(
@@ -31,7 +36,7 @@ pub fn apply(session: &Session, changes: &[Change]) -> Result<()> {
                     &[stamp, path],
                 )?;
             }
-            Change::Remove(path) => edit.remove(path)?,
+            Change::Remove(path) => batch.remove(path)?,
             Change::KeepVector { digest, vector } => session.execute(
                 "INSERT INTO askbook.spare_vectors VALUES ($1, $2) ON CONFLICT DO NOTHING",
                 &[digest, vector],
@@ -44,22 +49,22 @@ pub fn apply(session: &Session, changes: &[Change]) -> Result<()> {
             Change::DropSpareVectors => session.run("DELETE FROM askbook.spare_vectors")?,
         }
     }
-    if changes.iter().any(Change::alters_passages) { edit.finish() } else { Ok(()) }
+    if changes.iter().any(Change::alters_passages) { batch.finish() } else { Ok(()) }
 }
 
 /// TRUNCATE would empty the tables under a reader's snapshot too.
-pub fn reset(session: &Session, recipe: &Recipe) -> Result<()> {
+pub fn reset(session: &Session, index_config: &IndexConfig) -> Result<()> {
     for table in ["files", "spare_vectors", "words", "stems"] {
         session.run(&format!("DELETE FROM askbook.{table}"))?;
     }
     session.execute(
         "UPDATE askbook.collection SET recipe = $1, generation = gen_random_uuid(), passages = 0",
-        &[&serde_json::to_string(recipe)?],
+        &[&serde_json::to_string(index_config)?],
     )
 }
 
-pub fn sentence_vectors(session: &Session, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
-    for (path, sentence, vector) in vectors {
+pub fn sentence_vectors(session: &Session, vectors: &[SentenceVector]) -> Result<()> {
+    for SentenceVector { path, sentence, vector } in vectors {
         session.execute(
             "UPDATE askbook.sentences SET vector = $1 WHERE path = $2 AND number = $3 AND sentence = $4",
             &[vector, path, &i64::from(sentence.number), &serde_json::to_string(sentence)?],
@@ -68,7 +73,7 @@ pub fn sentence_vectors(session: &Session, vectors: &[(&str, &Sentence, &[f32])]
     Ok(())
 }
 
-impl Edit<'_> {
+impl Batch<'_> {
     fn insert(&mut self, file: &FileRecord, passages: &[Embedded]) -> Result<()> {
         let FileRecord { path, stamp, digest, language, .. } = file;
         let problems: Vec<String> = file.problems.iter().map(|problem| storable(problem)).collect();
@@ -90,7 +95,7 @@ impl Edit<'_> {
             let [id, document, keywords, lead] =
                 [&passage.id, &passage.document, &passage.keywords, &passage.lead]
                     .map(|text| storable(text));
-            let placed = self.count(passage, 1).into_iter().zip(1..);
+            let placed = self.index_keywords(passage, 1).into_iter().zip(1..);
             let stems: String = placed.map(|(stem, place)| format!("'{stem}':{place} ")).collect();
             self.session.execute(
                 "WITH sentences AS (
@@ -108,29 +113,29 @@ impl Edit<'_> {
 
     fn remove(&mut self, path: &str) -> Result<()> {
         for passage in read::passages(self.session, &read::passages_of(self.session, path)?)? {
-            self.count(&passage, -1);
+            self.index_keywords(&passage, -1);
         }
         self.session.execute("DELETE FROM askbook.files WHERE path = $1", &[&path])
     }
 
-    /// Adds a passage to the totals, or by -1 takes it out of them, and returns its stems.
-    fn count(&mut self, passage: &Passage, by: i64) -> Vec<String> {
-        let text = text_of(passage);
+    /// Adds a passage to the totals, or with a `delta` of -1 removes it, and returns its stems.
+    fn index_keywords(&mut self, passage: &Passage, delta: i64) -> Vec<String> {
+        let text = indexed_text(passage);
         let stems = stems(&text);
-        self.words.count(spellings(&text), by);
-        self.stems.count(stems.iter().cloned(), by);
-        self.passages += by;
+        self.words.count(vocabulary_words(&text), delta);
+        self.stems.count(stems.iter().cloned(), delta);
+        self.passages += delta;
         stems
     }
 
     fn finish(self) -> Result<()> {
         for (table, tally) in [("askbook.words", self.words), ("askbook.stems", self.stems)] {
-            let (words, by): (Vec<String>, Vec<i64>) = tally.changes().unzip();
+            let (words, delta): (Vec<String>, Vec<i64>) = tally.changes().unzip();
             let add = format!(
                 "INSERT INTO {table} AS old SELECT * FROM unnest($1::text[], $2::bigint[])
                  ON CONFLICT (word) DO UPDATE SET passages = old.passages + excluded.passages"
             );
-            self.session.execute(&add, &[&words, &by])?;
+            self.session.execute(&add, &[&words, &delta])?;
             let prune = format!("DELETE FROM {table} WHERE word = ANY ($1) AND passages <= 0");
             self.session.execute(&prune, &[&words])?;
         }

@@ -19,8 +19,7 @@ use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
 };
 
-use super::{Change, Recipe, Snapshot, Store, Unusable};
-use crate::document::Sentence;
+use super::{Change, IndexConfig, SentenceVector, Snapshot, Store, Unusable};
 
 pub struct Sqlite {
     connection: Connection,
@@ -30,7 +29,7 @@ pub struct Sqlite {
     name: String,
     exact_up_to: usize,
     /// What the search by vector keeps in memory, and of which generation.
-    loaded: RefCell<Option<(String, search::Loaded)>>,
+    vector_cache: RefCell<Option<(String, search::VectorCache)>>,
 }
 
 impl Sqlite {
@@ -44,7 +43,11 @@ impl Sqlite {
         Ok(store.explain(schema::exists(&store.connection))?.then_some(store))
     }
 
-    pub fn open_to_write(path: &Path, recipe: &Recipe, exact_up_to: usize) -> Result<Self> {
+    pub fn open_to_write(
+        path: &Path,
+        index_config: &IndexConfig,
+        exact_up_to: usize,
+    ) -> Result<Self> {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder).with_context(|| {
                 format!(
@@ -59,7 +62,7 @@ impl Sqlite {
             store.write(|connection| {
                 if !schema::exists(connection)? {
                     schema::create(connection)?;
-                    write::reset(connection, recipe)?;
+                    write::reset(connection, index_config)?;
                 }
                 Ok(())
             })?;
@@ -81,7 +84,7 @@ impl Sqlite {
         connection.busy_timeout(Duration::from_secs(120))?;
         connection.set_prepared_statement_cache_capacity(32);
         let (path, identity) = (path.to_owned(), identity(path));
-        Ok(Self { connection, path, identity, name, exact_up_to, loaded: RefCell::default() })
+        Ok(Self { connection, path, identity, name, exact_up_to, vector_cache: RefCell::default() })
     }
 
     fn write(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
@@ -115,7 +118,7 @@ impl Sqlite {
 impl Store for Sqlite {
     fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         let transaction = self.explain(self.connection.unchecked_transaction())?;
-        Ok(Box::new(read::View { store: self, transaction }))
+        Ok(Box::new(read::SqliteSnapshot { store: self, transaction }))
     }
 
     fn is_writable(&self) -> bool {
@@ -137,16 +140,16 @@ impl Store for Sqlite {
         self.write(|connection| write::apply(connection, changes, self.exact_up_to))
     }
 
-    fn reset(&self, recipe: &Recipe) -> Result<()> {
-        self.write(|connection| write::reset(connection, recipe))
+    fn reset(&self, index_config: &IndexConfig) -> Result<()> {
+        self.write(|connection| write::reset(connection, index_config))
     }
 
-    fn put_sentence_vectors(&self, vectors: &[(&str, &Sentence, &[f32])]) -> Result<()> {
+    fn put_sentence_vectors(&self, vectors: &[SentenceVector]) -> Result<()> {
         self.write(|connection| write::sentence_vectors(connection, vectors))
     }
 
     /// A file's indexers are on one machine and see the same files, so they may work side by side.
-    fn take_turn(&self, _: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    fn with_write_lock(&self, _: &dyn Fn(), update: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         update()
     }
 }
@@ -171,7 +174,7 @@ type FileIdentity = (u64, u64);
 #[cfg(unix)]
 fn identity(path: &Path) -> Option<FileIdentity> {
     use std::os::unix::fs::MetadataExt;
-    path.metadata().ok().map(|about| (about.dev(), about.ino()))
+    path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 /// Windows lets nobody delete or replace a file that SQLite has open.

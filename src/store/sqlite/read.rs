@@ -7,22 +7,23 @@ use rusqlite::{Connection, Params, Row, Transaction, params};
 
 use super::{Sqlite, from_bytes, meta, schema};
 use crate::document::{Passage, Sentence};
-use crate::store::{FileRecord, Key, Recipe, Snapshot, Unusable};
+use crate::store::{FileRecord, IndexConfig, Key, Snapshot, Unusable};
 
-pub struct View<'a> {
+pub struct SqliteSnapshot<'a> {
     pub store: &'a Sqlite,
     pub transaction: Transaction<'a>,
 }
 
-impl Snapshot for View<'_> {
+impl Snapshot for SqliteSnapshot<'_> {
     fn format(&self) -> Result<u32> {
         self.store.explain(schema::format(&self.transaction))
     }
 
-    fn recipe(&self) -> Result<Recipe> {
-        let recipe: String =
+    fn index_config(&self) -> Result<IndexConfig> {
+        let index_config: String =
             self.store.explain(meta(&self.transaction, "recipe"))?.unwrap_or_default();
-        serde_json::from_str(&recipe).map_err(|_| Unusable::Damaged(self.store.name.clone()).into())
+        serde_json::from_str(&index_config)
+            .map_err(|_| Unusable::Damaged(self.store.name.clone()).into())
     }
 
     fn generation(&self) -> Result<String> {
@@ -92,7 +93,7 @@ impl Snapshot for View<'_> {
     }
 
     fn nearest(&self, vector: &[f32], limit: usize) -> Result<Vec<(Key, f32)>> {
-        self.by_vector(vector, limit)
+        self.dense_search(vector, limit)
     }
 
     fn keyword_search(&self, terms: &[String], limit: usize) -> Result<Vec<(Key, f32)>> {
@@ -110,7 +111,7 @@ impl Snapshot for View<'_> {
     }
 }
 
-impl View<'_> {
+impl SqliteSnapshot<'_> {
     pub fn rows<T>(
         &self,
         query: &str,

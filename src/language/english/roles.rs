@@ -14,7 +14,7 @@ static GROUP_OF_STAFF: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What handbooks call the people who read them.
-const READERS: &str = "employee staff member worker person people parent everyone anyone";
+const AUDIENCE: &str = "employee staff member worker person people parent everyone anyone";
 
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
@@ -28,9 +28,9 @@ pub fn precedes_verb(word: &str) -> bool {
     is_modal(word) || is_among(word, "you we to")
 }
 
-/// Whether a handbook uses the noun for its readers.
+/// Whether a handbook uses the noun for its audience.
 pub fn may_be_the_asker(noun: &str) -> bool {
-    is_among(noun.trim_end_matches('s'), READERS)
+    is_among(noun.trim_end_matches('s'), AUDIENCE)
 }
 
 /// Whether the clause opens as "Staff with five years of service" does, so that the word before

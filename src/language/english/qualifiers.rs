@@ -1,4 +1,5 @@
-//! The small words that turn a sentence round, narrow it or date it. Stop lists hold most of them.
+//! Negations, conditions and limits, and the words that date a text. Most of them are stop words,
+//! so a comparison of content words misses them.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -76,17 +77,18 @@ pub fn forbids(text: &str) -> bool {
     negates(text) || FORBIDDING.is_match(text)
 }
 
-/// Whether a sentence takes back some of the one before it.
+/// Whether a sentence makes an exception to the one before it, or updates it.
 pub fn revises(sentence: &str) -> bool {
     REVISING.is_match(sentence)
 }
 
-/// Of one of the [`qualifiers`]. "Up to" is left out, since it mostly caps what is given.
+/// Whether one of the [`qualifiers`] can bound a tier, as in "under 5 years". "Up to" is left out,
+/// since it mostly caps the benefit and not who gets it.
 pub fn bounds_a_tier(limit: &str) -> bool {
     ["more", "less", "fewer", "over", "under", "above", "below"].contains(&limit)
 }
 
-/// Of one of the [`qualifiers`]: whether it says nothing about the other clauses of its sentence.
+/// Whether one of the [`qualifiers`] affects only its own clause, and not the whole sentence.
 pub fn stays_in_its_clause(limit: &str) -> bool {
     ["some", "most", "more", "less", "fewer", "off"].contains(&limit)
 }
@@ -95,7 +97,7 @@ pub fn opens_example(sentence: &str) -> bool {
     HYPOTHETICAL.is_match(sentence)
 }
 
-/// Whether one of its first words stands for something in the sentence before it.
+/// Whether one of its first words is a pronoun that refers to the sentence before it.
 pub fn refers_back(sentence: &str) -> bool {
     REFERRING_BACK.is_match(sentence)
 }

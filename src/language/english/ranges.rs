@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::numerals::{NUMBER_WORDS, value_of};
 use super::pattern;
+use crate::text::words;
 
 const UNIT: &str = r"(year|yr|month|week|day|night|hour|hr|minute|mile|km|kg|euro|dollar|pound|percent|people)s?\b|%";
 
@@ -33,7 +34,7 @@ static UPPER_AFTER: LazyLock<Regex> =
 static LOWER_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^[$£€\d,.]+(\+| onwards?\b)|^(\S+( \w+){0,4}?) (or|and) (more|over|above|longer)\b")
 });
-/// These divide cases, where "up to" mostly caps what is given.
+/// The bounds that separate one case from another. "Up to" mostly caps the benefit instead.
 static CASE_BOUND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(under|below|over|above|(more|less) than|at least) [$£€]?\d"));
 static JOINS_BOUNDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(to|through|[-–—])\s*$"));
@@ -46,8 +47,12 @@ pub enum Fit {
     Unknown,
 }
 
-/// A dimension, and the size of the unit within it.
-type Unit = (&'static str, f64);
+#[derive(Clone, Copy)]
+struct Unit {
+    dimension: &'static str,
+    /// In the dimension's base unit: a year is 12 months.
+    size: f64,
+}
 
 struct Quantity {
     value: f64,
@@ -70,10 +75,10 @@ pub fn fit(question: &str, tier: &str) -> Fit {
     let mut fit = Fit::Unknown;
     for interval in intervals(tier) {
         for figure in &figures {
-            let Some((_, size)) = figure.unit.filter(|unit| unit.0 == interval.dimension) else {
+            let Some(unit) = figure.unit.filter(|unit| unit.dimension == interval.dimension) else {
                 continue;
             };
-            if (interval.low..=interval.high).contains(&(figure.value * size)) {
+            if (interval.low..=interval.high).contains(&(figure.value * unit.size)) {
                 return Fit::Inside;
             }
             fit = Fit::Outside;
@@ -84,16 +89,26 @@ pub fn fit(question: &str, tier: &str) -> Fit {
 
 /// Whether the text's limit is on an amount or a length of service that the question leaves open.
 pub fn is_undecided(question: &str, text: &str) -> bool {
-    let given =
-        Vec::from_iter(quantities(question).into_iter().filter_map(|figure| Some(figure.unit?.0)));
+    let given = Vec::from_iter(
+        quantities(question).into_iter().filter_map(|figure| Some(figure.unit?.dimension)),
+    );
     let is_open = |interval: &Interval| {
         ["money", "months"].contains(&interval.dimension) && !given.contains(&interval.dimension)
     };
     CASE_BOUND.is_match(text) && intervals(text).iter().any(is_open)
 }
 
+/// Whether the text has a word that makes a range of a single value, as in "version 3 onwards".
+pub fn has_open_bound(text: &str) -> bool {
+    const OPEN_ENDED: [&str; 12] = [
+        "above", "below", "higher", "lower", "later", "earlier", "onwards", "from", "since",
+        "until", "before", "after",
+    ];
+    words(text).any(|word| OPEN_ENDED.contains(&&*word.to_lowercase()))
+}
+
 fn unit(name: &str) -> Option<Unit> {
-    Some(match name.to_lowercase().trim_end_matches('s') {
+    let (dimension, size) = match name.to_lowercase().trim_end_matches('s') {
         "year" | "yr" => ("months", 12.0),
         "month" => ("months", 1.0),
         "week" => ("days", 7.0),
@@ -107,7 +122,8 @@ fn unit(name: &str) -> Option<Unit> {
         "percent" | "%" => ("percent", 1.0),
         "euro" | "dollar" | "pound" | "$" | "£" | "€" => ("money", 1.0),
         _ => return None,
-    })
+    };
+    Some(Unit { dimension, size })
 }
 
 fn quantities(text: &str) -> Vec<Quantity> {
@@ -125,7 +141,10 @@ fn quantities(text: &str) -> Vec<Quantity> {
             None if written.starts_with('a') => {
                 let before = &text[..start];
                 let is_bound = UPPER_BEFORE.is_match(before) || LOWER_BEFORE.is_match(before);
-                (is_bound && unit.is_some()).then_some(1.0)?
+                if !is_bound || unit.is_none() {
+                    return None;
+                }
+                1.0
             }
             None => written.replace(',', "").parse().ok()?,
         };
@@ -136,7 +155,7 @@ fn quantities(text: &str) -> Vec<Quantity> {
 
 fn intervals(text: &str) -> Vec<Interval> {
     /// Moves a strict bound off the figure itself.
-    const JUST: f64 = 1e-6;
+    const EPSILON: f64 = 1e-6;
     /// "At least 20 but fewer than 30" is one interval if its figures are no further apart.
     const MOST_BYTES_BETWEEN: usize = 30;
     let figures = quantities(text);
@@ -148,8 +167,8 @@ fn intervals(text: &str) -> Vec<Interval> {
         let next = figures.peek().filter(|next| next.start - figure.end <= MOST_BYTES_BETWEEN);
         let is_span = next.is_some_and(|next| {
             let between = &text[figure.end..next.start];
-            JOINS_BOUNDS.is_match(between)
-                || between == " and " && before.to_lowercase().ends_with("between ")
+            let is_between_and = between == " and " && before.to_lowercase().ends_with("between ");
+            JOINS_BOUNDS.is_match(between) || is_between_and
         });
         // A figure with no unit has that of its other bound, or else that of its column's name.
         let cell = before.rsplit(" | ").next().unwrap_or_default();
@@ -157,15 +176,16 @@ fn intervals(text: &str) -> Vec<Interval> {
         let shares_unit =
             is_span || next.is_some_and(|next| UPPER_BEFORE.is_match(&text[..next.start]));
         let of_other_bound = next.filter(|_| shares_unit).and_then(|next| next.unit);
-        let Some((dimension, size)) = figure.unit.or(of_other_bound).or_else(of_column) else {
+        let Some(Unit { dimension, size }) = figure.unit.or(of_other_bound).or_else(of_column)
+        else {
             continue;
         };
         let value = figure.value * size;
         let margin =
-            |found: regex::Captures| if found.name("strict").is_some() { JUST } else { 0.0 };
+            |found: regex::Captures| if found.name("strict").is_some() { EPSILON } else { 0.0 };
 
         let (low, high) = if let Some(top) = figures.next_if(|_| is_span) {
-            (value, top.value * top.unit.map_or(size, |unit| unit.1))
+            (value, top.value * top.unit.map_or(size, |unit| unit.size))
         } else if let Some(found) = UPPER_BEFORE.captures(before) {
             (f64::MIN, value - margin(found))
         } else if let Some(found) = LOWER_BEFORE.captures(before) {
@@ -179,13 +199,9 @@ fn intervals(text: &str) -> Vec<Interval> {
         };
         let follows_lower_bound =
             open_end.is_some_and(|end| figure.start - end <= MOST_BYTES_BETWEEN);
+        let may_close_last = follows_lower_bound && low == f64::MIN;
         match intervals.last_mut() {
-            Some(last)
-                if follows_lower_bound
-                    && low == f64::MIN
-                    && last.dimension == dimension
-                    && last.low < high =>
-            {
+            Some(last) if may_close_last && last.dimension == dimension && last.low < high => {
                 last.high = high;
             }
             _ => intervals.push(Interval { dimension, low, high }),

@@ -1,4 +1,4 @@
-//! The judge takes a rule about one weekday for a rule about any.
+//! Compares weekdays, because the judge accepts a rule about Monday for a question about Tuesday.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

@@ -34,7 +34,8 @@ pub struct Date {
 }
 
 impl Date {
-    /// Whether the other date has every part that this one gives, and the same.
+    /// Whether the other date falls within this one: "May 2031" covers "14 May 2031". A missing
+    /// year matches any.
     pub fn covers(&self, other: &Self) -> bool {
         let year_agrees = self.year.zip(other.year).is_none_or(|(own, other)| own == other);
         year_agrees
@@ -43,7 +44,7 @@ impl Date {
     }
 }
 
-/// Every reading of every date: 03/04/2030 has two.
+/// Every interpretation of every date: 03/04/2030 has two.
 pub fn find(text: &str) -> Vec<Date> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! What people put around a question, and the words by which one leans on the last.
+//! Small talk around a question, and the ellipses and pronouns that make one a follow-up.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -32,7 +32,7 @@ static SECOND_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static OPENS_QUESTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^({WH_WORD}|{AUXILIARY})\b")));
-static ASKING: LazyLock<Regex> =
+static HAS_QUESTION_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"\b{WH_WORD}\b|(^|, ){AUXILIARY}\b")));
 static OVERVIEW: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -53,9 +53,10 @@ static PRONOUN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?-i)\b(it|its|they|them|their)\b|\b(that|this|those|these|one)(\s*\?|$| (cost|take|apply|need|mean|include)\b)",
     )
 });
-/// In "is it possible to" and "how long does it take to", "it" stands for nothing.
-static EMPTY_IT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bit \w+ (to|for|if|that) \w"));
-pub static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+/// The dummy "it" of "is it possible to" and "how long does it take to".
+static DUMMY_IT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bit \w+ (to|for|if|that) \w"));
+/// A comparison just before a number: the "above " of "above 250".
+pub static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(above|below|over|under|before|after|up to|at least|at most|(more|less|fewer) than) $",
     )
@@ -102,20 +103,20 @@ pub fn asks_for_overview(sentence: &str) -> bool {
     OVERVIEW.is_match(sentence)
 }
 
-/// The "for bikes" of "And for bikes?".
+/// The new phrase of an elliptical follow-up: the "for bikes" of "And for bikes?".
 pub fn ellipsis(question: &str) -> Option<&str> {
     let found = ELLIPSIS.captures(question)?;
     let rest = found.name("rest").or(found.name("bare"))?.as_str();
-    (!ASKING.is_match(rest)).then_some(rest)
+    (!HAS_QUESTION_WORD.is_match(rest)).then_some(rest)
 }
 
 /// The bytes of the first pronoun that may stand for an earlier subject.
 pub fn pronoun(question: &str) -> Option<Range<usize>> {
-    let found = PRONOUN.captures(question).filter(|_| !EMPTY_IT.is_match(question))?;
+    let found = PRONOUN.captures(question).filter(|_| !DUMMY_IT.is_match(question))?;
     Some(found.get(1).or(found.get(2))?.range())
 }
 
-/// Whether the pronoun often stands for nothing earlier: "Do they pay overtime?".
+/// Whether the pronoun often has no antecedent: "Do they pay overtime?".
 pub fn may_be_impersonal(pronoun: &str) -> bool {
     ["they", "their"].contains(&pronoun)
 }

@@ -5,21 +5,21 @@ use anyhow::Result;
 use crate::document::Passage;
 use crate::model::{Embedder, Purpose};
 use crate::progress::{Event, Progress};
-use crate::store::{Snapshot, Store, Vectors};
+use crate::store::{SentenceVector, Snapshot, Store, Vectors};
 
-pub struct BareSentences {
+pub struct SentenceIndex {
     /// Each is a passage of one sentence.
     pub sentences: Vec<Passage>,
     pub vectors: Vectors,
 }
 
 /// The sentences of an index, and the vectors that it has of them.
-pub struct Stored {
+pub struct StoredSentences {
     sentences: Vec<Passage>,
     stored: Vec<Option<Vec<f32>>>,
 }
 
-impl Stored {
+impl StoredSentences {
     pub fn read(snapshot: &dyn Snapshot) -> Result<Self> {
         let (mut sentences, mut stored) = (Vec::new(), Vec::new());
         for file in snapshot.files()? {
@@ -44,13 +44,13 @@ impl Stored {
         Ok(Self { sentences, stored })
     }
 
-    /// Embeds the sentences that have no vector yet, and keeps those in `keeper` if there is one.
-    pub fn complete(
+    /// Embeds the sentences that have no vector yet, and saves those in `write_to` if it is given.
+    pub fn embed_missing(
         self,
         embedder: &Embedder,
-        keeper: Option<&dyn Store>,
+        write_to: Option<&dyn Store>,
         progress: &Progress,
-    ) -> Result<BareSentences> {
+    ) -> Result<SentenceIndex> {
         const BATCH: usize = 512;
         let Self { sentences, mut stored } = self;
         let mut missing: Vec<_> =
@@ -61,11 +61,10 @@ impl Stored {
             let texts: Vec<&str> =
                 batch.iter().map(|(passage, _)| passage.sentences[0].text.as_str()).collect();
             let vectors = embedder.embed(&texts, Purpose::Document)?;
-            if let Some(store) = keeper {
-                let rows = batch
-                    .iter()
-                    .zip(&vectors)
-                    .map(|((p, _), vector)| (p.path.as_str(), &p.sentences[0], &vector[..]));
+            if let Some(store) = write_to {
+                let rows = batch.iter().zip(&vectors).map(|((passage, _), vector)| {
+                    SentenceVector { path: &passage.path, sentence: &passage.sentences[0], vector }
+                });
                 // Keeping them only saves time, so an index that cannot be written still answers.
                 store.put_sentence_vectors(&rows.collect::<Vec<_>>()).ok();
             }
@@ -74,6 +73,6 @@ impl Stored {
         progress.send(Event::Idle);
         let mut vectors = Vectors::default();
         stored.iter().flatten().for_each(|vector| vectors.push(vector));
-        Ok(BareSentences { sentences, vectors })
+        Ok(SentenceIndex { sentences, vectors })
     }
 }

@@ -1,11 +1,11 @@
-//! What kind of answer an English question asks for.
+//! The expected answer type of an English question.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Asked {
+pub enum AnswerType {
     Quantity(Measure),
     When,
     YesOrNo,
@@ -41,111 +41,114 @@ fn pattern(pattern: &str) -> Regex {
     super::pattern(&filled)
 }
 
-/// The first that matches the asking sentence decides.
-static QUESTIONS: LazyLock<Vec<(Asked, Regex)>> = LazyLock::new(|| {
+/// The first that matches the question sentence decides. Yes or no must stay last.
+static QUESTION_PATTERNS: LazyLock<Vec<(AnswerType, Regex)>> = LazyLock::new(|| {
     use Measure::*;
     let patterns = [
-        (Asked::Quantity(Frequency), r"\bhow (often|frequently)\b"),
+        (AnswerType::Quantity(Frequency), r"\bhow (often|frequently)\b"),
         (
-            Asked::Quantity(Duration),
+            AnswerType::Quantity(Duration),
             r"\bhow (long|soon|quickly|far (ahead|in advance)|many (\w+ )?PERIOD|much (\w+ ){0,2}(time|notice|warning|leave|vacation|holiday))\b",
         ),
-        (Asked::Quantity(TimeOfDay), r"\bwhat time\b"),
+        (AnswerType::Quantity(TimeOfDay), r"\bwhat time\b"),
         (
-            Asked::Quantity(Money),
+            AnswerType::Quantity(Money),
             r"\bhow (much|big|large)\b.*\bSPENDING|^what('s| is| does)? .*\b(cost|price|fee)\b",
         ),
         (
-            Asked::Quantity(Any),
+            AnswerType::Quantity(Any),
             r"\bhow (many|much|old|far|fast|big|large|early|late|high|tall)\b|\b(what|which) (year|percent(age)?|share|amount|fraction)\b|^what('s| is)? (the|my|our) ([^ ]+ ){0,3}(rate|amount|limit|cap|budget|maximum|minimum|most|percentage|ceiling)\b",
         ),
         (
-            Asked::When,
+            AnswerType::When,
             r"(^|, |by )when (is|are|was|were|do|does|did|can|must|should|will|am)\b|\b(what|which) (date|day|month)\b|\bdeadline\b",
         ),
         (
-            Asked::Procedure,
+            AnswerType::Procedure,
             r"\bhow (do|can|should|would) (i|we|you|one|someone)\b|^how to\b|\b(steps|procedure|process)\b|\bwhat (do|should|must) (i|we) (need to |have to )?do\b|\bwalk me through\b",
         ),
         (
-            Asked::List,
+            AnswerType::List,
             r"\b(what|which) (are|were)\b|\b(all the|all of the|everything|list)\b|\b(what|which) (\w+ )?\w{2,}[a-rtv-z]s (do|does|are|can|must|should|will|have|count|need)\b",
         ),
         (
-            Asked::YesOrNo,
+            AnswerType::YesOrNo,
             r"(^|, )(is|are|am|was|were|do|does|did|can|could|may|must|should|will|would|has|have)(n't)? |\b(know|wonder\w*|tell me|check) (if|whether) ",
         ),
     ];
-    patterns.into_iter().map(|(asked, text)| (asked, pattern(text))).collect()
+    patterns.into_iter().map(|(answer_type, text)| (answer_type, pattern(text))).collect()
 });
 
-/// What an answer of each kind has in it.
-static ANSWERS: LazyLock<Vec<(Asked, Regex)>> = LazyLock::new(|| {
+/// What an answer of each type contains.
+static ANSWER_PATTERNS: LazyLock<Vec<(AnswerType, Regex)>> = LazyLock::new(|| {
     use Measure::*;
     let patterns = [
         (
-            Asked::Quantity(Frequency),
+            AnswerType::Quantity(Frequency),
             r"\b(every|each|per|once|twice|times|annual\w*|(hour|dai|night|month|year|quarter)ly|\w*weekly|first \w+ of)\b|\ba PERIOD",
         ),
         (
-            Asked::Quantity(Duration),
+            AnswerType::Quantity(Duration),
             r"(NUMBER|\b(an?|same|next|full))\)?\+?[ -]?([a-z-]+ ){0,3}PERIOD|PERIOD[^|.]*: [^|]*NUMBER|\b(until|immediately|unlimited|indefinitely)\b",
         ),
         (
-            Asked::Quantity(TimeOfDay),
+            AnswerType::Quantity(TimeOfDay),
             r"\d ?[ap]\.?m\b|\d[:.]\d\d|\b(noon|midday|midnight|o.clock)\b|\b(at|by|until|from) NUMBER",
         ),
         (
-            Asked::Quantity(Money),
+            AnswerType::Quantity(Money),
             r"[\p{Sc}%]|(?-i:\b[A-Z]{3} ?\d|\d ?[A-Z]{3}\b)|\d ?[pk]\b|\b(dollar|euro|pound|cent|percent|usd|eur|gbp|free|full|half|no (cost|charge))s?\b",
         ),
-        (Asked::Quantity(Any), r"NUMBER|\b(all|full|free|an? PERIOD)\b"),
+        (AnswerType::Quantity(Any), r"NUMBER|\b(all|full|free|an? PERIOD)\b"),
         (
-            Asked::When,
+            AnswerType::When,
             r"\d|CALENDAR|PERIOD|\b(before|after|when|once|until|during|upon|soon|every|if|immediately|noon|end of|\w+ly)\b",
         ),
     ];
-    patterns.into_iter().map(|(asked, text)| (asked, pattern(text))).collect()
+    patterns.into_iter().map(|(answer_type, text)| (answer_type, pattern(text))).collect()
 });
 
-impl Asked {
-    /// `asking` is the one sentence that asks, without the asker's situation.
-    pub fn of(asking: &str) -> Self {
-        let asking = asking.to_lowercase().replace('’', "'");
-        let is_open =
-            asking.starts_with("wh") && !asking.starts_with("when i") || asking.starts_with("how");
-        let is_closed = QUESTIONS
-            .last()
-            .is_some_and(|last| last.1.find(&asking).is_some_and(|found| found.start() == 0));
-        let is_request = ["can you", "could you", "do you know"]
-            .iter()
-            .any(|opening| asking.starts_with(opening));
-        let is_reported = asking.contains(" if ") || asking.contains(" whether ");
-        let applies = |asked: Asked| {
-            if asked == Self::YesOrNo {
-                !is_open && (!is_request || is_reported)
-            } else {
-                !is_closed || is_request
+impl AnswerType {
+    /// `sentence` is the question sentence alone, without the asker's situation.
+    pub fn of(sentence: &str) -> Self {
+        let sentence = sentence.to_lowercase().replace('’', "'");
+        let opens_with = |words: &str| sentence.starts_with(words);
+        let is_wh_question = (opens_with("wh") && !opens_with("when i")) || opens_with("how");
+        let is_request =
+            opens_with("can you") || opens_with("could you") || opens_with("do you know");
+        let is_indirect_yes_or_no = sentence.contains(" if ") || sentence.contains(" whether ");
+        let may_be_yes_or_no = !is_wh_question && (!is_request || is_indirect_yes_or_no);
+        let may_be_other_type = !opens_as_yes_or_no(&sentence) || is_request;
+        for (answer_type, pattern) in QUESTION_PATTERNS.iter() {
+            let is_possible =
+                if *answer_type == Self::YesOrNo { may_be_yes_or_no } else { may_be_other_type };
+            if is_possible && pattern.is_match(&sentence) {
+                return *answer_type;
             }
-        };
-        let found =
-            QUESTIONS.iter().find(|(asked, pattern)| applies(*asked) && pattern.is_match(&asking));
-        found.map_or(Self::Other, |found| found.0)
+        }
+        Self::Other
     }
 
-    /// Whether this text has the kind of thing asked for.
-    pub fn admits(self, text: &str) -> bool {
-        let wanted = ANSWERS.iter().find(|answer| answer.0 == self);
-        wanted.is_none_or(|wanted| wanted.1.is_match(text))
+    /// Whether the text contains an answer of this type. A type with no pattern always does.
+    pub fn occurs_in(self, text: &str) -> bool {
+        match ANSWER_PATTERNS.iter().find(|(answer_type, _)| *answer_type == self) {
+            Some((_, pattern)) => pattern.is_match(text),
+            None => true,
+        }
     }
 
     pub fn is_quantity(self) -> bool {
         matches!(self, Self::Quantity(_))
     }
 
-    pub fn is_several(self) -> bool {
+    pub fn wants_several(self) -> bool {
         matches!(self, Self::Procedure | Self::List)
     }
+}
+
+fn opens_as_yes_or_no(sentence: &str) -> bool {
+    let Some((_, yes_or_no)) = QUESTION_PATTERNS.last() else { return false };
+    yes_or_no.find(sentence).is_some_and(|found| found.start() == 0)
 }
 
 #[cfg(test)]
@@ -155,47 +158,50 @@ mod tests {
 
     #[test]
     fn a_question_asks_for_a_kind_of_answer() {
-        for (question, asked, admitted, refused) in [
+        for (question, answer_type, admitted, refused) in [
             (
                 "How many sick days do I get?",
-                Asked::Quantity(Duration),
+                AnswerType::Quantity(Duration),
                 "ten paid days",
                 "Ask 2 leads.",
             ),
             (
                 "How much does a permit cost?",
-                Asked::Quantity(Money),
+                AnswerType::Quantity(Money),
                 "It is €12.",
                 "It lasts 12 months.",
             ),
             (
                 "What time does the desk close?",
-                Asked::Quantity(TimeOfDay),
+                AnswerType::Quantity(TimeOfDay),
                 "5:30 p.m.",
                 "On the 2nd Monday.",
             ),
             (
                 "how often are the vans washed",
-                Asked::Quantity(Frequency),
+                AnswerType::Quantity(Frequency),
                 "Twice a month.",
                 "By 2 people.",
             ),
-            ("What's the floor limit?", Asked::Quantity(Any), "Forty desks.", "It is strict."),
-            ("When is the fair?", Asked::When, "In May.", "You may go."),
-            ("What is the fee?", Asked::Quantity(Money), "CHF 40", "Room 40"),
-            ("When is the retreat?", Asked::When, "In September.", "In the hills."),
+            ("What's the floor limit?", AnswerType::Quantity(Any), "Forty desks.", "It is strict."),
+            ("When is the fair?", AnswerType::When, "In May.", "You may go."),
+            ("What is the fee?", AnswerType::Quantity(Money), "CHF 40", "Room 40"),
+            ("When is the retreat?", AnswerType::When, "In September.", "In the hills."),
         ] {
-            assert_eq!(Asked::of(question), asked, "{question}");
-            assert!(asked.admits(admitted) && !asked.admits(refused), "{question}");
+            assert_eq!(AnswerType::of(question), answer_type, "{question}");
+            assert!(
+                answer_type.occurs_in(admitted) && !answer_type.occurs_in(refused),
+                "{question}"
+            );
         }
-        for (question, asked) in [
-            ("How do I report phishing?", Asked::Procedure),
-            ("Which documents do I bring?", Asked::List),
-            ("If I resign, is my leave paid out?", Asked::YesOrNo),
-            ("Is there a process for appeals?", Asked::YesOrNo),
-            ("Can you tell me who signs contracts?", Asked::Other),
+        for (question, answer_type) in [
+            ("How do I report phishing?", AnswerType::Procedure),
+            ("Which documents do I bring?", AnswerType::List),
+            ("If I resign, is my leave paid out?", AnswerType::YesOrNo),
+            ("Is there a process for appeals?", AnswerType::YesOrNo),
+            ("Can you tell me who signs contracts?", AnswerType::Other),
         ] {
-            assert_eq!(Asked::of(question), asked, "{question}");
+            assert_eq!(AnswerType::of(question), answer_type, "{question}");
         }
     }
 }
