@@ -237,7 +237,8 @@ fn a_large_collection_finds_the_nearest_and_follows_edits(open: Open) {
     assert!(recall() >= 0.97);
     store.apply(&[put("3", &["New."], 8000), Change::Remove("4".into())]).unwrap();
     assert_eq!(dense_search(&*store, 8000)[0], "3#0");
-    assert!(dense_search(&*store, 1600).iter().all(|id| !id.starts_with('4')));
+    let near_removed = dense_search(&*store, 1600);
+    assert!(!near_removed.is_empty() && near_removed.iter().all(|id| !id.starts_with('4')));
     assert!(recall() >= 0.97);
 }
 

@@ -58,10 +58,12 @@ fn replies_have_usage_and_the_model_can_be_looked_up() {
         let events = body.strip_suffix("data: [DONE]\n\n").unwrap().split_terminator("\n\n");
         events.map(|event| serde_json::from_str(&event["data: ".len()..]).unwrap()).collect()
     };
-    assert!(stream(Value::Null).iter().all(|chunk| chunk.get("usage").is_none()));
+    let chunks = stream(Value::Null);
+    assert!(!chunks.is_empty() && chunks.iter().all(|chunk| chunk.get("usage").is_none()));
     let chunks = stream(json!({ "include_usage": true }));
     let (last, others) = chunks.split_last().unwrap();
     assert_eq!((&last["choices"], &last["usage"]), (&json!([]), &usage));
+    assert!(!others.is_empty());
     assert!(others.iter().all(|chunk| chunk.get("usage") == Some(&Value::Null)));
 
     let listed = server.json("/v1/models", Value::Null)["data"][0].take();

@@ -91,6 +91,7 @@ fn compare_shows_four_pipelines_in_every_format() {
     let scratch = Scratch::new(&[]);
     let comparison = scratch.run(&["compare", "--json"]).json();
     let rows = comparison["rows"].as_array().unwrap();
+    assert_eq!(rows.len(), 5);
     has_fields(&rows[0], "question truth without_rag with_rag with_rule checked");
     for (row, truth) in rows.iter().zip(["28", "Kestrel", "Wednesday"]) {
         says(&row["checked"], &[truth]);

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::scratch::*;
 use crate::serve::{LEAVE, start};
 use crate::server::*;
+use crate::wait::wait_until;
 
 const HALF_A_HEAD: &str = "GET /health HTTP/1.1\r\nHost: loc";
 const HALF_A_BODY: &str = "POST /api/ask HTTP/1.1\r\nHost: localhost\r\n\

@@ -1,12 +1,12 @@
 //! An index that is never stale or broken.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::recovery::eventually;
 use crate::scratch::*;
+use crate::wait::{Lines, exit_status, wait_until};
 
 const LEAVE: &str = "How many days of leave are there?";
 
@@ -62,11 +62,11 @@ fn each_turn_notices_an_edit_that_keeps_size_and_time_and_then_a_deletion() {
     // Long enough for the file's metadata to be trusted.
     std::thread::sleep(std::time::Duration::from_millis(2100));
     let mut child = scratch.command(&[&["ask", "--json"], &ON_DOCS[..]].concat()).spawn().unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let (mut input, output) =
+        (child.stdin.take().unwrap(), Lines::of(child.stdout.take().unwrap()));
     let mut ask = || -> Value {
         writeln!(input, "{LEAVE}").unwrap();
-        serde_json::from_str(&output.next().unwrap().unwrap()).unwrap()
+        serde_json::from_str(&output.next_line()).unwrap()
     };
     says(&ask(), &["21"]);
     let path = scratch.path("docs/leave.md");
@@ -79,7 +79,7 @@ fn each_turn_notices_an_edit_that_keeps_size_and_time_and_then_a_deletion() {
     fs::remove_file(path).unwrap();
     declines(&ask());
     drop(input);
-    assert!(child.wait().unwrap().success());
+    assert!(exit_status(&mut child).success());
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn indexing_that_is_killed_resumes_to_the_same_passages() {
         .ok()?["documents"]
             .as_u64()
     };
-    eventually(|| indexed() > Some(0));
+    wait_until(|| indexed() > Some(0));
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(scratch.json(&["index"])["added"].as_u64().unwrap() < 40);
@@ -162,14 +162,15 @@ fn a_reader_sees_each_document_old_or_new_while_another_process_indexes() {
     scratch.json(&["index"]);
     many_pages(&scratch, "autumn");
     let mut writer = scratch.command(&[&["index"], &ON_DOCS[..]].concat()).spawn().unwrap();
-    loop {
-        let finished = writer.try_wait().unwrap();
+    wait_until(|| {
         let seen = passages(&scratch, "index.db");
         (0..40).for_each(|page| assert_whole(&seen, page));
-        if let Some(status) = finished {
-            return assert!(status.success() && !seen.concat().contains("spring"));
-        }
-    }
+        writer.try_wait().unwrap().is_some()
+    });
+    assert!(exit_status(&mut writer).success());
+    let seen = passages(&scratch, "index.db");
+    (0..40).for_each(|page| assert_whole(&seen, page));
+    assert!(!seen.concat().contains("spring"));
 }
 
 #[cfg(unix)]

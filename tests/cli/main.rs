@@ -32,3 +32,4 @@ mod serve;
 mod server;
 mod tiers;
 mod unanswered;
+mod wait;

@@ -1,15 +1,14 @@
 //! An index shared through PostgreSQL. `.ci/postgres` starts a server and runs the ignored tests.
 
-use std::io::{BufRead, BufReader};
 use std::process::Command;
 
 use postgres::{Client, NoTls};
 use serde_json::{Value, json};
 
 use crate::index::{assert_whole, many_pages, passages};
-use crate::recovery::eventually;
 use crate::scratch::*;
-use crate::server::{Server, wait_until};
+use crate::server::Server;
+use crate::wait::{Lines, exit_status, output_of, wait_until};
 
 pub const LEAVE: &str = "How many days of leave are there?";
 
@@ -149,11 +148,10 @@ fn a_second_indexer_waits_for_the_first() {
     let locks = "SELECT FROM pg_locks WHERE locktype = 'advisory'";
     wait_until(|| !watcher.query(locks, &[]).unwrap().is_empty());
     let mut second = start();
-    let mut notes = BufReader::new(second.stderr.take().unwrap()).lines();
-    holds(&notes.next().unwrap().unwrap(), &["Waiting"]);
+    let notes = Lines::of(second.stderr.take().unwrap());
+    holds(&notes.next_line(), &["Waiting"]);
     let added = [first, second].map(|indexer| {
-        let report: Value =
-            serde_json::from_slice(&indexer.wait_with_output().unwrap().stdout).unwrap();
+        let report: Value = serde_json::from_slice(&output_of(indexer).stdout).unwrap();
         report["added"].as_u64().unwrap()
     });
     assert_eq!(added, [40, 0]);
@@ -185,7 +183,7 @@ fn two_servers_see_whole_documents_while_a_third_indexes_and_the_database_crashe
     let interrupted = start();
     wait_until(|| !hits(&servers[0], "autumn").is_empty());
     control_server("crash");
-    let output = interrupted.wait_with_output().unwrap();
+    let output = output_of(interrupted);
     let refused = servers[0].send("/api/search", &[], json!({ "query": "desk" }));
     control_server("start");
     assert_eq!((output.status.code(), refused.status), (Some(2), 503));
@@ -193,10 +191,11 @@ fn two_servers_see_whole_documents_while_a_third_indexes_and_the_database_crashe
     assert!(!hits(&servers[1], "autumn").is_empty());
 
     let mut resumed = start();
-    while resumed.try_wait().unwrap().is_none() {
+    wait_until(|| {
         look();
-    }
-    assert!(resumed.wait().unwrap().success());
+        resumed.try_wait().unwrap().is_some()
+    });
+    assert!(exit_status(&mut resumed).success());
     servers.iter().for_each(|server| says(&server.ask(LEAVE), &["21"]));
     index(&scratch, "clean.db").json();
     let texts = |index| {
@@ -215,10 +214,10 @@ fn health_is_not_ready_while_postgres_is_down() {
     let (scratch, url) = indexed_leave("health", 21);
     let server = Server::start(&scratch, &["--index", &url], "");
     let is_ready = || server.json("/health", Value::Null)["ready"] == true;
-    eventually(is_ready);
+    wait_until(is_ready);
     control_server("crash");
-    eventually(|| !is_ready());
+    wait_until(|| !is_ready());
     control_server("start");
-    eventually(is_ready);
+    wait_until(is_ready);
     says(&server.ask(LEAVE), &["21"]);
 }

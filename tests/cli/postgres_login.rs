@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 
 use crate::postgres::*;
 use crate::scratch::*;
-use crate::server::{Server, wait_until};
+use crate::server::Server;
+use crate::wait::wait_until;
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
 

@@ -9,7 +9,8 @@ use serde_json::json;
 
 use crate::postgres::*;
 use crate::scratch::*;
-use crate::server::{Server, wait_until};
+use crate::server::Server;
+use crate::wait::{output_of, wait_until};
 
 /// Gives a URL that leads to the same server, through a proxy that drops all while it is silent.
 fn through_proxy(url: &str, silent: &Arc<AtomicBool>) -> String {
@@ -85,7 +86,7 @@ fn neither_the_wait_for_another_indexer_nor_a_long_write_is_cut_off() {
     drop(other);
     for mut indexer in indexers {
         wait_until(|| indexer.try_wait().unwrap().is_some());
-        let output = indexer.wait_with_output().unwrap();
+        let output = output_of(indexer);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         holds(&String::from_utf8_lossy(&output.stdout), &["1 added"]);
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::scratch::*;
 use crate::serve::LEAVE;
 use crate::server::*;
+use crate::wait::wait_until;
 
 const NAME: &str = "le\nave\u{202E}.txt";
 const READABLE: &str = "שלום 👩\u{200D}💻";

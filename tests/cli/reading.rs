@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::*;
 use crate::server::*;
+use crate::wait::wait_until;
 
 const GUIDE: &str = "# Guide
 Read this first. Ask the [desk](https://example.org/desk).

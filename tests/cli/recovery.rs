@@ -2,26 +2,16 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::scratch::*;
 use crate::server::Server;
+use crate::wait::wait_until;
 
 const TINY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tiny-labse");
 const LEAVE: &str = "How many days of leave are there?";
 const PAGE: usize = 4096;
-
-/// Polls until the condition holds. The deadline only keeps a failure from hanging.
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(180);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never came to pass");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
 
 fn table(rows: std::ops::Range<usize>) -> String {
     let row = |at| format!("Room {at},{},Floor {} of the east wing\n", at * 7 % 50, at % 9);
@@ -74,7 +64,7 @@ fn a_run_that_is_killed_inside_one_large_file_keeps_its_vectors() {
     let scratch = Scratch::new(&[("rooms.csv", &table(0..1500))]);
     let index = scratch.path("index.db");
     let mut child = scratch.command(&[&["index"], &ON_DOCS[..]].concat()).spawn().unwrap();
-    eventually(|| count(&index, "spare_vectors") > Some(50));
+    wait_until(|| count(&index, "spare_vectors") > Some(50));
     child.kill().unwrap();
     child.wait().unwrap();
     let kept = count(&index, "spare_vectors").unwrap();
@@ -130,7 +120,7 @@ fn the_server_recovers_when_its_index_is_deleted_or_damaged() {
     says(&server.ask(LEAVE), &["21"]);
     let follows_an_edit = |days: &str| {
         scratch.write("docs/leave.md", format!("Leave is {days} days."));
-        eventually(|| server.ask(LEAVE)["answer"].as_str().unwrap().contains(days));
+        wait_until(|| server.ask(LEAVE)["answer"].as_str().unwrap().contains(days));
     };
     fs::remove_file(scratch.path("index.db")).unwrap();
     follows_an_edit("26");
@@ -152,14 +142,14 @@ fn a_server_whose_updates_fail_says_so_until_they_work_again() {
         "CREATE TRIGGER refuse BEFORE INSERT ON files BEGIN SELECT raise(FAIL, 'no room'); END";
     index.execute_batch(refuse).unwrap();
     scratch.write("docs/leave.md", "Leave is 26 days.");
-    eventually(|| health()["stale"] == true);
+    wait_until(|| health()["stale"] == true);
     holds(server.json("/api/status", Value::Null)["stale"].as_str().unwrap(), &["no room"]);
     let answer = server.ask(LEAVE);
     says(&answer, &["21"]);
     holds(&answer["notes"].to_string(), &["old version"]);
 
     index.execute_batch("DROP TRIGGER refuse").unwrap();
-    eventually(|| health()["stale"] == false);
+    wait_until(|| health()["stale"] == false);
     let answer = server.ask(LEAVE);
     says(&answer, &["26"]);
     assert!(!answer["notes"].to_string().contains("old version"));

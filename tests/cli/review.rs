@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::recovery::eventually;
 use crate::scratch::*;
 use crate::server::*;
+use crate::wait::wait_until;
 
 const FILES: [&str; 4] = ["--log-unanswered", "log.csv", "--pinned", "pins.csv"];
 const LEAVE: &str = "How many days of leave do staff get?";
@@ -61,9 +61,9 @@ fn a_repeated_question_is_answered_from_the_cache_until_the_index_or_the_pins_ch
     let mut first = server.ask(LEAVE);
     assert!(first["seconds"].as_f64() > Some(0.0));
     first["seconds"] = json!(0.0);
-    eventually(|| server.ask(LEAVE) == first);
+    wait_until(|| server.ask(LEAVE) == first);
     scratch.write("docs/leave.md", "Staff get 30 days of leave. Soup is at noon.");
-    eventually(|| server.ask(LEAVE)["answer"].to_string().contains("30"));
+    wait_until(|| server.ask(LEAVE)["answer"].to_string().contains("30"));
     scratch.write("pins.csv", format!("question,answer\n{LEAVE},25 from January.\n"));
     says(&server.ask(LEAVE), &["25 from January."]);
 }
@@ -133,7 +133,7 @@ fn reviews_become_pins_and_a_question_set_that_notices_a_new_edition() {
     assert_eq!(verdicts(), ["correct", "correct", "declined"]);
 
     scratch.write("docs/leave.md", "Staff get 26 days of leave. Soup is at noon.");
-    eventually(|| keeper.agenda()["outdated_pins"][0]["question"] == "Holiday?");
+    wait_until(|| keeper.agenda()["outdated_pins"][0]["question"] == "Holiday?");
     let answer = server.ask("Holiday?");
     assert!(answer["pinned"] == false && !answer["answer"].as_str().unwrap().contains("21"));
     holds(&answer["notes"].to_string(), &["keeper's own answer", "has changed"]);

@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::wait::output_of;
+
 pub const GENERATOR: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
 pub const SMALL_JUDGE: &str = "google/flan-t5-small";
@@ -105,7 +107,7 @@ pub const ON_DOCS: [&str; 4] = ["--docs", "docs", "--index", "index.db"];
 pub fn finish(command: &mut Command, input: &str) -> Run {
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
+    let output = output_of(child);
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
 }

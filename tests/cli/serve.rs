@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::*;
 use crate::server::*;
+use crate::wait::{exit_status, wait_until};
 
 pub const LEAVE: &str = "How many days of leave do staff get?";
 
@@ -115,7 +116,7 @@ fn a_crowd_gets_answers_or_429_and_sigterm_finishes_what_is_running() {
     for reply in answered {
         assert_eq!(serde_json::from_str::<Value>(&reply.body).unwrap()["answer"], expected);
     }
-    assert!(server.child.wait().unwrap().success());
+    assert!(exit_status(&mut server.child).success());
 }
 
 #[test]

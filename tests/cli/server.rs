@@ -1,16 +1,13 @@
 //! A running `askbook serve` on loopback, and a plain client for it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
-
-/// For anything that a test waits for. A first run also downloads the models.
-const DEADLINE: Duration = Duration::from_secs(300);
+use crate::wait::{DEADLINE, Lines};
 
 pub struct Server {
     pub child: Child,
@@ -47,7 +44,7 @@ impl Server {
 
     fn spawn(command: &mut Command) -> Self {
         let mut child = command.spawn().unwrap();
-        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let line = Lines::of(child.stdout.take().unwrap()).next_line();
         Self { child, address: line.split('/').nth(2).unwrap().to_owned() }
     }
 
@@ -106,15 +103,6 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.child.kill().ok();
         self.child.wait().ok();
-    }
-}
-
-#[track_caller]
-pub fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_so() {
-        assert!(started.elapsed() < DEADLINE, "it did not happen in time");
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::iter::repeat;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use super::mock::*;
 use crate::hub::Hub;
@@ -121,7 +122,7 @@ fn two_first_runs_at_once_both_succeed_with_one_download() {
     });
     mock.server.script(move |request| {
         if request.is_listing() {
-            is_waiting.recv().unwrap();
+            is_waiting.recv_timeout(Duration::from_mins(1)).unwrap();
         }
         Reply::Good
     });

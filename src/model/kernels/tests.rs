@@ -161,6 +161,7 @@ proptest! {
                 prop_assert_eq!(&function.apply(kernel, &x, width), &found);
             }
             let expected: Vec<f32> = expected.unwrap().flatten_all().unwrap().to_vec1().unwrap();
+            prop_assert_eq!(found.len(), expected.len());
             for (found, expected) in found.into_iter().zip(expected) {
                 prop_assert!((found - expected).abs() <= 1e-4 * expected.abs().max(1.0), "{found} against {expected}");
             }

@@ -63,9 +63,9 @@ fn the_reranker_matches_transformers() {
         let reranker = Reranker::load(&source(catalogue::RERANKER.repository, precision)).unwrap();
         let found = reranker
             .score(expected["query"].as_str().unwrap(), &typed::<Vec<String>>(&expected["texts"]));
-        for (found, expected) in
-            found.unwrap().into_iter().zip(typed::<Vec<f32>>(&expected["scores"]))
-        {
+        let (found, scores) = (found.unwrap(), typed::<Vec<f32>>(&expected["scores"]));
+        assert_eq!(found.len(), scores.len());
+        for (found, expected) in found.into_iter().zip(scores) {
             assert!((found - expected).abs() < allowed, "{found} against {expected}");
         }
     }

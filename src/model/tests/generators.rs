@@ -130,6 +130,7 @@ fn agreement(model: &str) -> f64 {
         let [exact, fast] = [&mut exact, &mut fast].map(|generator| {
             logits(generator, &ids, length + 1).argmax(1).unwrap().to_vec1::<u32>().unwrap()
         });
+        assert_eq!(exact.len(), fast.len());
         same += exact.iter().zip(&fast).filter(|(a, b)| a == b).count();
         all += exact.len();
     }
