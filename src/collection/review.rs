@@ -69,7 +69,10 @@ enum Outcome {
     Sentence,
     Written,
     Silent,
+    /// A complaint about a pinned answer that is dismissed leaves the pin.
     Dismissed,
+    /// Dismissed, and its pin is removed.
+    Unpinned,
 }
 
 impl Collection {
@@ -166,15 +169,11 @@ impl Decision {
                 pins.map(|pins| PinFile::unpin(pins, &meanings)).transpose()?;
                 Review::Silent
             }
-            _ => {
-                // Dismissing a complaint about a pinned answer leaves the pin. Only a question that
-                // is not waiting in the log can be an outdated pin's.
-                let waiting = log.waiting();
-                let mut of_pins = self.questions.clone();
-                of_pins.retain(|question| !waiting.iter().any(|entry| entry.question == *question));
-                pins.map(|pins| PinFile::unpin(pins, &of_pins)).transpose()?;
+            (Outcome::Unpinned, _) => {
+                pins.map(|pins| PinFile::unpin(pins, &self.questions)).transpose()?;
                 Review::Dismissed
             }
+            _ => Review::Dismissed,
         };
         log.record(&meanings, &review);
         log.save().with_context(|| format!("cannot write {}", log.path.display()))

@@ -139,6 +139,8 @@ fn reviews_become_pins_and_a_question_set_that_notices_a_new_edition() {
     holds(&answer["notes"].to_string(), &["keeper's own answer", "has changed"]);
     assert_ne!(verdicts()[0], "correct");
     keeper.json("/resolve", json!({ "questions": ["Holiday?"], "outcome": "dismissed" }));
+    assert_eq!(keeper.agenda()["outdated_pins"][0]["question"], "Holiday?");
+    keeper.json("/resolve", json!({ "questions": ["Holiday?"], "outcome": "unpinned" }));
     assert_eq!(keeper.agenda()["outdated_pins"], json!([]));
 }
 
