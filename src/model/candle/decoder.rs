@@ -1,6 +1,6 @@
 //! candle's Qwen2 and Llama, from a checkpoint or from a GGUF file.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use candle_nn::Activation;
 use candle_transformers::models::{llama, quantized_llama, quantized_qwen2, qwen2};
@@ -14,14 +14,24 @@ use crate::model::{Source, memory};
 
 /// Tokens in one pass, which bounds the memory that attention takes.
 const PASS: usize = 512;
+/// Enough for a template's opening, its examples, and a question that is asked twice.
+const MOST_SNAPSHOTS: usize = 3;
 
 pub struct Decoder {
     network: Network,
     device: Device,
     /// Those whose keys and values the network holds.
     cached: Vec<u32>,
+    /// candle's caches cannot be shortened, so the start that prompts share is kept as a copy.
+    /// Each continues the one before it.
+    snapshots: Vec<Snapshot>,
     context_length: usize,
     vocab_size: usize,
+}
+
+struct Snapshot {
+    tokens: Vec<u32>,
+    network: Network,
 }
 
 enum Network {
@@ -48,8 +58,7 @@ impl Decoder {
                 Network::Llama { model, empty_cache: Box::new(cache.clone()), cache }
             }
         };
-        let (context_length, vocab_size) = (config.max_position_embeddings, config.vocab_size);
-        Ok(Self { network, device, cached: Vec::new(), context_length, vocab_size })
+        Ok(Self::new(network, device, config.max_position_embeddings, config.vocab_size))
     }
 
     pub fn from_gguf(gguf: Gguf, source: &Source) -> Result<Self> {
@@ -68,11 +77,47 @@ impl Decoder {
                 &device,
             )?),
         };
-        let mut decoder = Self { network, device, cached: Vec::new(), context_length, vocab_size };
+        let mut decoder = Self::new(network, device, context_length, vocab_size);
         // candle compares no shapes on loading, so a wrong one shows only in a pass.
         let logits = decoder.logits(&[0], 1)?.flatten_all()?.to_vec1()?;
         crate::model::checkpoint::ensure_finite(&logits)?;
+        decoder.clear_cache();
         Ok(decoder)
+    }
+
+    fn new(network: Network, device: Device, context_length: usize, vocab_size: usize) -> Self {
+        let (cached, snapshots) = (Vec::new(), Vec::new());
+        Self { network, device, cached, snapshots, context_length, vocab_size }
+    }
+
+    /// Leaves the network holding a start of `tokens`, and returns its length. What they share with
+    /// the `previous` text is kept as a snapshot, since the next is likely to share it too.
+    fn rewind(&mut self, previous: &[u32], tokens: &[u32]) -> Result<usize> {
+        self.snapshots.retain(|snapshot| tokens.starts_with(&snapshot.tokens));
+        let mut position = 0;
+        if let Some(snapshot) = self.snapshots.last()
+            && let Some(network) = snapshot.network.try_clone()
+        {
+            (self.network, position) = (network, snapshot.tokens.len());
+        }
+        let shared = previous.iter().zip(tokens).take_while(|(a, b)| a == b).count();
+        if shared > position {
+            self.read(&tokens[..shared], position)?;
+            self.snapshots.truncate(MOST_SNAPSHOTS - 1);
+            let snapshot = |network| Snapshot { tokens: tokens[..shared].to_vec(), network };
+            self.snapshots.extend(self.network.try_clone().map(snapshot));
+        }
+        Ok(position.max(shared))
+    }
+
+    /// Reads `tokens` from `position` on, and returns the logits of what follows them.
+    fn read(&mut self, tokens: &[u32], position: usize) -> Result<Tensor> {
+        let mut logits = None;
+        for (index, pass) in tokens[position..].chunks(PASS).enumerate() {
+            let ids = Tensor::new(pass, &self.device)?.unsqueeze(0)?;
+            logits = Some(self.network.forward(&ids, position + index * PASS)?);
+        }
+        Ok(logits.context("there are no tokens to read")?.flatten_all()?.to_device(&Device::Cpu)?)
     }
 }
 
@@ -89,24 +134,19 @@ impl LanguageModel for Decoder {
         false
     }
 
-    /// candle's caches can grow and be emptied but not shortened, and a pass gives the logits of
-    /// its last token only.
+    /// One of candle's passes gives the logits of its last token only.
     fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor> {
         let (total, most) = (tokens.len(), self.context_length);
         ensure!(total <= most, "{total} tokens exceed the model's {most}");
         ensure!((1..=total).contains(&wanted), "logits are wanted for tokens not given");
         // Taken, so that a pass that fails leaves nothing to be reused.
         let cached = std::mem::take(&mut self.cached);
+        let before = &tokens[..total - wanted];
         let mut position =
-            if tokens[..total - wanted].starts_with(&cached) { cached.len() } else { 0 };
+            if before.starts_with(&cached) { cached.len() } else { self.rewind(&cached, before)? };
         let mut rows = Vec::new();
-        while position < total {
-            let end = (position + PASS).min((total - wanted).max(position) + 1);
-            let ids = Tensor::new(&tokens[position..end], &self.device)?.unsqueeze(0)?;
-            let logits = self.network.forward(&ids, position)?;
-            if end > total - wanted {
-                rows.push(logits.flatten_all()?.to_device(&Device::Cpu)?);
-            }
+        for end in before.len() + 1..=total {
+            rows.push(self.read(&tokens[..end], position)?);
             position = end;
         }
         self.cached = tokens.to_vec();
@@ -115,10 +155,25 @@ impl LanguageModel for Decoder {
 
     fn clear_cache(&mut self) {
         self.cached.clear();
+        self.snapshots.clear();
     }
 }
 
 impl Network {
+    /// A copy shares the weights. candle's quantised Qwen2 cannot be copied.
+    fn try_clone(&self) -> Option<Self> {
+        match self {
+            Self::Qwen2(model) => Some(Self::Qwen2(model.clone())),
+            Self::Llama { model, cache, empty_cache } => Some(Self::Llama {
+                model: model.clone(),
+                cache: cache.clone(),
+                empty_cache: empty_cache.clone(),
+            }),
+            Self::QuantizedQwen2(_) => None,
+            Self::QuantizedLlama(model) => Some(Self::QuantizedLlama(model.clone())),
+        }
+    }
+
     /// Position 0 starts anew. There is one text and so no padding mask, with which candle's Qwen2
     /// would not be causal.
     fn forward(&mut self, ids: &Tensor, position: usize) -> candle_core::Result<Tensor> {

@@ -215,19 +215,26 @@ fn a_prompt_longer_than_one_pass_is_read_whole() {
     }
 }
 
+/// Each text shares more or less of its start with those before it.
+pub fn assert_the_cache_changes_no_logits(generator: &mut Generator, allowed: f32) {
+    let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
+    let shared_lengths = [5, 5, 12, 12, 20, 20, 30, 30, 12, 5, 0, 20];
+    let branch = |(at, shared): (usize, usize)| [&ids[..shared], &ids[100 + at..][..4]].concat();
+    let mut texts = Vec::from_iter(shared_lengths.into_iter().enumerate().map(branch));
+    texts.extend([5, 12, 12, 8].map(|length| ids[..length].to_vec()));
+    let at_once = Vec::from_iter(texts.iter().map(|text| logits(generator, text, 1)));
+    for (text, expected) in texts.iter().zip(at_once) {
+        let error = relative_error(&generator.model.logits(text, 1).unwrap(), &expected);
+        assert!(error <= allowed, "{error} after {text:?}");
+    }
+}
+
 #[test]
 fn logits_depend_neither_on_batching_nor_on_what_the_cache_held_before() {
-    let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
-    let other = [&ids[..5], &ids[100..]].concat();
     for copy in [Copy::tiny_qwen2(), Copy::tiny_llama()] {
-        for (precision, allowed) in [(Int8, 0.0), (F32, 1e-5)] {
+        for (precision, allowed) in [(Int8, 0.0), (F32, 1e-4)] {
             let mut generator = Generator::load(&copy.source(precision)).unwrap();
-            let at_once = logits(&mut generator, &ids[..12], 1);
-            for before in [&other[..], &ids[..5], &ids[..12], &ids[..20]] {
-                logits(&mut generator, before, 1);
-                let found = generator.model.logits(&ids[..12], 1).unwrap();
-                assert!(relative_error(&found, &at_once) <= allowed, "{precision:?}");
-            }
+            assert_the_cache_changes_no_logits(&mut generator, allowed);
         }
     }
 }

@@ -8,7 +8,10 @@ use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{DType, Device, Tensor};
 use serde_json::json;
 
-use super::generators::{PLAIN, chat, continuation, logits, relative_error, tiny_chats};
+use super::generators::{
+    PLAIN, assert_the_cache_changes_no_logits, chat, continuation, logits, relative_error,
+    tiny_chats,
+};
 use super::{Copy, reference, typed};
 use crate::model::Precision::{F32, Int8};
 use crate::model::{Generator, Message, Source, read_json};
@@ -154,6 +157,13 @@ fn both_families_stay_close_to_their_checkpoint_when_quantised() {
             let error = relative_error(&found, &exact);
             assert!(error < allowed, "{family} in {kind:?} is off by {error}");
         }
+    }
+}
+
+#[test]
+fn logits_do_not_depend_on_earlier_prompts() {
+    for family in ["qwen2", "llama"] {
+        assert_the_cache_changes_no_logits(&mut Converted::tiny(family).load(), 1e-4);
     }
 }
 
