@@ -7,7 +7,7 @@ weights as MODEL in Q8_0. Each of its figures is the better of `-fa 0` and `-fa 
 import argparse
 import json
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from harness import THREADS, askbook, by_turns, probe, run
 
@@ -60,13 +60,17 @@ def main() -> None:
         prompt, generation = peer(128, 20)
         report = askbook("eval", given.questions, "--docs", given.docs, "--model", given.model).json
         drafted = report["summary"]["generated_tokens_per_second"]
-        seconds = median(row["seconds"] for row in report["results"] if row["answered"])
+        answered = [row["seconds"] for row in report["results"] if row["answered"]]
+        refused = [row["seconds"] for row in report["results"] if not row["answered"]]
+        seconds = median(answered)
         worded = median(row["seconds"] for row in report["results"] if row["model"])
         budget = 128 / prompt + 20 / generation
         return {
             "drafted generation, tokens a second": drafted,
             "drafted generation, ratio": drafted / generation,
             "median answer, seconds": seconds,
+            "95th percentile, seconds": quantiles(answered, n=20)[-1],
+            "median refusal, seconds": median(refused),
             "median where the generator ran, seconds": worded,
             "llama.cpp for 128 + 20 tokens, seconds": budget,
             "median answer, share of that": seconds / budget,

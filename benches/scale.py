@@ -1,11 +1,13 @@
 """Search in a large index against FAISS, one question at a time.
 
 The index is grown in FOLDER from the real --seeds, as `grow` in probe.rs describes, and is kept
-for the next run. Needs: pip install numpy faiss-cpu
+for the next run. With --postgres it is grown in the throwaway server of `.ci/postgres`, which runs
+this script. Needs: pip install numpy faiss-cpu
 """
 
 import argparse
 import json
+import os
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -24,7 +26,7 @@ def recall(found: Any, truth: Any) -> float:
     return float(np.mean([len({*a[:10]} & {*b}) / 10 for a, b in zip(found, truth, strict=True)]))
 
 
-def against_faiss(index: Path, raw: Path, listed: Path) -> None:
+def against_faiss(index: Path | str, raw: Path, listed: Path) -> None:
     ours = run(probe(), "nearest", index, listed).json
     queries = np.array(ours["vectors"], np.float32)
     width = queries.shape[1]
@@ -56,7 +58,7 @@ def against_faiss(index: Path, raw: Path, listed: Path) -> None:
     by_turns(measure)
 
 
-def hybrid(index: Path, questions: list[str]) -> None:
+def hybrid(index: Path | str, questions: list[str]) -> None:
     """Timed over HTTP, with embedding the question and fetching the 20 passages."""
     with serving("--index", index, "--no-rerank", "--quote") as server:
         times = [
@@ -77,12 +79,15 @@ def main() -> None:
     parser.add_argument("passages", type=int)
     parser.add_argument("--seeds", type=Path, nargs="+", required=True, help="index files")
     parser.add_argument("--questions", type=Path, nargs="+", required=True)
+    parser.add_argument("--postgres", action="store_true")
     given = parser.parse_args()
-    index, raw = (given.folder / f"{given.passages}.{kind}" for kind in ("db", "f32"))
-    if not index.exists():
+    file, raw = (given.folder / f"{given.passages}.{kind}" for kind in ("db", "f32"))
+    index = os.environ["ASKBOOK_TEST_POSTGRES"] if given.postgres else file
+    if given.postgres or not file.exists():
         grown = run(probe(), "grow", given.passages, index, raw, *given.seeds)
         print(f"  grown in {grown.seconds:.0f} s from {grown.json['real_passages']} passages")
-    print(f"  {index.stat().st_size / 1e6:.0f} MB on disk")
+    if not given.postgres:
+        print(f"  {file.stat().st_size / 1e6:.0f} MB on disk")
     questions, listed = questions_in(*given.questions), given.folder / "questions.json"
     listed.write_text(json.dumps(questions))
     hybrid(index, questions)

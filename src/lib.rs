@@ -37,10 +37,11 @@ mod text;
 pub use answer::{Answer, Origin, Part};
 #[doc(hidden)]
 pub use cli::run_command_line;
-pub use collection::{Collection, Options};
+pub use collection::{Collection, ErrorKind, Options};
 pub use document::{Hit, Link, Problem};
 pub use ingest::{Omission, Report};
 pub use model::{Device, Precision};
+pub use progress::Event;
 
 /// What `benches/probe.rs` measures. None of it is promised.
 #[cfg(feature = "probe")]

@@ -1,24 +1,33 @@
 //! How the library tells its caller what it is doing. The library itself never prints.
 
+use std::fmt;
 use std::sync::Arc;
 
+/// What a collection is doing.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Event {
     /// Something that the user should know, in one line.
     Note(String),
-    /// Bytes of a model.
+    /// A model is being downloaded.
     Download {
+        /// Its name on the hub.
         model: String,
+        /// The bytes so far.
         done: u64,
+        /// The bytes in all.
         total: u64,
     },
-    /// Bytes of documents.
+    /// Documents are being indexed.
     Index {
+        /// The work so far, in the same unit as `total`.
         done: u64,
+        /// The work in all.
         total: u64,
     },
     /// A step with no measurable length.
     Working(&'static str),
+    /// The last download or step is over.
     Idle,
 }
 
@@ -40,5 +49,17 @@ impl Progress {
 
     pub fn note(&self, text: impl Into<String>) {
         self.send(Event::Note(text.into()));
+    }
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self::silent()
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("Progress")
     }
 }

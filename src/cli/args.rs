@@ -171,15 +171,15 @@ impl CollectionArgs {
             docs: self.docs.clone(),
             exclude: self.exclude.clone(),
             index: self.index.clone().map(IndexOption),
-            cache: None,
             pinned: self.pinned.clone(),
             models: self.models.choice(),
-            needs: Needs::default(),
             judge_advice: JUDGE_ADVICE,
             chunk_tokens: self.chunk_tokens,
             overlap: self.overlap,
             rebuild: self.rebuild,
             extractor: extractor(),
+            progress: meter::progress(),
+            ..Options::default()
         }
     }
 
@@ -209,14 +209,13 @@ impl CollectionArgs {
 
     /// The collection as it is, with no document read yet.
     pub fn open(&self) -> Result<Collection> {
-        Collection::open_with(self.options(), meter::progress())
+        Collection::open(self.options())
     }
 
     /// The collection, up to date and with something in it.
     pub fn open_to_search(&self, needs: Needs) -> Result<Collection> {
         self.note_remote_server(needs)?;
-        let mut collection =
-            Collection::open_with(Options { needs, ..self.options() }, meter::progress())?;
+        let mut collection = Collection::open(Options { needs, ..self.options() })?;
         if collection.is_sample {
             terminal::note(SAMPLE_NOTE);
         }

@@ -115,8 +115,8 @@ pub fn run_command_line() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    threads::configure(arguments.threads);
-    let outcome = dispatch(arguments.command, config.as_ref());
+    let outcome = threads::configure(arguments.threads)
+        .and_then(|()| dispatch(arguments.command, config.as_ref()));
     meter::clear();
     match outcome {
         Ok(Outcome::Done) => ExitCode::SUCCESS,

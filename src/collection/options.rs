@@ -4,8 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
+
 use crate::extract::Extractor;
 use crate::model::{Choice, Device, JudgeChoice, Needs, Precision, ServerUrl};
+use crate::progress::{Event, Progress};
 use crate::store::Address;
 
 /// Which documents to answer from, and with which models.
@@ -26,6 +29,9 @@ pub struct Options {
     pub(crate) overlap: Option<usize>,
     pub(crate) rebuild: bool,
     pub(crate) extractor: Extractor,
+    pub(crate) min_score: Option<f32>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) progress: Progress,
 }
 
 /// A path, or a URL whose password must stay out of logs.
@@ -125,6 +131,38 @@ impl Options {
     pub fn device(mut self, device: Device) -> Self {
         self.models.device = device;
         self
+    }
+
+    /// The least confidence, from 0 to 1, with which a question is answered. A higher one declines
+    /// more and is wrong less often.
+    pub fn min_score(mut self, threshold: f32) -> Self {
+        self.min_score = Some(threshold);
+        self
+    }
+
+    /// How many threads the models use. The default is one for each physical core.
+    ///
+    /// The number holds for the whole process, and can be set only while that has a single thread.
+    /// Later, opening fails unless the number is already this one. A program that starts threads
+    /// first is given it in `RAYON_NUM_THREADS` and `CANDLE_NUM_THREADS` instead.
+    pub fn threads(mut self, count: usize) -> Self {
+        self.threads = Some(count);
+        self
+    }
+
+    /// Tells `listener` of downloads, indexing and notes for the user. Nothing is ever printed.
+    pub fn progress(mut self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        self.progress = Progress::new(listener);
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        ensure!(
+            self.min_score.is_none_or(|threshold| (0.0..=1.0).contains(&threshold)),
+            "the least score is a probability. Give one from 0 to 1"
+        );
+        ensure!(self.threads != Some(0), "the models need at least one thread");
+        self.models.validate()
     }
 
     pub(crate) fn is_sample(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The neural models. Only this module knows tensors; text and plain numbers cross its edge.
 
+mod allocator;
 mod attention;
 mod bench;
 mod bert;
@@ -54,7 +55,7 @@ pub use kernels::{pack, product};
 pub use reader::Reader;
 pub use remote::Endpoint;
 pub use reranker::Reranker;
-pub use set::{Models, Needs, Unavailable};
+pub use set::{Models, Needs, NotFetched, Unavailable};
 pub use traits::{Embed, Generate, Judge, PromptSize};
 
 /// How the models do their arithmetic.

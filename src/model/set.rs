@@ -29,6 +29,11 @@ pub struct Needs {
 #[error("{0}")]
 pub struct Unavailable(pub(super) String);
 
+/// A model that the work cannot go on without is not on disk, and could not be downloaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct NotFetched(anyhow::Error);
+
 pub struct Models {
     pub choice: Choice,
     pub hub: Hub,
@@ -159,7 +164,7 @@ impl Models {
 
     pub fn source(&self, name: &str) -> Result<Source> {
         self.announce_if_missing(name);
-        Ok(self.source_in(name.to_owned(), self.hub.fetch(name)?))
+        Ok(self.source_in(name.to_owned(), self.hub.fetch(name).map_err(NotFetched)?))
     }
 
     /// Has the first download say what will be fetched in all. `judge_advice` follows that note

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Source;
+use super::allocator::keep_freed_memory;
 use super::checkpoint::{Checkpoint, Stored, ensure_finite};
 use super::kernels::{GROUP, Tile, pack, tile_count};
 use super::layers::{Linear, Norm};
@@ -70,13 +71,6 @@ impl Weights {
         let name = format!("{name}.bias");
         self.checkpoint.has(&name).then(|| self.checkpoint.get(&name, &[width])?.read()).transpose()
     }
-}
-
-/// glibc hands large blocks back to the system, so each layer's activations would be faulted in
-/// anew. Once it has seen a block freed, it keeps those up to that size: see `M_MMAP_THRESHOLD`
-/// in mallopt(3). The block is never touched, and costs nothing elsewhere.
-fn keep_freed_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 /// Works through the matrices a slab at a time, to keep memory low.

@@ -51,11 +51,9 @@ impl Engine {
         let (state, watched) = watch::channel(State::starting(options.is_sample(), quotes_only));
         let queue = Arc::new(Queue::new());
         let worker = Worker(queue.clone());
-        let mut answering = Collection::open_with(options.clone(), reporting(&state, progress))?;
-        let indexing = Collection::open_with(
-            Options { rebuild: false, pinned: None, ..options },
-            reporting(&state, progress),
-        )?;
+        let options = Options { progress: reporting(&state, progress), ..options };
+        let mut answering = Collection::open(options.clone())?;
+        let indexing = Collection::open(Options { rebuild: false, pinned: None, ..options })?;
         let progress = progress.clone();
         std::thread::spawn(move || {
             let ready =

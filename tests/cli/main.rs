@@ -14,6 +14,7 @@ mod files;
 mod formats;
 mod index;
 mod judged;
+mod library;
 mod model_url;
 mod models;
 mod postgres;

@@ -4,21 +4,28 @@
 use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
 
+use anyhow::{Result, ensure};
 use candle_core::utils::{barrier_pool, get_num_threads};
 
-/// Fixes the number of threads. Call it first in `main`, before any thread exists.
+/// Fixes the number of threads for the whole process.
 ///
-/// candle takes the number from the environment only, and without it parses `/proc/cpuinfo`
-/// for every float product.
-pub fn configure(threads: Option<usize>) {
-    let threads = threads.unwrap_or_else(|| {
+/// candle takes the number from the environment only, and without it parses `/proc/cpuinfo` for
+/// every float product. The environment is safe to change only while no other thread can read it.
+pub fn configure(wanted: Option<usize>) -> Result<()> {
+    if cfg!(windows) || num_threads::is_single_threaded() == Some(true) {
         let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-        get_num_threads().min(allowed)
-    });
-    for name in ["RAYON_NUM_THREADS", "CANDLE_NUM_THREADS"] {
-        // SAFETY: no other thread is reading the environment yet.
-        unsafe { std::env::set_var(name, threads.to_string()) };
+        let threads = wanted.unwrap_or_else(|| get_num_threads().min(allowed));
+        for name in ["RAYON_NUM_THREADS", "CANDLE_NUM_THREADS"] {
+            // SAFETY: this is the only thread, or the system is Windows, which locks the environment.
+            unsafe { std::env::set_var(name, threads.to_string()) };
+        }
     }
+    ensure!(
+        wanted.is_none_or(|wanted| wanted == get_num_threads()),
+        "the number of threads cannot be changed once a program has several. Set \
+         RAYON_NUM_THREADS and CANDLE_NUM_THREADS before it starts"
+    );
+    Ok(())
 }
 
 thread_local! {

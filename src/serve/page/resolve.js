@@ -74,7 +74,8 @@ export function resolveForm(subject) {
     if (typeof chosen === "string") return fill(problem, element("p", { className: "warning", role: "alert" }, chosen));
     save.disabled = true;
     try {
-      await request("review/resolve", { questions, ...chosen });
+      const removesPin = subject.isPin && chosen.outcome === "dismissed";
+      await request("review/resolve", { questions, ...chosen, outcome: removesPin ? "unpinned" : chosen.outcome });
       subject.onSaved(questions, effect(chosen.outcome, subject));
     } catch (error) {
       fill(problem, failure(error));
