@@ -25,7 +25,12 @@ impl Collection {
         Ok(results.hits().into_iter().take(limit).collect())
     }
 
-    fn retrieve(&mut self, query: &str, retrieval: Retrieval, limit: usize) -> Result<Results> {
+    pub(super) fn retrieve(
+        &mut self,
+        query: &str,
+        retrieval: Retrieval,
+        limit: usize,
+    ) -> Result<Results> {
         self.reading(|this| {
             this.prepare(retrieval)?;
             let snapshot = &*this.index.snapshot()?;
@@ -35,7 +40,7 @@ impl Collection {
     }
 
     /// On failure the pins stay as they were.
-    fn reload_pins(&mut self) -> Result<()> {
+    pub(super) fn reload_pins(&mut self) -> Result<()> {
         let Some(old) = &self.pinned else { return Ok(()) };
         let new = PinFile::read(&old.path)?;
         if new.problems != old.problems {
