@@ -1,4 +1,6 @@
-use super::{reference, typed};
+use candle_core::Tensor;
+
+use super::{Copy, reference, typed};
 use crate::hub::catalogue;
 use crate::model::Precision::{F32, Int8};
 use crate::model::{Embedder, Purpose, Reader, Reranker};
@@ -34,6 +36,27 @@ fn a_model_like_labse_follows_its_own_pooling_dense_layer_length_and_prompts() {
             let found = embedder.embed(&typed::<Vec<String>>(&expected["texts"]), purpose).unwrap();
             assert_alike(&found, &typed::<Vec<_>>(&expected[key]), least);
         }
+    }
+}
+
+/// XLM-RoBERTa is BERT with its positions numbered from just after the padding id.
+#[test]
+fn an_xlm_roberta_embeds_as_the_bert_whose_weights_it_has() {
+    let [bert, xlm_roberta] = [(); 2].map(|()| {
+        let copy = Copy::of(&fixture("tiny-labse"));
+        std::fs::remove_file(copy.0.path().join("modules.json")).unwrap();
+        copy
+    });
+    xlm_roberta.set("config.json", "model_type", "xlm-roberta".into()).edit_weights(|tensors| {
+        let positions = tensors.get_mut("embeddings.position_embeddings.weight").unwrap();
+        *positions = Tensor::roll(positions, 1, 0).unwrap();
+    });
+    for (precision, least) in [(F32, 0.9999), (Int8, 0.99999)] {
+        let [expected, found] = [&bert, &xlm_roberta].map(|model| {
+            let embedder = Embedder::load(&model.source(precision)).unwrap();
+            embedder.embed(&["the room has a desk", "soup"], Purpose::Document).unwrap()
+        });
+        assert_alike(&found, &expected, least);
     }
 }
 
