@@ -90,7 +90,7 @@ function showView() {
 history.scrollRestoration = "manual";
 takeTokenFromLink();
 // The link in the header always lists the documents afresh.
-byId("to-documents").onclick = () => left.delete("#documents");
+byId("to-documents").addEventListener("click", () => left.delete("#documents"));
 await followStatus();
 startConversation();
 addEventListener("hashchange", showView);
