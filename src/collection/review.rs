@@ -29,7 +29,7 @@ pub struct Agenda {
     pub groups: Vec<Group>,
     /// How many questions wait, listed or not.
     pub waiting: usize,
-    /// How many have a known answer.
+    /// How many have a known answer or were dismissed.
     pub reviewed: usize,
     pub can_pin: bool,
     /// The log's file name.

@@ -118,10 +118,9 @@ impl Log {
         self.sheet.rows.iter().filter(|row| is_waiting(&row.fields)).filter_map(Entry::of).collect()
     }
 
-    /// How many questions have a known answer.
+    /// How many questions have a known answer or were dismissed.
     pub fn reviewed(&self) -> usize {
-        let is_graded = |row: &&Row| !is_waiting(&row.fields) && !is_unreviewed(&row.fields);
-        self.sheet.rows.iter().filter(is_graded).count()
+        self.sheet.rows.iter().filter(|row| !is_waiting(&row.fields)).count()
     }
 
     /// Counts the complaint under its question. One that goes against a review opens that again.

@@ -125,7 +125,7 @@ fn reviews_become_pins_and_a_question_set_that_notices_a_new_edition() {
     let blank = json!({ "questions": ["Wifi?"], "outcome": "written", "answer": " " });
     assert_eq!(keeper.send("/resolve", blank).status, 400);
     assert_eq!(server.ask("wifi")["answer"], "=Ask at reception.");
-    assert_eq!((&keeper.agenda()["waiting"], &keeper.agenda()["reviewed"]), (&json!(1), &json!(3)));
+    assert_eq!((&keeper.agenda()["waiting"], &keeper.agenda()["reviewed"]), (&json!(1), &json!(4)));
     let verdicts = || {
         let report = scratch.json(&["eval", "log.csv", "--pinned", "pins.csv"]);
         Vec::from_iter(report["results"].as_array().unwrap().iter().map(|it| it["verdict"].clone()))

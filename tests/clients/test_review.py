@@ -51,6 +51,7 @@ def test_the_keeper_reviews_each_way_and_staff_get_the_pinned_answers(page, tmp_
         save(dog)
         expect(dog.get_by_role("alert")).to_have_text("Write the answer first.")
         dog.get_by_label("Your answer").fill("Dogs are welcome on Fridays.")
+        expect(dog.get_by_role("alert")).to_have_count(0)
         dog.get_by_label("Key words").fill("Fridays")
         check_screen(page, "review-write")
         save(dog)

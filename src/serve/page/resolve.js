@@ -68,6 +68,7 @@ export function resolveForm(subject) {
     element("input", { type: "radio", name: "outcome", onchange: () => choose(value) }), label));
   const form = element("form", "",
     element("fieldset", "", element("legend", "label", "What is the answer?"), element("div", "outcomes", ...choices)), panel);
+  form.oninput = () => fill(problem);
   form.onsubmit = async (event) => {
     event.preventDefault();
     const [chosen, questions] = [resolution(), subject.questions()];
