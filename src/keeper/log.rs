@@ -85,7 +85,8 @@ impl Entry {
         // An entry without counts stands for one time.
         let count = |field: &str, label: &str| {
             let stated = row.text(field).and_then(|count| count.parse::<f64>().ok());
-            stated.map_or(u64::from(why.as_deref() == Some(label)), |count| count as u64)
+            // Held to 32 bits, so that no sum of counts overflows.
+            u64::from(stated.map_or(u32::from(why.as_deref() == Some(label)), |count| count as u32))
         };
         Some(Self {
             question: row.text("question")?,

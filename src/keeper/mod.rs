@@ -9,13 +9,21 @@ mod sheet;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
 pub use log::{Complaint, Entry, KnownAnswer, Log, Review, Why, is_unreviewed};
 pub use pins::{Pin, PinFile, Source};
 pub use sheet::without_text_mark;
 
-use crate::text::words;
-
-/// The question without its case and punctuation, which make no other question of it.
+/// The question without its case and punctuation, which make no other question of it. Signs stay,
+/// since C++ is not C#, and $50 is not €50.
 pub fn normalized(question: &str) -> String {
-    Vec::from_iter(words(&question.to_lowercase())).join(" ")
+    static WORD_OR_SIGN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{L}\p{M}\p{N}]+|[\p{Sc}\p{Sm}#%]").expect("a valid pattern")
+    });
+    let question = String::from_iter(question.nfkc()).to_lowercase();
+    Vec::from_iter(WORD_OR_SIGN.find_iter(&question).map(|found| found.as_str())).join(" ")
 }

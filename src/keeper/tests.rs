@@ -26,6 +26,16 @@ fn waiting(path: &Path) -> Vec<Entry> {
 }
 
 #[test]
+fn a_question_is_the_same_however_it_is_typed_but_not_with_other_signs() {
+    assert_eq!(
+        normalized("Where’s the CAFE\u{301}, room ２?"),
+        normalized("where's the café room 2")
+    );
+    assert_ne!(normalized("Who teaches C++?"), normalized("Who teaches C#?"));
+    assert_ne!(normalized("May I spend $50?"), normalized("May I spend €50?"));
+}
+
+#[test]
 fn a_question_is_counted_and_dated_on_one_row_in_either_format() {
     for name in ["log.jsonl", "log.csv"] {
         let (_folder, path) = file(name, b"");
