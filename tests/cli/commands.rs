@@ -28,16 +28,20 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
     assert_eq!((&answer["model"], &answer["sample"]), (&json!(GENERATOR), &json!(true)));
 }
 
+/// On x86 the portable kernel has no fused multiply-add, so its scores differ a little.
 #[test]
-fn the_portable_kernel_gives_the_same_answer_and_scores() {
+fn the_portable_kernel_gives_the_same_answer_and_nearly_the_same_scores() {
     let scratch = Scratch::new(&[]);
-    let [fastest, portable] = ["", "portable"].map(|kernel| {
+    let [(fastest, fastest_score), (portable, portable_score)] = ["", "portable"].map(|kernel| {
         let mut command = scratch.command(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]);
         let mut answer = finish(command.env("ASKBOOK_KERNEL", kernel), "").json();
         answer["seconds"].take();
-        answer
+        let confidence = answer["confidence"].take();
+        assert_eq!(answer["citations"][0]["score"].take(), confidence);
+        (answer, confidence.as_f64().unwrap())
     });
     assert_eq!(fastest, portable);
+    assert!((fastest_score - portable_score).abs() < 0.002, "{portable_score} for {fastest_score}");
     let speed = finish(
         scratch.command(&["bench", "--model", TINY, "--json"]).env("ASKBOOK_KERNEL", "portable"),
         "",
@@ -77,7 +81,7 @@ fn evidence_that_does_not_fit_is_dropped_and_not_cited() {
     let page: String =
         (0..40).map(|at| format!("Locker {at} is by the stairs on floor {at}. ")).collect();
     let scratch = Scratch::new(&[("a.md", &page)]);
-    let basic = ["--model", TINY, "--pipeline", "basic", "-k", "40", "--max-tokens", "2"];
+    let basic = ["--model", TINY, "--pipeline", "basic", "-k", "40", "--max-tokens", "8"];
     let answer = scratch.json(&[&["ask", "Where is locker 7?"], &basic[..]].concat());
     assert!((2..30).contains(&answer["citations"].as_array().unwrap().len()), "{answer}");
     holds(&answer["notes"].to_string(), &["cut short"]);
