@@ -15,7 +15,7 @@ use super::kernels::Tile;
 use crate::digest::fingerprint;
 
 /// Raise this when `Tile` or the rounding of weights changes.
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 
 /// Weights are saved only while this much disk stays free. They can be made again in memory, and
 /// the index, which shares the folder, cannot.

@@ -13,6 +13,7 @@
 //!   runs' Euclidean norms, so the norms are bounded.
 //!
 //! On normally distributed values this adds a sixth to the rounding error, and less with outliers.
+//! Weights are packed only once, so a search for their best scale wins a part of that back.
 #![allow(unsafe_code)]
 
 use bytemuck::{Pod, Zeroable};
@@ -86,9 +87,7 @@ pub fn pack(weights: &[f32], inputs: usize) -> Vec<Tile> {
         for (output, row) in rows.chunks(inputs).enumerate() {
             for (tile, values) in tiles.iter_mut().zip(row.chunks(BLOCK)) {
                 let values = padded(values);
-                let least_scale =
-                    f32::max(largest(&values) / 127.0, largest_norm(&values) / WEIGHT_NORM);
-                let scale = f16_at_least(least_scale);
+                let scale = weight_scale(&values);
                 tile.scales[output] = scale.to_bits();
                 let bytes = rounded(&values, scale.to_f32()).map(|value| (value + SHIFT) as u8);
                 for (quad, bytes) in tile.quads.iter_mut().zip(bytes.as_chunks().0) {
@@ -98,6 +97,39 @@ pub fn pack(weights: &[f32], inputs: usize) -> Vec<Tile> {
         }
     });
     tiles
+}
+
+/// The scale that rounds a block of weights best, among several from the least that keeps the
+/// bounds to 4% above it.
+fn weight_scale(values: &[f32; BLOCK]) -> f16 {
+    const CANDIDATES: u16 = 12;
+    /// In f16's last place. Closer scales would round most weights alike.
+    const STEP: u16 = 4;
+    let least = f32::max(largest(values) / 127.0, largest_norm(values) / WEIGHT_NORM);
+    let least = f16_at_least(least);
+    let (mut best, mut least_error) = (least, f32::INFINITY);
+    for candidate in 0..CANDIDATES {
+        let scale = f16::from_bits(least.to_bits().saturating_add(candidate * STEP));
+        let error = squared_error(values, scale.to_f32());
+        if error < least_error {
+            (best, least_error) = (scale, error);
+        }
+    }
+    best
+}
+
+#[inline(always)]
+fn squared_error(values: &[f32; BLOCK], scale: f32) -> f32 {
+    let inverse = inverse(scale);
+    // Four separate sums vectorise.
+    let mut sums = [0.0; 4];
+    for quad in values.as_chunks::<4>().0 {
+        for (sum, value) in sums.iter_mut().zip(quad) {
+            let error = (value * inverse + ROUNDER - ROUNDER) * scale - value;
+            *sum += error * error;
+        }
+    }
+    sums.iter().sum()
 }
 
 /// Quantises `[tokens][inputs]` activations into `[tokens][block]`.

@@ -85,6 +85,21 @@ proptest! {
     }
 
     #[test]
+    fn weights_are_rounded_better_than_by_chance(
+        weights in proptest::collection::vec(-1.0f32..1.0, GROUP * 32),
+    ) {
+        let tile = pack(&weights, 32)[0];
+        let (mut found, mut by_chance) = (0.0, 0.0);
+        for ((output, row), scale) in weights.chunks(32).enumerate().zip(tile.wide_scales()) {
+            for (byte, weight) in tile.quads.iter().flat_map(|quad| quad[output]).zip(row) {
+                found += ((i32::from(byte) - SHIFT) as f32 * scale - weight).powi(2);
+                by_chance += scale * scale / 12.0;
+            }
+        }
+        prop_assert!(found < 0.9 * by_chance, "{found} against {by_chance}");
+    }
+
+    #[test]
     fn an_outlier_costs_precision_only_in_its_own_block((inputs, x, w, bias) in matrices()) {
         let found = product(Kernel::chosen(), &x, &pack(&w, inputs), (bias.len(), inputs), &bias);
         for (at, found) in found.into_iter().enumerate() {
