@@ -46,21 +46,23 @@ fn a_locked_table_or_a_silent_server_gives_503_until_it_passes() {
     let silent = Arc::new(AtomicBool::new(false));
     let url = through_proxy(&url, &silent);
     let server = Server::start(&scratch, &["--index", &url, "--quote"], "");
-    let assert_unavailable = |cause: &str| {
-        let reply = server.send("/api/ask", &[], json!({ "question": LEAVE }));
+    let assert_unavailable = |question: &str, cause: &str| {
+        let reply = server.send("/api/ask", &[], json!({ "question": question }));
         assert_eq!(reply.status, 503, "{}", reply.body);
         holds(&reply.body, &[cause]);
     };
     says(&server.ask(LEAVE), &["21"]);
 
+    // A repeated question comes from the cache, which needs no passages.
+    let new_question = "How many days is leave?";
     let mut locker = administrator();
     locker.batch_execute("BEGIN; LOCK TABLE askbook_locked.passages").unwrap();
-    assert_unavailable("lock timeout");
+    assert_unavailable(new_question, "lock timeout");
     locker.batch_execute("COMMIT").unwrap();
-    says(&server.ask(LEAVE), &["21"]);
+    says(&server.ask(new_question), &["21"]);
 
     silent.store(true, Ordering::SeqCst);
-    assert_unavailable("does not answer");
+    assert_unavailable(LEAVE, "does not answer");
     silent.store(false, Ordering::SeqCst);
     says(&server.ask(LEAVE), &["21"]);
 }
