@@ -1,165 +1,124 @@
-//! What calamine does not tell of an XLS: each cell's number format and font, and what is hidden.
+//! BIFF, the stream of records in an XLS. Each is a type, a length and data.
 //!
-//! A workbook is a stream of records, each a type, a length and data. The names and offsets here
-//! are those of the specification, MS-XLS.
+//! The names and offsets here and in the reader are those of the specification, MS-XLS. Whatever
+//! lies past the end of its record is `None`.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{Cursor, Read};
+use encoding_rs::Encoding;
 
-use anyhow::{Context, Result, ensure};
-use encoding_rs::{UTF_16LE, WINDOWS_1252};
+pub const BOF: u16 = 0x809;
+pub const EOF: u16 = 0x0A;
+const CONTINUE: u16 = 0x3C;
 
-use super::cells::{Font, Sheet};
-use super::number_format::Style;
-use crate::extract::archive::{DAMAGED, ENCRYPTED};
-use crate::extract::office::symbols;
-
-const FORMULA: u16 = 0x06;
-const EOF: u16 = 0x0A;
-const NOTE: u16 = 0x1C;
-const FILE_PASS: u16 = 0x2F;
-const FONT: u16 = 0x31;
-const COL_INFO: u16 = 0x7D;
-const BOUND_SHEET: u16 = 0x85;
-const FILTER_MODE: u16 = 0x9B;
-const MUL_RK: u16 = 0xBD;
-const R_STRING: u16 = 0xD6;
-const XF: u16 = 0xE0;
-const LABEL_SST: u16 = 0xFD;
-const NUMBER: u16 = 0x203;
-const LABEL: u16 = 0x204;
-const ROW: u16 = 0x208;
-const RK: u16 = 0x27E;
-const FORMAT: u16 = 0x41E;
-const BOF: u16 = 0x809;
-
-/// The index of each cell's style, by its row and column.
-type StyleIds = HashMap<(u32, u32), u16>;
-
-pub struct Book {
-    stream: Vec<u8>,
-    /// Where each sheet's records begin.
-    sheets: Vec<usize>,
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub kind: u16,
+    pub data: &'a [u8],
+    /// The stream after this record.
+    rest: &'a [u8],
 }
 
-impl Book {
-    pub fn open(bytes: &[u8]) -> Result<Self> {
-        let mut file = cfb::CompoundFile::open(Cursor::new(bytes)).ok().context(DAMAGED)?;
-        ensure!(!file.exists("EncryptedPackage"), ENCRYPTED);
-        let name = ["Workbook", "Book"].into_iter().find(|name| file.is_stream(name));
-        let part = name.and_then(|name| file.open_stream(name).ok()).context(DAMAGED)?;
-        let mut stream = Vec::new();
-        part.take(bytes.len() as u64).read_to_end(&mut stream).ok().context(DAMAGED)?;
-        ensure!(globals(&stream).all(|(kind, _)| kind != FILE_PASS), ENCRYPTED);
-        let sheets = globals(&stream).filter(|&(kind, _)| kind == BOUND_SHEET);
-        let start = |data| usize::from(word(data, 0)) | usize::from(word(data, 2)) << 16;
-        let sheets: Vec<usize> = sheets.map(|(_, data)| start(data)).collect();
-        // Records that many sheets claim would be read once for each.
-        ensure!(HashSet::<&usize>::from_iter(&sheets).len() == sheets.len(), DAMAGED);
-        Ok(Self { stream, sheets })
+pub fn records(stream: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    std::iter::successors(Record::first(stream), |record| Record::first(record.rest))
+}
+
+impl<'a> Record<'a> {
+    fn first(stream: &'a [u8]) -> Option<Self> {
+        let (&[a, b, c, d], after_header) = stream.split_first_chunk()?;
+        let (data, rest) = after_header.split_at_checked(u16::from_le_bytes([c, d]).into())?;
+        Some(Self { kind: u16::from_le_bytes([a, b]), data, rest })
     }
 
-    pub fn styles(&self, is_1904: bool) -> Vec<Style> {
-        const BIFF8: u16 = 0x600;
-        const BOLD_WEIGHT: u16 = 700;
-        let (mut fonts, mut codes, mut is_biff8) = (Vec::new(), HashMap::new(), true);
-        for (kind, data) in globals(&self.stream) {
-            match kind {
-                BOF => is_biff8 = word(data, 0) == BIFF8,
-                FONT => fonts.push(Font {
-                    is_struck: word(data, 2) & 0x08 != 0,
-                    is_bold: word(data, 6) >= BOLD_WEIGHT,
-                    signs: symbols::Font::named(&string(data, 15, is_biff8).unwrap_or_default()),
-                }),
-                FORMAT => {
-                    // The length before the code took one byte, and now takes two.
-                    codes.extend(
-                        string(data, 3 + usize::from(is_biff8), is_biff8)
-                            .map(|code| (word(data, 0), code)),
-                    )
-                }
-                _ => {}
+    pub fn bytes<const N: usize>(self, at: usize) -> Option<[u8; N]> {
+        self.data.get(at..)?.first_chunk().copied()
+    }
+
+    /// The 16 bits at this byte.
+    pub fn word(self, at: usize) -> Option<u16> {
+        self.bytes(at).map(u16::from_le_bytes)
+    }
+
+    pub fn strings_from(self, at: usize, charset: Charset) -> Option<Strings<'a>> {
+        Some(Strings { unread: Self { data: self.data.get(at..)?, ..self }, charset })
+    }
+}
+
+/// How a workbook stores its characters.
+#[derive(Clone, Copy)]
+pub enum Charset {
+    /// Since Excel 97: UTF-16, without the high bytes where all are zero.
+    Unicode,
+    /// Excel 95.
+    CodePage(&'static Encoding),
+}
+
+/// Reads strings in turn. They may run on into the CONTINUE records that follow.
+pub struct Strings<'a> {
+    unread: Record<'a>,
+    charset: Charset,
+}
+
+impl Strings<'_> {
+    /// A string after an 8-bit length.
+    pub fn short(&mut self) -> Option<String> {
+        let length = self.byte()?;
+        self.characters(length.into())
+    }
+
+    /// A string after a 16-bit length.
+    pub fn long(&mut self) -> Option<String> {
+        let length = self.word()?;
+        self.characters(length.into())
+    }
+
+    fn characters(&mut self, length: usize) -> Option<String> {
+        match self.charset {
+            // Some programs write no flags for an empty string at the end of its record.
+            Charset::Unicode if length == 0 && self.unread.data.is_empty() => Some(String::new()),
+            Charset::Unicode => self.unicode(length),
+            Charset::CodePage(encoding) => {
+                let bytes: Vec<u8> = (0..length).map(|_| self.byte()).collect::<Option<_>>()?;
+                Some(encoding.decode_without_bom_handling(&bytes).0.into())
             }
         }
-        let formats = globals(&self.stream).filter(|&(kind, _)| kind == XF);
-        let style = |(_, data)| {
-            let (font, id) = (usize::from(word(data, 0)), word(data, 2));
-            // No font has the index 4.
-            let font = fonts.get(font - usize::from(font > 4)).copied().unwrap_or_default();
-            Style::new(id.into(), codes.get(&id).map(String::as_str), font, is_1904)
-        };
-        formats.take(u16::MAX.into()).map(style).collect()
     }
 
-    /// The sheet without its cells.
-    pub fn sheet(&self, at: usize) -> Option<(Sheet, StyleIds)> {
-        let (mut sheet, mut ids) = (Sheet::default(), StyleIds::new());
-        let (mut depth, mut is_filtered) = (0, false);
-        for (kind, data) in records(self.stream.get(*self.sheets.get(at)?..)?) {
-            let (row, column) = (u32::from(word(data, 0)), u32::from(word(data, 2)));
-            match kind {
-                BOF => {
-                    depth += 1;
-                    if depth == 2 {
-                        sheet.omit("chart");
-                    }
-                }
-                EOF if depth <= 1 => break,
-                EOF => depth -= 1,
-                _ if depth > 1 => {}
-                NUMBER | RK | FORMULA | LABEL | LABEL_SST | R_STRING => {
-                    ids.insert((row, column), word(data, 4));
-                }
-                MUL_RK => {
-                    let cells = data.get(4..).unwrap_or_default().chunks_exact(6);
-                    ids.extend(
-                        cells.zip(column..).map(|(cell, column)| ((row, column), word(cell, 0))),
-                    );
-                }
-                ROW if word(data, 12) & 0x20 != 0 => sheet.hidden_rows.push(row..row + 1),
-                COL_INFO if word(data, 8) & 0x01 != 0 || word(data, 4) == 0 => {
-                    sheet
-                        .hidden_columns
-                        .push(u32::from(word(data, 0))..u32::from(word(data, 2)) + 1);
-                }
-                FILTER_MODE => is_filtered = true,
-                NOTE => sheet.omit("comment"),
-                _ => {}
+    fn unicode(&mut self, length: usize) -> Option<String> {
+        const HIGH_BYTES: u8 = 0x01;
+        const PHONETICS: u8 = 0x04;
+        const FORMAT_RUNS: u8 = 0x08;
+        let mut flags = self.byte()?;
+        let mut bytes_after = 0u64;
+        if flags & FORMAT_RUNS != 0 {
+            bytes_after += 4 * u64::from(self.word()?);
+        }
+        if flags & PHONETICS != 0 {
+            bytes_after += u64::from(self.word()?) | u64::from(self.word()?) << 16;
+        }
+        let mut units = Vec::new();
+        while units.len() < length {
+            if self.unread.data.is_empty() {
+                // Where a record ends among the characters, the next one states their width anew.
+                flags = self.byte()?;
+            } else if flags & HIGH_BYTES != 0 {
+                units.push(self.word()?);
+            } else {
+                units.push(self.byte()?.into());
             }
         }
-        // A row does not say why it is hidden, so where a filter is at work all rows are kept.
-        if is_filtered {
-            sheet.hidden_rows.clear();
+        for _ in 0..bytes_after {
+            self.byte()?;
         }
-        Some((sheet, ids))
+        Some(String::from_utf16_lossy(&units))
     }
-}
 
-fn records(mut stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
-    std::iter::from_fn(move || {
-        let (kind, length) = (word(stream, 0), word(stream, 2));
-        let data;
-        (data, stream) = stream.get(4..)?.split_at_checked(length.into())?;
-        Some((kind, data))
-    })
-}
+    fn word(&mut self) -> Option<u16> {
+        Some(u16::from_le_bytes([self.byte()?, self.byte()?]))
+    }
 
-/// The records of the whole workbook, which come before those of its sheets.
-fn globals(stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
-    records(stream).take_while(|&(kind, _)| kind != EOF)
-}
-
-/// The 16 bits at this byte, or 0 past the end.
-fn word(data: &[u8], at: usize) -> u16 {
-    data.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u16::from_le_bytes(bytes))
-}
-
-/// The string that fills the record from this byte on.
-fn string(data: &[u8], at: usize, is_biff8: bool) -> Option<String> {
-    Some(match data.get(at..)? {
-        text if !is_biff8 => WINDOWS_1252.decode_without_bom_handling(text).0.into(),
-        [flags, text @ ..] if flags & 1 != 0 => UTF_16LE.decode_without_bom_handling(text).0.into(),
-        [_, text @ ..] => encoding_rs::mem::decode_latin1(text).into(),
-        [] => return None,
-    })
+    fn byte(&mut self) -> Option<u8> {
+        while self.unread.data.is_empty() {
+            self.unread = Record::first(self.unread.rest).filter(|next| next.kind == CONTINUE)?;
+        }
+        self.unread.data.split_off_first().copied()
+    }
 }

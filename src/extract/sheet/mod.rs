@@ -6,6 +6,7 @@ mod cells;
 mod number_format;
 mod ods;
 mod xls;
+mod xls_sheet;
 mod xlsx;
 mod xlsx_layout;
 mod xml;

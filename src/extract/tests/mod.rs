@@ -11,6 +11,7 @@ mod sheets;
 mod tables;
 mod text;
 mod wikis;
+mod xls;
 
 use super::{Extractor, Format};
 use crate::document::{BlockKind, Document};
