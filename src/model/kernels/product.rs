@@ -9,8 +9,15 @@ use super::packed::{BLOCK, Block, GROUP, Tile, Totals, padded, quantise, tile_co
 use super::simd::{Instructions, Kernel};
 use super::{portable, threads};
 
-/// Tokens that share one pass over a group's weights.
-const TOKENS: usize = 6;
+/// Tokens that share one pass over a group's weights: as many as have room in the registers.
+fn tokens_per_pass(kernel: Kernel) -> usize {
+    match kernel.0 {
+        // It has 16-bit sums to hold as well.
+        #[cfg(target_arch = "x86_64")]
+        Instructions::Avx2 => 4,
+        _ => 6,
+    }
+}
 
 /// `[tokens][inputs]` times the transpose of `[outputs][inputs]`, plus `bias` if it isn't empty.
 pub fn product(
@@ -34,16 +41,17 @@ pub fn product(
         result: Output(result.as_mut_ptr()),
     };
     let groups = Shares::new(outputs.div_ceil(GROUP));
+    let per_pass = tokens_per_pass(kernel);
     threads::on_all(|| {
         for group in std::iter::from_fn(|| groups.take()).flatten() {
-            for first in (0..tokens).step_by(TOKENS) {
-                match tokens - first {
+            for first in (0..tokens).step_by(per_pass) {
+                match per_pass.min(tokens - first) {
                     1 => job.run::<1>(group, first),
                     2 => job.run::<2>(group, first),
                     3 => job.run::<3>(group, first),
                     4 => job.run::<4>(group, first),
                     5 => job.run::<5>(group, first),
-                    _ => job.run::<TOKENS>(group, first),
+                    _ => job.run::<6>(group, first),
                 }
             }
         }
