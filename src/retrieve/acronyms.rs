@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::language::Language;
-use crate::store::Snapshot;
+use crate::store::{Key, Snapshot};
 use crate::text::{offset_in, words};
 
 /// Definitions are looked for in this many of the best passages of a keyword search.
@@ -27,13 +27,15 @@ impl Alias {
 }
 
 /// The defined acronyms of which the question has the short form or the long, but not both.
+/// `by_keyword` is what a keyword search for the terms found.
 pub fn aliases(
     question: &str,
     terms: &[String],
+    by_keyword: &[(Key, f32)],
     snapshot: &dyn Snapshot,
     language: &Language,
 ) -> Result<Vec<Alias>> {
-    let mut found = snapshot.keyword_search(terms, SEARCH_DEPTH)?;
+    let mut found = Vec::from_iter(by_keyword.iter().copied().take(SEARCH_DEPTH));
     for acronym in terms.iter().filter(|term| is_acronym(term)) {
         found.extend(snapshot.keyword_search(std::slice::from_ref(acronym), SEARCH_DEPTH)?);
     }

@@ -170,12 +170,18 @@ impl Retriever {
         let (uses_dense, uses_keywords) =
             (retrieval.mode != Mode::Keyword, retrieval.mode != Mode::Dense);
         let depth = if scope.is_some() { SCOPED_SEARCH_DEPTH } else { FUSION_DEPTH }.max(limit);
+        let mut by_keyword = snapshot.keyword_search(&query.keywords(), depth)?;
+        query.aliases =
+            acronyms::aliases(&text, &query.keywords(), &by_keyword, snapshot, &self.language)?;
+        if uses_keywords && !query.aliases.is_empty() {
+            by_keyword = snapshot.keyword_search(&query.keywords(), depth)?;
+        }
         let mut rankings = Vec::new();
         if uses_dense {
             rankings.push(snapshot.nearest(&query_vector(&query, models.embedder()?)?, depth)?);
         }
         if uses_keywords {
-            rankings.push(snapshot.keyword_search(&query.keywords(), depth)?);
+            rankings.push(by_keyword);
         }
         if let Some(scope) = scope {
             keep_files(&mut rankings, &scope.paths, snapshot)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::acronyms::{Alias, aliases};
+use super::acronyms::Alias;
 use crate::language::english::ranges::has_open_bound;
 use crate::language::{Language, segment_words, sentences};
 use crate::store::Snapshot;
@@ -35,7 +35,7 @@ impl Query {
         Self { text: text.to_owned(), ..Self::default() }
     }
 
-    /// `passages` is how many the collection has.
+    /// Without aliases, which take a search to find. `passages` is how many the collection has.
     pub fn new(
         text: &str,
         snapshot: &dyn Snapshot,
@@ -56,7 +56,6 @@ impl Query {
             }
         }
         query.identifiers = text.split_whitespace().filter_map(identifier).collect();
-        query.aliases = aliases(text, &query.keywords(), snapshot, language)?;
         Ok(query)
     }
 
