@@ -1,4 +1,4 @@
-"""How indexing grows with a folder of Markdown, what a look for edits costs, and what kills do."""
+"""How indexing grows, what an edit or a look for one costs, and what kills do."""
 
 import argparse
 import contextlib
@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from harness import ASKBOOK, askbook
+from harness import ASKBOOK, askbook, serving
 
 COPIES = 10
 FILES = 2500
@@ -100,8 +100,55 @@ def kills(_: Path, folder: Path) -> None:
     print(f"{same} of {KILLS} killed runs ended as a clean one; {partial} had begun to write")
 
 
+def table(rows: range) -> str:
+    lines = (f"Room {row},Floor {row % 9},Booked by team {row * 7 % 101}\n" for row in rows)
+    return "Room,Floor,Use\n" + "".join(lines)
+
+
+def large_file(_: Path, folder: Path) -> None:
+    """One large table: a row is added at its top, and a run is killed three quarters through."""
+    docs = folder / "docs"
+    docs.mkdir()
+    options = ["index", "--docs", str(docs), "--index"]
+    (docs / "rooms.csv").write_text(table(range(1, 2001)))
+    askbook(*options, folder / "edited.db")
+    (docs / "rooms.csv").write_text(table(range(2001)))
+    embedded = askbook(*options, folder / "edited.db").json["embedded"]
+    print(f"a row above 2,000 others: {embedded} passages embedded")
+
+    (docs / "rooms.csv").write_text(table(range(50_000)))
+    clean = askbook(*options, folder / "clean.db")
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        command = [ASKBOOK, *options, str(folder / "killed.db")]
+        subprocess.run(command, timeout=0.75 * clean.seconds, capture_output=True, check=True)
+    left = askbook(*options, folder / "killed.db").json["embedded"] / clean.json["embedded"]
+    print(f"killed at 75% of {clean.seconds:.0f} s: the rerun embeds {left:.1%} of the passages")
+
+
+def edits(_: Path, folder: Path) -> None:
+    """How long `serve` takes to answer from a small edit while it indexes a large file."""
+    docs, index = folder / "docs", folder / "served.db"
+    docs.mkdir()
+    (docs / "desks.md").write_text("The desk budget is 100 euros.")
+    question = {"question": "What is the desk budget?"}
+    with serving("--docs", docs, "--index", index) as server:
+        server.post("api/ask", question)
+        (docs / "rooms.csv").write_text(table(range(100_000)))
+        waits = []
+        for budget in range(200, 900, 100):
+            time.sleep(1.3)
+            (docs / "desks.md").write_text(f"The desk budget is {budget} euros.")
+            edited = time.perf_counter()
+            while str(budget) not in server.post("api/ask", question)["answer"]:
+                time.sleep(0.05)
+            waits.append(time.perf_counter() - edited)
+        hits = server.post("api/search", {"query": "room"})["hits"]
+        assert all("rooms" not in hit["path"] for hit in hits), "the large file was done too soon"
+    print(f"an edit is answered in {median(waits):.1f} s, at most {max(waits):.1f} s")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, freshness, kills)}
+    parts = {part.__name__: part for part in (growth, freshness, kills, large_file, edits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("docs", type=Path, nargs="?", help="for growth")
