@@ -26,15 +26,6 @@ pub struct Area {
     pub columns: Range<u32>,
 }
 
-impl From<&calamine::Dimensions> for Area {
-    fn from(corners: &calamine::Dimensions) -> Self {
-        Self {
-            rows: corners.start.0..corners.end.0.saturating_add(1),
-            columns: corners.start.1..corners.end.1.saturating_add(1),
-        }
-    }
-}
-
 struct Cell {
     row: u32,
     column: u16,

@@ -12,7 +12,7 @@ use super::{portable, threads};
 /// Tokens that share one pass over a group's weights: as many as have room in the registers.
 fn tokens_per_pass(kernel: Kernel) -> usize {
     match kernel.0 {
-        // It has 16-bit sums to hold as well.
+        // AVX2 keeps 16-bit partial sums in registers too, which leaves room for fewer.
         #[cfg(target_arch = "x86_64")]
         Instructions::Avx2 => 4,
         _ => 6,
