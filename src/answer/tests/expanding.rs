@@ -1,3 +1,5 @@
+//! Lists, tables, procedures and code, which are quoted whole.
+
 use super::Scene;
 use crate::answer::Part;
 use crate::answer::expand::{Warning, expand, only_introduces};
@@ -27,6 +29,14 @@ fn steps_that_a_remark_interrupts_are_one_procedure() {
 }
 
 #[test]
+fn a_list_grows_into_its_procedure_only_if_it_is_numbered_and_steps_are_asked_for() {
+    let page = "# Moving\n## 1. Pack\n1. Fetch a crate.\n2. Fill it.\n## 2. Label\n- Your name\n- Your room";
+    assert!(quoted("How do I move?", page, Shape::List, "crate").ends_with("Your room"));
+    assert!(quoted("What is packed?", page, Shape::List, "crate").ends_with("Fill it."));
+    assert!(!quoted("How do I move?", page, Shape::List, "Your name").contains("crate"));
+}
+
+#[test]
 fn a_schedule_is_whole_unless_the_askers_case_picks_a_line() {
     let page = "# Leave\nLeave grows with service:\n\n- Under 3 years: 20 days\n- 3 to 9 years: 25 days\n- 10 years or more: 30 days";
     let days = |question| {
@@ -35,6 +45,36 @@ fn a_schedule_is_whole_unless_the_askers_case_picks_a_line() {
     };
     assert_eq!(days("How much leave do I get?"), [true, true, true]);
     assert_eq!(days("I have been here 6 years. How much leave do I get?"), [false, true, false]);
+    assert_eq!(days("I have been here 12 years. How much leave do I get?"), [true, true, true]);
+    assert_eq!(days("Does leave grow?"), [false, true, false]);
+}
+
+#[test]
+fn a_schedule_is_a_short_list_in_which_two_thirds_of_the_items_have_a_numeric_label() {
+    let is_whole = |question: &str, others: &str| {
+        let page = format!("Our 2 rates:\n\n- Band 1, juniors: low pay\n{others}");
+        quoted(question, &page, Shape::Sentence, "low pay").lines().count() > 1
+    };
+    let tiers = |count: usize| "- Band 2: high pay\n".repeat(count);
+    let plain = |count: usize| "- Others: 9 euros\n".repeat(count);
+    let long_label = format!("- Band 2 {}: high pay", "and so on ".repeat(5));
+    for (others, expected) in [
+        (tiers(1), true),
+        (tiers(7), true),
+        (tiers(8), false),
+        (tiers(1) + &plain(1), true),
+        (tiers(3) + &plain(2), true),
+        (tiers(2) + &plain(2), false),
+        (plain(1), false),
+        (long_label, false),
+        (String::new(), false),
+        // Neither an item's further sentences nor its sub-items count as items.
+        ("- Band 2: high pay. It rises. It is taxed.".to_owned(), true),
+        (tiers(1) + "  - by bank\n  - monthly", true),
+    ] {
+        assert_eq!(is_whole("What is the rate?", &others), expected, "{others}");
+    }
+    assert!(!is_whole("What is the rate for juniors?", &tiers(1)));
 }
 
 #[test]
@@ -69,20 +109,43 @@ fn code_comes_with_its_lead_in_and_keeps_its_case_and_indents() {
 }
 
 #[test]
-fn a_limit_below_some_figure_introduces_nothing() {
-    let page =
-        "# Receipts\nReceipts below 25 euros are not needed.\n\n- Keep the rest.\n- Scan them.";
-    let scene = Scene::new("Do I need receipts?", &[page]);
-    assert!(!only_introduces(&scene.sentence("below 25").unit, scene.question()));
+fn a_sentence_only_introduces_if_it_needs_the_list_or_code_after_it() {
+    let (list, code) = ("\n\n- a pen\n- a pad", "\n\n```\nmake\n```");
+    let (what, how, how_many) = ("What is needed?", "How do I build?", "How many things?");
+    for (question, sentence, after, expected) in [
+        (what, "You need these:", list, true),
+        (what, "You need", list, true),
+        (what, "The following are needed.", list, true),
+        (what, "Receipts below 25 euros are not needed.", list, false),
+        (what, "You need these:", "\n\nAsk Kim.", false),
+        (what, "- You need", "\n  - a pen\n  - a pad", false),
+        (what, "- You need:", "\n  - a pen\n  - a pad", true),
+        (what, "You need 2 things:", list, true),
+        (how_many, "You need 2 things:", list, false),
+        (how_many, "You need two things:", list, true),
+        ("How long is it?", "You need form 7:", list, true),
+        (what, "You need to run:", code, true),
+        (what, "You need a compiler.", code, false),
+        (how, "You need a compiler.", code, true),
+        (how, "You need a compiler.", "", false),
+    ] {
+        let scene = Scene::new(question, &[&format!("{sentence}{after}")]);
+        let found = only_introduces(&scene.sentence("need").unit, scene.question());
+        assert_eq!(found, expected, "{question} {sentence}{after}");
+    }
 }
 
 #[test]
-fn an_exception_follows_its_rule() {
-    let page = "# Dogs\nDogs are welcome. However, they may not enter the lab. Cats stay home.";
-    assert_eq!(
-        quoted("Are dogs welcome?", page, Shape::Sentence, "welcome"),
-        "Dogs are welcome. However, they may not enter the lab."
-    );
+fn a_list_keeps_its_title_and_a_sentence_that_revises_it() {
+    let list = |page: &str| quoted("What is served?", page, Shape::List, "tea");
+    assert_eq!(list("# Drinks\n- tea\n- milk\n\nAsk Kim."), "Drinks:\n- tea\n- milk");
+    assert_eq!(list("- tea\n- milk\n\nBut not today."), "- tea\n- milk\nBut not today.");
+    let nested = "# Drinks\nWe serve:\n\n- hot ones:\n  - tea\n  - milk\n- cold ones";
+    let scene = Scene::new("What is served hot?", &[nested]);
+    let mut inner = scene.sentence("tea");
+    inner.unit = inner.unit.own_list().unwrap();
+    let text = expand(&inner, scene.question()).text();
+    assert_eq!(text, "We serve:\n- hot ones:\n  - tea\n  - milk");
 }
 
 #[test]

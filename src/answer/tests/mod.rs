@@ -1,9 +1,12 @@
 //! The steps one by one, on small pages and with scripted models. Nothing is downloaded.
 
-mod choosing;
+mod deciding;
 mod expanding;
+mod judging;
+mod quoting;
 mod scripted;
 mod understanding;
+mod verifying;
 mod wording;
 
 use super::candidate::Candidate;

@@ -1,5 +1,8 @@
+use super::Scene;
 use super::scripted::Synonyms;
+use crate::answer::question::Question;
 use crate::answer::understand::{Understood, understand};
+use crate::language::english::answer_type::AnswerType;
 use crate::language::{ENGLISH, Language};
 
 fn understood(code: &str, history: &[&str], typed: &str) -> Understood {
@@ -52,4 +55,10 @@ fn greetings_and_summaries_are_no_questions_but_only_in_english() {
     assert!(matches!(understood(ENGLISH, &[], "Summarise travel"), Understood::Overview(_)));
     let german = understood("deu", &["Wie lange ist die Elternzeit?"], "Was kostet it?");
     assert!(matches!(german, Understood::Questions(all) if !all[0][0].is_rewritten));
+}
+
+#[test]
+fn no_english_rule_reads_a_german_question() {
+    let scene = Scene::new("Was kostet das Parken?", &[]);
+    assert_eq!(Question::new(&scene.query, &scene.language, false).answer_type, AnswerType::Other);
 }
