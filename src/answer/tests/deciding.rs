@@ -115,8 +115,8 @@ fn sentences_that_begin_alike_dispute_unless_the_question_tells_them_apart() {
 
 #[test]
 fn a_tier_that_the_asker_is_not_in_disputes_nothing() {
-    let page = "Gifts under 30 euros are kept.\n\nGifts over 30 euros are declined.";
-    let scene = Scene::new("What happens to gifts worth 20 euros?", &[page]);
+    let page = "Gifts under £30 are kept.\n\nGifts over £30 are declined.";
+    let scene = Scene::new("What happens to gifts worth £20?", &[page]);
     let mut candidates = scene.ranked(&[("kept", 5.0), ("declined", SURE)]);
     assert!(selected(&scene, &candidates).disputing.is_some());
     candidates[0].signals.in_range = 1.0;

@@ -139,7 +139,8 @@ fn a_sentence_only_introduces_if_it_needs_the_list_or_code_after_it() {
 fn a_list_keeps_its_title_and_a_sentence_that_revises_it() {
     let list = |page: &str| quoted("What is served?", page, Shape::List, "tea");
     assert_eq!(list("# Drinks\n- tea\n- milk\n\nAsk Kim."), "Drinks:\n- tea\n- milk");
-    assert_eq!(list("- tea\n- milk\n\nBut not today."), "- tea\n- milk\nBut not today.");
+    let revised = list("# Drinks\n- tea\n- milk\n\nBut not today.");
+    assert_eq!(revised, "Drinks:\n- tea\n- milk\nBut not today.");
     let nested = "# Drinks\nWe serve:\n\n- hot ones:\n  - tea\n  - milk\n- cold ones";
     let scene = Scene::new("What is served hot?", &[nested]);
     let mut inner = scene.sentence("tea");

@@ -150,8 +150,8 @@ fn an_item_may_repeat_at_most_half_of_its_lead_in() {
 
 #[test]
 fn a_negation_or_a_limit_may_be_neither_added_nor_dropped() {
-    let (laptops, who) = ("Some contractors get 1 laptop each.", "Who gets a laptop?");
-    let limit = "Purchases above 250 euros need 1 signature each.";
+    let (laptops, who) = ("Some contractors get 1 laptop for work.", "Who gets a laptop?");
+    let limit = "Purchases above 250 euros need 1 signature in ink.";
     assert_fault(
         Some("it adds or drops a negation or a limit"),
         &[
@@ -188,7 +188,7 @@ fn a_tier_or_a_group_may_go_unsaid_only_to_an_asker_who_is_in_it() {
         &[
             [tier, after_seven_years, answer],
             [group, "I am full-time. How many days do I receive?", answer],
-            [group, "How many days?", "Full-time staff receive 30."],
+            [group, "How many days?", "Full-time staff get 30 days."],
         ],
     );
     assert_fault(
