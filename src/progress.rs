@@ -1,6 +1,7 @@
 //! How the library tells its caller what it is doing. The library itself never prints.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 /// What a collection is doing.
@@ -33,6 +34,11 @@ pub enum Event {
 
 #[derive(Clone)]
 pub struct Progress(Arc<dyn Fn(Event) + Send + Sync>);
+
+// `Options` holds one and may cross `catch_unwind`. Nothing here changes, so a panic in the listener
+// leaves nothing half done, and what the listener shares is already fit for another thread to see.
+impl UnwindSafe for Progress {}
+impl RefUnwindSafe for Progress {}
 
 impl Progress {
     pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {

@@ -43,6 +43,14 @@ fn a_listener_hears_of_indexing_and_of_its_end() {
 }
 
 #[test]
+fn options_may_cross_a_panic_boundary_by_reference_or_by_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = leave(folder.path()).min_score(2.0);
+    assert!(std::panic::catch_unwind(|| Collection::open(options.clone()).is_err()).unwrap());
+    assert!(std::panic::catch_unwind(move || Collection::open(options).is_err()).unwrap());
+}
+
+#[test]
 fn a_number_of_threads_that_comes_too_late_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let options = leave(folder.path()).threads(997);
