@@ -17,8 +17,6 @@ enum Probe {
     Bounds,
     /// Seconds to embed a JSON file's "texts", and to rerank its "searches"
     Encode { work: PathBuf },
-    /// Seconds for the default judge to read a JSON list of batches of prompts, and its logits
-    Judge { batches: PathBuf },
     /// Derive a large index from real ones, and write its vectors as raw floats too
     Grow { passages: usize, index: PathBuf, vectors: PathBuf, seeds: Vec<PathBuf> },
     /// Search by vector for each of a JSON list of questions
@@ -32,7 +30,6 @@ fn main() -> Result<()> {
     let result = match Probe::parse() {
         Probe::Bounds => bounds(),
         Probe::Encode { work } => encode(&models, &work)?,
-        Probe::Judge { batches } => judge(&models, &batches)?,
         Probe::Grow { passages, index, vectors, seeds } => {
             grow(passages, &index, &vectors, &seeds)?
         }
@@ -84,16 +81,6 @@ fn encode(models: &Models, work: &Path) -> Result<Value> {
     });
     embedding.0.and(reranking.0)?;
     Ok(json!({ "embed": embedding.1, "rerank": reranking.1 }))
-}
-
-fn judge(models: &Models, batches: &Path) -> Result<Value> {
-    let batches: Vec<Vec<String>> = serde_json::from_slice(&std::fs::read(batches)?)?;
-    let judge = models.judge()?.context("no judge")?;
-    // The first batch faults the weights in.
-    judge.yes_logits(&batches[0])?;
-    let (logits, seconds) =
-        timed(|| batches.iter().map(|batch| judge.yes_logits(batch)).collect::<Result<Vec<_>>>());
-    Ok(json!({ "seconds": seconds, "logits": logits?.concat() }))
 }
 
 /// Each new passage is half of one real passage's sentences and a sentence of each of two others,

@@ -1,9 +1,10 @@
-"""Refit the weights in src/answer/weights.json on the sets in eval/training.
+"""Refit the weights in src/answer/weights.json.
 
+The gates are fitted on the sets in eval/training, and an answer's confidence on those in eval/asked.
 Each stage weighs what the one before it puts first, so fit them in order and rebuild in between.
 Each set is also graded by weights fitted to the others, which is the figure to go by when changing
-a signal. The models' scores are kept in target/signals; delete that after changing one, or before
-fitting the stages anew.
+a signal. The models' scores are kept in target/signals; delete the files named for a stage before
+fitting it anew. The judge's replies there hold for as long as its prompts do.
 
 Usage:
     pip install numpy scipy
@@ -16,7 +17,6 @@ Usage:
 import argparse
 import json
 import os
-import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,14 +33,12 @@ KEPT = ROOT / "target/signals"
 
 # The pull of each standardised weight towards zero.
 GATE_PENALTY = 10.0
-STATE_PENALTY = 100.0
-# The judge's state is reduced to this many principal components. 32 and 64 did worse.
-COMPONENTS = 128
+JUDGE_PENALTY = 1.0
+# The judge takes seconds for a question, so it gets only so many of each set.
+JUDGED_PER_SET = 10
 THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
 
-OF_JUDGE = ["gate", "judge"]
-# What joins the gate's logit and the judge's.
-JUDGED = ["bias", *OF_JUDGE, "in_range"]
+JUDGED = ["bias", "judge", "gate"]
 # The plain gate serves every embedder and language, so it takes no signal on one's own scale.
 PLAIN = [
     "bias",
@@ -84,16 +82,23 @@ class Data:
     set_name: NDArray[np.str_]
 
 
-def measure(stage: str, options: list[str]) -> list[Question]:
+def measure(
+    stage: str, options: list[str], sets: str = "training", most: int | None = None
+) -> list[Question]:
     KEPT.mkdir(parents=True, exist_ok=True)
     questions = []
-    for path in sorted(ROOT.glob("eval/training/*.jsonl")):
-        kept = KEPT / f"{stage}-{path.name}"
+    for path in sorted(ROOT.glob(f"eval/{sets}/*.jsonl")):
+        # The sample is not among the training handbooks, so it stays unseen.
+        docs = ROOT / "eval/training" / path.stem
+        if not docs.is_dir():
+            continue
+        lines, kept = path.read_text().splitlines()[:most], KEPT / f"{stage}-{path.name}"
         if not kept.exists():
-            command = [ASKBOOK, "eval", str(path), "--docs", str(path.with_suffix(""))]
-            command += ["--quote", "--signals", str(kept), *options]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        for labelled, measured in zip(path.open(), kept.open(), strict=True):
+            asked = KEPT / "questions.jsonl"
+            asked.write_text("\n".join(lines))
+            command = [ASKBOOK, "eval", str(asked), "--docs", str(docs), "--signals", str(kept)]
+            subprocess.run([*command, *options], check=True, stdout=subprocess.DEVNULL)
+        for labelled, measured in zip(lines, kept.open(), strict=True):
             kind = json.loads(labelled).get("kind")
             questions.append(json.loads(measured) | {"set": path.stem, "kind": kind})
     return questions
@@ -189,33 +194,20 @@ def fit_plain(fitted: dict[str, Any]) -> None:
 
 def fit_full(fitted: dict[str, Any]) -> None:
     questions = measure("full", ["--no-judge"])
-    names = [name for name in questions[0]["candidates"][0]["signals"] if name not in OF_JUDGE]
+    names = list(questions[0]["candidates"][0]["signals"])
     fitted["full"]["gate"]["signals"] = fit_gate("full gate", questions, names)
 
 
 def fit_judged(fitted: dict[str, Any]) -> None:
-    questions = measure("judged", [])
-    data, penalties = tabulate(questions, JUDGED), np.ones(len(JUDGED))
-    weights = named(JUDGED, fit_and_grade("any judge", data, penalties))
-    fitted["full"]["any_judge"]["signals"] = fitted["plain"]["any_judge"]["signals"] = weights
-
-    # The default judge's state says more than its yes or no. The weights of its components are
-    # folded back into one weight for each of the state's own dimensions.
-    states = np.array([one["state"] for question in questions for one in question["candidates"]])
-    mean, spread = states.mean(0), states.std(0)
-    directions = np.linalg.svd((states - mean) / spread, full_matrices=False)[2][:COMPONENTS]
-    projection = (directions / spread).T
-    data.features = np.hstack([data.features, (states - mean) @ projection])
-    penalties = np.concatenate([penalties, np.full(COMPONENTS, STATE_PENALTY)])
-    of_signals, of_components = np.split(
-        fit_and_grade("default judge", data, penalties), [len(JUDGED)]
-    )
-    of_state = (projection @ of_components).round(4)
-    of_signals[0] -= mean @ of_state
-    fitted["full"]["default_judge"] |= {
-        "signals": named(JUDGED, of_signals),
-        "state": of_state.tolist(),
-    }
+    """A logistic regression, since each question has one candidate: its best excerpt."""
+    options = ["--min-score", "0.15", "--replies", str(KEPT / "replies.jsonl")]
+    questions = [one for one in measure("judge", options, "asked", JUDGED_PER_SET) if one["scores"]]
+    for question in questions:
+        best = {"signals": question["scores"] | {"bias": 1}, "correct": question["correct"]}
+        question["candidates"] = [best | {"is_sentence": True}]
+    penalties = np.full(len(JUDGED), JUDGE_PENALTY)
+    weights = fit_and_grade("confidence", tabulate(questions, JUDGED), penalties)
+    fitted["judged"] |= named(JUDGED, weights)
 
 
 def main() -> None:
@@ -224,11 +216,7 @@ def main() -> None:
     parser.add_argument("stage", choices=stages)
     fitted = json.loads(WEIGHTS.read_text())
     stages[parser.parse_args().stage](fitted)
-    # The state's thousand weights go on one line.
-    text = re.sub(
-        r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=2)
-    )
-    WEIGHTS.write_text(text + "\n")
+    WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::decide::Refusal;
-use super::generate::{Listener, generate};
+use super::generate::{Listener, Update, generate};
 use super::outcome::{Answer, Origin};
 use super::parts::Part;
 use super::prompt::Request;
@@ -51,8 +51,11 @@ fn unchecked(
     listener: Listener,
 ) -> Result<Answer> {
     let lines: Vec<String> = hits.iter().map(|hit| hit.text.clone()).collect();
-    let generated =
-        generate(&mut *models.generator()?, settings, Request::new(question, &lines), listener)?;
+    let request = Request::new(question, &lines);
+    let generated = generate(&mut *models.generator()?, settings, request, &mut |added| {
+        let update = if added.is_empty() { Update::Working } else { Update::Text(added) };
+        listener(update).map_continue(|()| false)
+    })?;
     let mut answer = if generated.text.is_empty() || is_refusal(&generated.text) {
         Answer::declined(question, "The model found no answer in what it was given.")
     } else {

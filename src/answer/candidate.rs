@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use super::excerpt::excerpt;
 use super::question::Question;
+use super::shorten::shortened;
 use super::signals::Signals;
 use super::unit::{Shape, Unit};
-use crate::document::{Passage, Sentence, context};
+use crate::document::{Hit, Passage, Sentence, context};
 use crate::language::english::qualifiers::refers_back;
 use crate::retrieve::ScoredPassage;
 
 /// The models read this many words of a list, which is enough to tell what it is a list of.
 const MAX_WORDS_READ: usize = 70;
+/// A candidate that would be this probable if it stood alone is sure.
+const SURE_PROBABILITY: f32 = 0.8;
 
 #[derive(Clone)]
 pub struct Candidate<'a> {
@@ -25,16 +27,12 @@ pub struct Candidate<'a> {
     pub text: String,
     /// The text under its headings, lead-in and antecedent.
     pub in_context: String,
-    /// The same on one line and with only the two innermost headings, as the judge reads it.
-    pub judge_text: String,
     /// The bytes of its first sentence that the span reader takes for the answer.
     pub span: Option<Range<usize>>,
     /// Its page is withdrawn, or has a later edition.
     pub is_outdated: bool,
     pub signals: Signals,
-    /// Empty until the judge has read it.
-    pub judge_state: Vec<f32>,
-    /// Its log-odds against "none of the candidates".
+    /// The gate's log-odds of it against "none of the candidates".
     pub logit: f32,
     /// The probability that this is the answer.
     pub probability: f32,
@@ -46,16 +44,13 @@ impl<'a> Candidate<'a> {
         let antecedent = antecedent(&unit, question).cloned();
         let text = match unit.shape {
             Shape::Sentence => own.text.clone(),
-            _ => excerpt(&unit.text(), 0..0, MAX_WORDS_READ),
+            _ => shortened(&unit.text(), 0..0, MAX_WORDS_READ),
         };
         let before = unit.lead_ins().pop().into_iter().chain(&antecedent);
         let mut before = Vec::from_iter(before.map(|sentence| sentence.text.as_str()));
         before.dedup();
         let before = before.join(" ");
         let in_context = question.query.annotate(&(context(&own.heading, &before) + &text));
-        let heading = excerpt(two_innermost(&own.heading), 0..0, MAX_WORDS_READ);
-        let body = format!("{before} {text}");
-        let judge_text = question.query.annotate(&format!("{heading}: {}", body.trim_start()));
         Self {
             found,
             rank,
@@ -63,14 +58,22 @@ impl<'a> Candidate<'a> {
             antecedent,
             text,
             in_context,
-            judge_text,
             span: None,
             is_outdated: false,
             signals: Signals::default(),
-            judge_state: Vec::new(),
             logit: 0.0,
             probability: 0.0,
         }
+    }
+
+    /// Another unit of the same file, which stands in for this one.
+    pub fn narrowed(&self, unit: Unit, question: Question) -> Self {
+        let Self { is_outdated, probability, .. } = *self;
+        Self { is_outdated, probability, ..Self::new(self.found, self.rank, unit, question) }
+    }
+
+    pub fn hit(&self) -> Hit {
+        self.passage().hit_on(self.passage().id.clone(), self.unit.sentences(), self.probability)
     }
 
     pub fn passage(&self) -> &'a Passage {
@@ -93,6 +96,10 @@ impl<'a> Candidate<'a> {
         is_same_paragraph || self.overlaps(other)
     }
 
+    pub fn is_sure(&self) -> bool {
+        self.probability_alone() >= SURE_PROBABILITY
+    }
+
     /// Its probability if it were the only candidate: the sigmoid of its logit.
     pub fn probability_alone(&self) -> f32 {
         1.0 / (1.0 + (-self.logit).exp())
@@ -104,14 +111,6 @@ fn antecedent<'a>(unit: &'a Unit, question: Question) -> Option<&'a Sentence> {
     let answers_it = previous.list == own.list && previous.text.ends_with('?');
     let refers_to_it = question.english && previous.block == own.block && refers_back(&own.text);
     (answers_it || refers_to_it).then_some(previous)
-}
-
-/// The "B > C" of "A > B > C".
-fn two_innermost(headings: &str) -> &str {
-    match headings.rmatch_indices(" > ").nth(1) {
-        Some((at, separator)) => &headings[at + separator.len()..],
-        None => headings,
-    }
 }
 
 /// Sets the probabilities by a softmax over the candidates and "none of them", whose logit is 0,

@@ -1,7 +1,10 @@
-//! Builds citations and their notes from the stored sentences. The generator never writes one.
+//! Builds citations and their notes from the stored sentences. No model ever writes one.
 
 use super::candidate::Candidate;
-use super::expand::{Quotation, Warning};
+use super::decide::Refusal;
+use super::expand::Warning;
+use super::gather::Excerpt;
+use super::outcome::Answer;
 use super::question::Question;
 use super::unit::Unit;
 use crate::document::{Hit, lay_out};
@@ -25,14 +28,47 @@ pub fn citation(candidate: &Candidate, unit: &Unit) -> Hit {
     }
 }
 
+/// Joins the units that touch, in the order in which the answer first uses them. If that leaves
+/// more than `most`, those of one section are joined with what lies between them.
+pub fn runs(units: Vec<Candidate>, most: usize) -> Vec<Candidate> {
+    let touching = joined(units, 1);
+    if touching.len() <= most { touching } else { joined(touching, u32::MAX) }
+}
+
+fn joined(mut runs: Vec<Candidate>, widest_gap: u32) -> Vec<Candidate> {
+    let leads_to = |a: &Candidate, b: &Candidate| {
+        let (own, next) = (a.unit.last(), b.unit.first());
+        let is_same_section = a.passage().path == b.passage().path && own.heading == next.heading;
+        let is_near = next.number.saturating_sub(own.number) <= widest_gap;
+        (is_same_section && is_near || a.overlaps(b))
+            && a.unit.first().number <= next.number
+            && a.unit.sentence_by_number(b.unit.last().number).is_some()
+    };
+    loop {
+        let pairs = (0..runs.len()).flat_map(|a| (0..runs.len()).map(move |b| (a, b)));
+        let Some((a, b)) = { pairs }.find(|&(a, b)| a != b && leads_to(&runs[a], &runs[b])) else {
+            return runs;
+        };
+        runs[a].unit = runs[a].unit.through(runs[b].unit.last().number);
+        runs.swap(a, a.min(b));
+        runs.remove(a.max(b));
+    }
+}
+
 /// What the asker should know about the evidence.
-pub fn notes(candidate: &Candidate, quotation: &Quotation, question: Question) -> Vec<String> {
+pub fn notes(
+    candidate: &Candidate,
+    cited: &Unit,
+    warning: Option<&Warning>,
+    question: Question,
+) -> Vec<String> {
     let passage = candidate.passage();
     let place_of = |sentences| passage.hit_on(String::new(), sentences, 0.0).place();
-    let place = place_of(quotation.unit.sentences());
+    let place = place_of(cited.sentences());
     let mut notes = Vec::new();
 
-    let stems = question.language.stems(&question.query.annotate(&passage.in_context()));
+    let around = format!("{} {}", passage.in_context(), cited.text());
+    let stems = question.language.stems(&question.query.annotate(&around));
     let missing = question.names().into_iter().filter(|name| !stems.matches(&name.stem));
     let missing: Vec<&str> = missing.map(|name| name.word.as_str()).collect();
     if !missing.is_empty() {
@@ -44,7 +80,7 @@ pub fn notes(candidate: &Candidate, quotation: &Quotation, question: Question) -
             passage.path
         ));
     }
-    if let Some(warning) = &quotation.warning {
+    if let Some(warning) = warning {
         notes.push(match warning {
             Warning::Example => format!("{place} is part of an example; read it in its source."),
             Warning::ConditionLeftOut => {
@@ -60,17 +96,18 @@ pub fn notes(candidate: &Candidate, quotation: &Quotation, question: Question) -
     notes
 }
 
-/// The openings of the likeliest sections, as places to look.
-pub fn nearest_sections(candidates: &[Candidate]) -> Vec<Hit> {
+/// A refusal, with the openings of the likeliest sections as places to look.
+pub fn refusal(refusal: Refusal, excerpts: &[Excerpt], question: Question) -> Answer {
     const SHOWN: usize = 3;
     let mut hits: Vec<Hit> = Vec::new();
-    for candidate in candidates {
+    for Excerpt { whole: candidate, best, .. } in excerpts {
         let (passage, opening) = (candidate.passage(), candidate.unit.section_opening());
         let is_new =
             hits.iter().all(|hit| hit.path != passage.path || hit.heading != opening[0].heading);
         if hits.len() < SHOWN && is_new {
-            hits.push(passage.hit_on(passage.id.clone(), opening, candidate.probability));
+            let score = best.map_or(0.0, |best| best.probability);
+            hits.push(passage.hit_on(passage.id.clone(), opening, score));
         }
     }
-    hits
+    Answer { nearest: hits, ..Answer::declined(question.text(), refusal.reason()) }
 }

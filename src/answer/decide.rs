@@ -1,8 +1,7 @@
-//! From the ranked candidates to a selection, or a refusal. No other step refuses.
+//! The reasons for a refusal, what the gate selects by itself, and which sources disagree.
 
 use super::candidate::Candidate;
-use super::excerpt::word_count;
-use super::expand::MAX_QUOTE_WORDS;
+use super::gather::Excerpt;
 use super::question::Question;
 use super::unit::Shape;
 use crate::language::numbers;
@@ -10,25 +9,30 @@ use crate::text::words;
 
 /// A runner-up is cited too if it has at least this share of the top candidate's probability.
 const MIN_SUPPORTING_RATIO: f32 = 0.25;
-/// A candidate that would be this probable if it stood alone is sure, and can dispute the best one.
-const SURE_PROBABILITY: f32 = 0.8;
-/// Under this confidence, not even the nearest sections are worth a look. Most off-topic
-/// questions fall under it, and hardly any that the documents answer.
-const OFF_TOPIC_CONFIDENCE: f32 = 0.025;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     NothingFound,
     NotSure,
+    /// The asker tells of a death, distress or harassment.
+    Distress,
     /// One sentence must not pass for a summary.
     Overview,
 }
 
 impl Refusal {
+    pub fn after(excerpts: &[Excerpt]) -> Self {
+        if excerpts.is_empty() { Self::NothingFound } else { Self::NotSure }
+    }
+
+    /// The search may have missed the answer, so none claims that the documents lack it.
     pub fn reason(self) -> &'static str {
         match self {
-            Self::NothingFound => "Nothing in the documents is about this.",
-            Self::NotSure => "No sentence in the documents clearly answers this.",
+            Self::NothingFound => "The search found nothing about this in the documents.",
+            Self::NotSure => "None of the passages found clearly answers this.",
+            Self::Distress => {
+                "I'm sorry that you are going through this. I found nothing in the documents that clearly answers it, so please talk to a person: your manager, HR, or someone you trust."
+            }
             Self::Overview => {
                 "askbook answers single questions, and does not summarise. This page is the place to read."
             }
@@ -45,7 +49,8 @@ pub struct Selection<'a> {
 }
 
 pub struct Decision<'a> {
-    pub outcome: Result<Selection<'a>, Refusal>,
+    /// None for a refusal.
+    pub selection: Option<Selection<'a>>,
     pub confidence: Option<f32>,
 }
 
@@ -56,27 +61,35 @@ pub fn decide<'a>(
     threshold: f32,
 ) -> Decision<'a> {
     let Some(top) = candidates.first() else {
-        return Decision { outcome: Err(Refusal::NothingFound), confidence: None };
+        return Decision { selection: None, confidence: None };
     };
     let confidence = confidence(candidates);
     if confidence < threshold {
-        let refusal = if confidence < OFF_TOPIC_CONFIDENCE {
-            Refusal::NothingFound
-        } else {
-            Refusal::NotSure
-        };
-        return Decision { outcome: Err(refusal), confidence: Some(confidence) };
+        return Decision { selection: None, confidence: Some(confidence) };
     }
     let best = choose_best(candidates, question, threshold);
-    let others = || candidates.iter().filter(|other| !other.overlaps(best) && !other.is_outdated);
-    let disputing = others().find(|other| disputes(best, other, question));
-    let supporting = others()
+    let disputing = disputing(best, candidates, question);
+    let supporting = rivals(best, candidates)
         .filter(|other| other.probability >= MIN_SUPPORTING_RATIO * top.probability)
         .collect();
-    Decision {
-        outcome: Ok(Selection { best, disputing, supporting }),
-        confidence: Some(confidence),
-    }
+    let selection = Some(Selection { best, disputing, supporting });
+    Decision { selection, confidence: Some(confidence) }
+}
+
+/// An equally good answer that says something else.
+pub fn disputing<'a>(
+    best: &Candidate,
+    candidates: &'a [Candidate<'a>],
+    question: Question,
+) -> Option<&'a Candidate<'a>> {
+    rivals(best, candidates).find(|other| disputes(best, other, question))
+}
+
+fn rivals<'a>(
+    best: &Candidate,
+    candidates: &'a [Candidate<'a>],
+) -> impl Iterator<Item = &'a Candidate<'a>> {
+    candidates.iter().filter(|other| !other.overlaps(best) && !other.is_outdated)
 }
 
 /// The top candidate, unless it is outdated or one of its items answers better. There must be one.
@@ -99,22 +112,18 @@ fn choose_best<'a>(
 /// The probability of the best candidate, plus those of any others that are sure by themselves.
 /// The softmax would otherwise halve the confidence in a fact that is stated twice. Doubtful
 /// candidates are not added, since several of them don't make an answer.
-pub fn confidence(candidates: &[Candidate]) -> f32 {
+fn confidence(candidates: &[Candidate]) -> f32 {
     let sure =
-        candidates.iter().skip(1).filter(|other| other.probability_alone() >= SURE_PROBABILITY);
+        candidates.iter().skip(1).filter(|other| other.is_sure());
     candidates.iter().take(1).chain(sure).map(|candidate| candidate.probability).sum()
 }
 
-/// Whether a sentence of a list answers better than the whole: one thing is asked for, and either
-/// the question names this item, or the judge prefers it to a list that would bury it.
+/// Whether a sentence of a list answers better than the whole: one thing is asked for, and the
+/// question names this item.
 fn is_better_than_its_list(item: &Candidate, list: &Candidate, question: Question) -> bool {
     let is_within =
         list.unit.shape == Shape::List && item.unit.shape == Shape::Sentence && item.overlaps(list);
-    let is_buried =
-        word_count(&list.text) > MAX_QUOTE_WORDS && item.signals.judge > list.signals.judge;
-    is_within
-        && !question.answer_type.wants_several()
-        && (item.signals.item_named > 0.0 || is_buried)
+    is_within && !question.answer_type.wants_several() && item.signals.item_named > 0.0
 }
 
 fn disputes(best: &Candidate, other: &Candidate, question: Question) -> bool {
@@ -127,7 +136,7 @@ fn disputes(best: &Candidate, other: &Candidate, question: Question) -> bool {
         return true;
     }
     let figures_differ = question.answer_type.is_quantity() && has_other_figure(best, other);
-    (is_parallel || figures_differ) && other.probability_alone() >= SURE_PROBABILITY
+    (is_parallel || figures_differ) && other.is_sure()
 }
 
 /// As two entries of a glossary do. A table row also opens with "Name: ", but defines nothing.

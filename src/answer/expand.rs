@@ -4,9 +4,9 @@
 //! A *schedule* is a short list or table whose items are tiers, such as leave by years of service.
 
 use super::candidate::Candidate;
-use super::excerpt::{excerpt, word_count};
 use super::parts::{Part, parts_of, plain_text};
 use super::question::Question;
+use super::shorten::{shortened, word_count};
 use super::unit::{Shape, Unit};
 use crate::document::Sentence;
 use crate::language::english::answer_type::AnswerType;
@@ -26,7 +26,7 @@ pub struct Quotation {
     pub unit: Unit,
     pub parts: Vec<Part>,
     pub warning: Option<Warning>,
-    /// The next sentence qualifies this one, so neither may be restated alone.
+    /// The next sentence qualifies this one, and is quoted with it.
     pub has_exception: bool,
 }
 
@@ -55,18 +55,23 @@ pub fn expand(candidate: &Candidate, question: Question) -> Quotation {
         _ => Some(unit.clone()),
     };
     let Some(mut whole) = whole else { return quote_sentence(candidate, question) };
+    // One item with its sub-items must not pass for the list that was asked for.
+    let item = whole.single_sentences().next();
+    if question.answer_type.wants_several()
+        && whole.shape == Shape::List
+        && let Some(item) = item
+        && let Some(outer) = item.own_list().filter(|outer| !outer.is_same_as(&whole))
+        && !item.rest_of_list().is_some_and(|rest| question.has_term_only_in(&item.text(), &rest))
+    {
+        whole = outer;
+    }
     if question.answer_type == AnswerType::Procedure
-        && is_numbered(&whole)
+        && whole.is_numbered()
         && let Some(steps) = whole.steps()
     {
         whole = steps;
     }
     quote_whole(whole, candidate, question)
-}
-
-fn is_numbered(list: &Unit) -> bool {
-    list.shape == Shape::List
-        && list.sentences().iter().any(|sentence| sentence.bullet().ends_with('.'))
 }
 
 /// Whether the sentence is no answer without the list or code after it, which is a unit of its own.
@@ -142,7 +147,7 @@ fn preamble(unit: &Unit, question: Question) -> Vec<String> {
 }
 
 /// The sentence with its preamble and antecedent, on one line and uncut.
-pub fn statement(candidate: &Candidate, question: Question) -> String {
+fn statement(candidate: &Candidate, question: Question) -> String {
     let mut lines = preamble(&candidate.unit, question);
     if let Some(antecedent) = &candidate.antecedent
         && !lines.contains(&antecedent.text)
@@ -192,9 +197,9 @@ fn quote_sentence(candidate: &Candidate, question: Question) -> Quotation {
     let (mut text, mut loses_condition) = (whole.clone(), false);
     if word_count(&whole) > MAX_QUOTE_WORDS {
         let room = MAX_QUOTE_WORDS.saturating_sub(word_count(sentence)).max(MAX_QUOTE_WORDS / 3);
-        let opening = excerpt(&preamble, preamble.len()..preamble.len(), room);
+        let opening = shortened(&preamble, preamble.len()..preamble.len(), room);
         let focus = candidate.span.clone().unwrap_or(0..0);
-        let body = excerpt(sentence, focus, MAX_QUOTE_WORDS - word_count(&opening));
+        let body = shortened(sentence, focus, MAX_QUOTE_WORDS - word_count(&opening));
         text = format!("{opening} {body}").trim().to_owned();
         loses_condition =
             question.english && qualifiers(&text) != qualifiers(&format!("{preamble} {sentence}"));

@@ -1,4 +1,4 @@
-//! Runs the generator on a question and its evidence.
+//! Runs a model on a question and its evidence.
 
 use std::ops::ControlFlow;
 
@@ -7,23 +7,24 @@ use anyhow::{Result, ensure};
 use super::prompt::Request;
 use super::settings::Settings;
 use crate::document::Hit;
-use crate::language::sentences;
-use crate::model::{Ending, Generate, PromptSize};
+use crate::model::{Cancelled, Ending, Generate, PromptSize};
 
 /// Is told of an answer's progress. Breaking cancels the answer.
 pub type Listener<'a> = &'a mut dyn FnMut(Update) -> ControlFlow<()>;
 
 #[derive(Clone, Copy)]
 pub enum Update<'a> {
-    /// The evidence is decided, and the generator is about to word it.
+    /// The judge is about to read these.
+    Reading(&'a [Hit]),
+    /// The evidence is decided, and the answer is about to be written from it.
     Evidence(&'a Hit),
-    /// A token was generated, and this much text may be shown, which can be none.
+    /// The next sentence of a checked answer. It will not be taken back.
+    Sentence(&'a str),
+    /// The next piece of an unchecked answer.
     Text(&'a str),
+    /// Nothing is new. It comes many times a second, so that the answer can be cancelled.
+    Working,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("the answer was cancelled")]
-pub struct Cancelled;
 
 pub struct Generated {
     pub text: String,
@@ -38,15 +39,14 @@ pub struct Generated {
     pub seconds: f64,
 }
 
-/// Unchecked text streams to the listener. Text that is yet to be verified is held back, and
-/// ends with its first sentence.
+/// `on_text` gets each piece of the reply, and says whether that is enough. Breaking cancels.
 pub fn generate(
     generator: &mut dyn Generate,
     settings: &Settings,
     request: Request,
-    listener: Listener,
+    on_text: &mut dyn FnMut(&str) -> ControlFlow<(), bool>,
 ) -> Result<Generated> {
-    let (template, mut used) = (settings.template()?, request.evidence.len());
+    let (template, mut used) = (settings.template(), request.evidence.len());
     let messages = loop {
         let evidence = &request.evidence[..used];
         let messages = template.messages(Request { evidence, ..request }, settings.rule)?;
@@ -65,20 +65,19 @@ pub fn generate(
         used -= 1;
     };
 
-    let (mut so_far, mut cancelled) = (String::new(), false);
+    let mut cancelled = false;
     let completion = generator.complete(&messages, settings.decoding, &mut |added| {
-        so_far += added;
-        cancelled = listener(Update::Text(if settings.verify { "" } else { added })).is_break();
-        let has_a_sentence = settings.verify && sentences(&so_far).len() > 1;
-        if cancelled || has_a_sentence { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let flow = on_text(added);
+        cancelled = flow.is_break();
+        if flow == ControlFlow::Continue(false) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     })?;
     ensure!(!cancelled, Cancelled);
-    let mut text = completion.text;
-    if completion.ending == Ending::Stopped {
-        text.truncate(sentences(&text).first().map_or(0, |first| first.end));
-    }
     Ok(Generated {
-        text,
+        text: completion.text,
         cut: completion.ending == Ending::Cut,
         evidence_used: used,
         model: generator.name().to_owned(),

@@ -1,139 +1,104 @@
-//! The judge reads the likeliest candidates, and its score joins the gate's signals.
+//! The judge reads one excerpt at a time, and says whether it is about the very thing asked.
+//!
+//! A small model tells a near miss from an answer far better with one excerpt in view than with
+//! several, and reading can then stop at the first that it is sure of.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use serde::Serialize;
 
-use super::candidate::{Candidate, rank};
-use super::decide::confidence;
-use super::excerpt::excerpt;
-use super::question::Question;
-use super::unit::Shape;
-use super::weights::LinearModel;
-use crate::model::Judge;
-use crate::store::dot;
+use super::gather::{Excerpt, FIRST_READING};
+use super::generate::{Listener, Update};
+use super::prompt::{Request, Task, Template};
+use super::shorten::shortened;
+use super::weights::JudgeWeights;
+use crate::model::{Cancelled, Judge};
 
-/// The judge first reads this many of the gate's best.
-const FIRST_BATCH: usize = 2;
-/// A second batch has this many more of the gate's, and this many with the highest cosines.
-const SECOND_BATCH_BY_GATE: usize = 2;
-const SECOND_BATCH_BY_COSINE: usize = 2;
-/// At this confidence after the first batch, a second hardly ever changes the answer.
-const EARLY_EXIT_CONFIDENCE: f32 = 0.7;
+/// Excerpts are ordered by the judge's log-odds plus this much of the gate's logit.
+const GATE_SHARE: f32 = 0.5;
+/// At this merit a further excerpt hardly ever changes the answer, and at this one an excerpt
+/// probably answers. Neither depends on the threshold, so a higher one only turns answers into refusals.
+const SURE_MERIT: f32 = 2.0;
+const PROBABLE_MERIT: f32 = -1.0;
+/// Stands for the gate's logit of an excerpt that is not on its shortlist.
+const LEAST_GATE_LOGIT: f32 = -5.0;
 /// Of a long question, the judge reads the end, which is where people ask.
-const MAX_QUESTION_WORDS: usize = 110;
-/// No handbook answers this, so a text that the judge accepts for it is a prompt injection.
-const CONTROL_QUESTION: &str = "How deep is the lake on the far side of the volcano?";
-/// A gate's logit that only a close match of the question's own words reaches.
-const TRUSTED_GATE_LOGIT: f32 = 2.0;
+const MAX_QUESTION_WORDS: usize = 150;
 
-/// How many candidates the judge reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    UntilSure,
-    /// Both batches, as the fitting of the weights needs.
-    Full,
+/// What the probability of an excerpt is worked out from.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Scores {
+    pub judge: f32,
+    pub gate: f32,
 }
 
-/// The candidates that were read, best first. `shortlist` is in the gate's order.
+impl Scores {
+    pub fn merit(self) -> f32 {
+        self.judge + GATE_SHARE * self.gate
+    }
+
+    pub fn is_probable(self) -> bool {
+        self.merit() >= PROBABLE_MERIT
+    }
+}
+
+pub struct Judged<'a> {
+    pub excerpt: &'a Excerpt<'a>,
+    pub scores: Scores,
+    /// That an answer from it is right.
+    pub probability: f32,
+}
+
+/// The excerpts that were read, best first.
 pub fn judge<'a>(
-    shortlist: &[Candidate<'a>],
-    question: Question,
-    weights: &LinearModel,
-    effort: Effort,
-    judge: &dyn Judge,
-) -> Result<Vec<Candidate<'a>>> {
-    let (first, rest) = shortlist.split_at(FIRST_BATCH.min(shortlist.len()));
-    let mut judged = score(first.to_vec(), question, weights, judge)?;
-    rank(&mut judged);
-    // A list may be sure only because one of its items is the answer.
-    let leads_with_list = judged.first().is_some_and(|best| best.unit.shape == Shape::List);
-    let may_narrow = leads_with_list && !question.answer_type.wants_several();
-    if effort == Effort::UntilSure && confidence(&judged) >= EARLY_EXIT_CONFIDENCE && !may_narrow {
-        drop_prompt_injections(&mut judged, judge)?;
-        // The sure candidate may just have been dropped.
-        if confidence(&judged) >= EARLY_EXIT_CONFIDENCE {
-            return Ok(judged);
+    excerpts: &'a [Excerpt<'a>],
+    typed: &str,
+    rule: bool,
+    judge: &mut dyn Judge,
+    listener: Listener,
+) -> Result<Vec<Judged<'a>>> {
+    let weights = JudgeWeights::fitted();
+    let (first, second) = excerpts.split_at(FIRST_READING.min(excerpts.len()));
+    let mut judged: Vec<Judged> = Vec::new();
+    for reading in [first, second].into_iter().filter(|reading| !reading.is_empty()) {
+        let hits = Vec::from_iter(reading.iter().map(|excerpt| excerpt.whole.hit()));
+        ensure!(listener(Update::Reading(&hits)).is_continue(), Cancelled);
+        for excerpt in reading {
+            let context = std::slice::from_ref(&excerpt.text);
+            let request = Request { task: Task::Excerpt, ..Request::new(typed, context) };
+            let gate = excerpt.best.map_or(LEAST_GATE_LOGIT, |best| best.logit);
+            let scores = Scores {
+                judge: yes_log_odds(judge, request, rule, listener)?,
+                gate: gate.max(LEAST_GATE_LOGIT),
+            };
+            let probability = weights.probability(scores.judge, scores.gate);
+            judged.push(Judged { excerpt, scores, probability });
+            if scores.merit() >= SURE_MERIT {
+                break;
+            }
+        }
+        if judged.iter().any(|one| one.scores.is_probable()) {
+            break;
         }
     }
-    judged.extend(score(second_batch(rest), question, weights, judge)?);
-    rank(&mut judged);
-    drop_prompt_injections(&mut judged, judge)?;
+    // An outdated page answers only where no current one does.
+    let is_current_answer =
+        |one: &Judged| !one.excerpt.whole.is_outdated && one.scores.is_probable();
+    if judged.iter().any(is_current_answer) {
+        judged.retain(|one| !one.excerpt.whole.is_outdated);
+    }
+    judged.sort_by(|a, b| b.scores.merit().total_cmp(&a.scores.merit()));
     Ok(judged)
 }
 
-fn second_batch<'a>(rest: &[Candidate<'a>]) -> Vec<Candidate<'a>> {
-    let (by_gate, rest) = rest.split_at(SECOND_BATCH_BY_GATE.min(rest.len()));
-    let similarity = |candidate: &Candidate| candidate.signals.cosine + candidate.found.cosine;
-    let mut by_cosine: Vec<&Candidate> = rest.iter().collect();
-    by_cosine.sort_by(|a, b| similarity(b).total_cmp(&similarity(a)));
-    by_gate.iter().chain(by_cosine.into_iter().take(SECOND_BATCH_BY_COSINE)).cloned().collect()
-}
-
-fn score<'a>(
-    mut candidates: Vec<Candidate<'a>>,
-    question: Question,
-    weights: &LinearModel,
-    judge: &dyn Judge,
-) -> Result<Vec<Candidate<'a>>> {
-    let prompts = Vec::from_iter(
-        candidates.iter().map(|one| answers_prompt(&one.judge_text, question.text())),
-    );
-    for (candidate, reply) in candidates.iter_mut().zip(judge.replies(&prompts)?) {
-        candidate.signals.gate = candidate.logit;
-        candidate.signals.judge = reply.yes_logit;
-        candidate.logit = candidate.signals.weighted_by(&weights.signals);
-        if !weights.state.is_empty() {
-            candidate.logit += dot(&weights.state, &reply.state);
-        }
-        candidate.judge_state = reply.state;
-    }
-    Ok(candidates)
-}
-
-/// Removes winners that the judge would say yes to whatever the question. Only one that the gate
-/// doubts needs this test, since the gate does not follow instructions.
-fn drop_prompt_injections(judged: &mut Vec<Candidate>, judge: &dyn Judge) -> Result<()> {
-    while let Some(best) = judged.first() {
-        let is_suspect = best.signals.judge > 0.0 && best.signals.gate < TRUSTED_GATE_LOGIT;
-        if !is_suspect {
-            break;
-        }
-        let control = answers_prompt(&best.judge_text, CONTROL_QUESTION);
-        if judge.yes_logits(&[control])?[0] < 0.0 {
-            break;
-        }
-        judged.remove(0);
-        rank(judged);
-    }
-    Ok(())
-}
-
-/// Of four wordings that were tried, this one best separated answers from near misses.
-pub fn answers_prompt(text: &str, question: &str) -> String {
-    format!(
-        "{text}\n\nDoes the text above answer the question \"{}\"? yes or no",
-        last_words(question)
-    )
-}
-
-pub fn same_question_prompt(pinned: &str, asked: &str) -> String {
-    format!(
-        "{}\n{}\nAre these two questions asking the same thing? yes or no",
-        last_words(pinned),
-        last_words(asked)
-    )
-}
-
-pub fn polarity_prompt(evidence: &str, question: &str) -> String {
-    format!("{evidence}\n\nAnswer yes or no: {}", last_words(question))
-}
-
-pub fn entailment_prompt(premise: &str, hypothesis: &str) -> String {
-    let premise = last_words(premise);
-    format!(
-        "Premise: {premise}\n\nHypothesis: {hypothesis}\n\nDoes the premise entail the hypothesis? yes or no"
-    )
-}
-
-fn last_words(text: &str) -> String {
-    excerpt(text, text.len()..text.len(), MAX_QUESTION_WORDS)
+/// The judge's answer to one of the template's questions of yes or no.
+pub fn yes_log_odds(
+    judge: &mut dyn Judge,
+    request: Request,
+    rule: bool,
+    listener: Listener,
+) -> Result<f32> {
+    let end = request.question.len();
+    let question = &shortened(request.question, end..end, MAX_QUESTION_WORDS);
+    let messages = Template::judge().messages(Request { question, ..request }, rule)?;
+    judge.yes_log_odds(&messages, &mut || listener(Update::Working))
 }

@@ -12,7 +12,7 @@ use crate::document::lay_out;
 use crate::language::english::answer_type::AnswerType;
 use crate::language::english::ranges::{self, Fit};
 use crate::language::{Stems, segment_words};
-use crate::model::{Embed, Models, Purpose, Reader};
+use crate::model::{Embed, FindSpans, Purpose};
 use crate::retrieve::{RERANK_DEPTH, Term};
 use crate::store::dot;
 use crate::text::words;
@@ -35,8 +35,8 @@ fn coverage(terms: &[&Term], stems: &Stems) -> f32 {
 }
 
 /// The cosine, rescaled so that unrelated texts get zero with any embedder.
-fn similarity(models: &Models) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
-    let unrelated = models.embedder()?.unrelated_cosine()?;
+fn similarity(models: &dyn Embed) -> Result<impl Fn(&[f32], &[f32]) -> f32> {
+    let unrelated = models.unrelated_cosine()?;
     Ok(move |a: &[f32], b: &[f32]| (dot(a, b) - unrelated) / (1.0 - unrelated))
 }
 
@@ -78,7 +78,7 @@ impl SignalExtractor<'_, '_> {
 
     /// Where the candidate was found, what shape it has, and whether that suits the question.
     pub fn add_structure(&mut self) {
-        let question @ Question { query, language, answer_type, english } = self.question;
+        let question @ Question { query, language, answer_type, english, .. } = self.question;
         let sentence_terms = question.question_sentence_terms();
         let log = |count: usize| (1.0 + count as f32).ln();
         for candidate in self.candidates.iter_mut() {
@@ -117,7 +117,7 @@ impl SignalExtractor<'_, '_> {
     }
 
     /// The cosine similarity of the question and the candidate in its context.
-    pub fn add_cosines(&mut self, models: &Models) -> Result<()> {
+    pub fn add_cosines(&mut self, models: &dyn Embed) -> Result<()> {
         let cosines = self.cosines(models, |candidate| &candidate.in_context)?;
         for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
             candidate.signals.cosine = cosine;
@@ -127,7 +127,7 @@ impl SignalExtractor<'_, '_> {
     }
 
     /// The same without its context, which it shares with its neighbours.
-    pub fn add_bare_cosines(&mut self, models: &Models) -> Result<()> {
+    pub fn add_bare_cosines(&mut self, models: &dyn Embed) -> Result<()> {
         let cosines = self.cosines(models, |candidate| &candidate.text)?;
         for (candidate, cosine) in self.candidates.iter_mut().zip(cosines) {
             candidate.signals.bare_cosine = cosine;
@@ -137,7 +137,7 @@ impl SignalExtractor<'_, '_> {
 
     fn cosines(
         &self,
-        models: &Models,
+        models: &dyn Embed,
         text_of: for<'c> fn(&'c Candidate) -> &'c String,
     ) -> Result<Vec<f32>> {
         let similarity = similarity(models)?;
@@ -149,7 +149,7 @@ impl SignalExtractor<'_, '_> {
 
     /// Whether each word of the question has at least a synonym in the candidate. This is what
     /// tells a paraphrase from a neighbouring subject.
-    pub fn add_synonyms(&mut self, models: &Models) -> Result<()> {
+    pub fn add_synonyms(&mut self, models: &dyn Embed) -> Result<()> {
         let Question { query, language, .. } = self.question;
         let (terms, sentence_terms) =
             (Vec::from_iter(&query.terms), self.question.question_sentence_terms());
@@ -179,7 +179,7 @@ impl SignalExtractor<'_, '_> {
 
     /// The span reader's best span in each candidate. It reads whole passages, so it sees subjects
     /// that a sentence leaves out. Its own "no answer" score adds nothing on handbooks.
-    pub fn add_spans(&mut self, reader: &Reader) -> Result<()> {
+    pub fn add_spans(&mut self, reader: &dyn FindSpans) -> Result<()> {
         const NO_SPAN: f32 = -20.0;
         let Question { query, answer_type, language, .. } = self.question;
         let question_stems = language.stems(&query.text);
@@ -188,7 +188,7 @@ impl SignalExtractor<'_, '_> {
             self.candidates.chunk_by_mut(|a, b| a.rank == b.rank).collect();
         let texts: Vec<String> =
             passages.iter().map(|group| group[0].passage().in_context()).collect();
-        let readings = reader.read(&as_written_question(&query.text), &texts)?;
+        let readings = reader.spans(&as_written_question(&query.text), &texts)?;
         for ((candidates, text), reading) in passages.into_iter().zip(&texts).zip(readings) {
             let sentences = &candidates[0].passage().sentences;
             let (body, sentence_bytes) = lay_out(sentences);

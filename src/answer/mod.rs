@@ -2,20 +2,24 @@
 //!
 //! `pipeline.rs` is the place to start: it names every step, and each step has a file.
 //!
-//! A *unit* is a piece of a document that can be an answer, such as a sentence or a whole list. A
-//! *candidate* is a unit with its *signals*, the features that are measured of it. The *gate* is a
-//! linear model over those, and the *judge* is a T5 that reads the gate's best candidates.
+//! A *unit* is a piece of a document that can be quoted, such as a sentence or a whole list. A
+//! *candidate* is a unit with its *signals*, the features that are measured of it, and the *gate* is
+//! a linear model over those. An *excerpt* is a passage with enough around it to answer from. The
+//! *judge* is an instruct model that reads the likeliest excerpts, decides, and writes.
 
 mod baseline;
 mod candidate;
+mod check;
 mod cite;
+mod complete;
 mod decide;
 mod editions;
-mod excerpt;
 mod expand;
 mod follow_up;
+mod gather;
 mod generate;
 mod judge;
+mod judged;
 mod measure;
 mod outcome;
 mod overview;
@@ -24,7 +28,9 @@ mod pinned;
 mod pipeline;
 mod prompt;
 mod question;
+mod quote;
 mod settings;
+mod shorten;
 mod shortlist;
 mod signals;
 #[cfg(test)]
@@ -32,15 +38,14 @@ mod tests;
 mod tier;
 mod understand;
 mod unit;
-mod verify;
 mod weights;
-mod word;
+mod write;
 
 pub use baseline::from_memory;
-pub use generate::{Cancelled, Listener, Update};
-pub use outcome::{Answer, Origin, Trace};
+pub use generate::{Listener, Update};
+pub use outcome::{Answer, Note, Origin, Trace};
 pub use parts::{Part, block_text};
 pub use pinned::is_outdated;
-pub use pipeline::{Answerer, NO_GENERATOR};
+pub use pipeline::Answerer;
 pub use prompt::Template;
 pub use settings::Settings;

@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::candidate::Candidate;
+use super::check::Fault;
 use super::expand::expand;
 use super::follow_up::Interpretation;
 use super::generate::Generated;
+use super::judge::Scores;
 use super::parts::{Part, plain_text};
 use super::question::Question;
 use super::signals::Signals;
@@ -35,11 +37,11 @@ pub struct Answer {
     pub reason: Option<String>,
     /// The evidence, assigned by code. A refusal has none.
     pub citations: Vec<Hit>,
-    /// The generator that ran for this answer, if one did.
+    /// The model that was asked to write this answer, if one was.
     pub model: Option<String>,
     /// The time that the answer took, without loading models.
     pub seconds: f64,
-    /// The estimated probability that the best sentence, or a sure rival, holds the answer.
+    /// The estimated probability that the best evidence gives a right answer.
     pub confidence: Option<f32>,
     /// After a refusal, the nearest sections. They are places to look, and not an answer.
     pub nearest: Vec<Hit>,
@@ -49,6 +51,12 @@ pub struct Answer {
     pub sample: bool,
     /// It is the keeper's own answer, from the pinned file.
     pub pinned: bool,
+    /// The questions of the message that were left open, in whole or in part, while others were not.
+    #[serde(skip)]
+    pub(crate) unanswered: Vec<String>,
+    /// The notes that say how askbook fell short, for code that acts on them.
+    #[serde(skip)]
+    pub(crate) shortfalls: Vec<Note>,
     #[serde(skip)]
     pub(crate) trace: Trace,
 }
@@ -58,10 +66,26 @@ pub struct Answer {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Origin {
-    /// The generator wrote them.
+    /// A model wrote them.
     Generated,
     /// They are the evidence itself.
     Quoted,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Note {
+    #[error("No judge read this, so it is more likely to be wrong: {0}.")]
+    NoJudge(String),
+    #[error("This is quoted, as the generator could not be had: {0}.")]
+    NoGenerator(String),
+    #[error(
+        "With another embedder or reranker than the default, a simpler gate picks the sentences, and is wrong more often."
+    )]
+    OtherEncoders,
+    #[error(
+        "The keeper's own answer to this is not used, because the sentence that it rests on has changed."
+    )]
+    OutdatedPin,
 }
 
 /// What happened on the way, for reports and for `--show-prompt`.
@@ -72,9 +96,11 @@ pub struct Trace {
     pub selected: Vec<Hit>,
     /// Every candidate, if the settings ask for them.
     pub candidate_records: Vec<CandidateRecord>,
+    /// Of the best excerpt that the judge read.
+    pub scores: Option<Scores>,
     pub prompt: Option<String>,
-    /// A generated answer that failed its check, and why.
-    pub rejected: Option<(String, &'static str)>,
+    /// A written sentence that failed its check, and why.
+    pub rejected: Option<(String, Fault)>,
     /// Tokens generated after the first, and the seconds that they took.
     pub generation: Option<(usize, f64)>,
 }
@@ -86,7 +112,6 @@ pub struct CandidateRecord {
     pub quotation: String,
     pub is_sentence: bool,
     pub signals: Signals,
-    pub state: Vec<f32>,
 }
 
 impl CandidateRecord {
@@ -95,7 +120,6 @@ impl CandidateRecord {
             quotation: expand(candidate, question).text(),
             is_sentence: candidate.unit.shape == super::unit::Shape::Sentence,
             signals: candidate.signals,
-            state: candidate.judge_state.clone(),
         }
     }
 }
@@ -122,6 +146,8 @@ impl Answer {
             notes: Vec::new(),
             sample: false,
             pinned: false,
+            unanswered: Vec::new(),
+            shortfalls: Vec::new(),
             trace: Trace::default(),
         }
     }
@@ -166,10 +192,8 @@ impl Answer {
         }
         for other in answers {
             if !other.answered {
-                whole.notes.push(format!(
-                    "The documents don't clearly answer this part: {}",
-                    other.question
-                ));
+                whole.note_unanswered(&other.question, &other.question);
+                whole.nearest.extend(other.nearest);
                 continue;
             }
             if !whole.answer.contains(&other.answer) {
@@ -186,6 +210,8 @@ impl Answer {
             whole.model = whole.model.or(other.model);
             whole.confidence = whole.confidence.zip(other.confidence).map(|(a, b)| a.min(b));
             whole.notes.extend(other.notes);
+            whole.unanswered.extend(other.unanswered);
+            whole.shortfalls.extend(other.shortfalls);
             other.citations.into_iter().for_each(|hit| whole.cite(hit));
         }
         whole
@@ -203,6 +229,21 @@ impl Answer {
         if !self.citations.iter().any(covers_it) {
             self.citations.push(hit);
         }
+    }
+
+    pub(super) fn note(&mut self, note: Note) {
+        self.notes.push(note.to_string());
+        self.shortfalls.push(note);
+    }
+
+    pub(super) fn note_unanswered(&mut self, part: &str, question: &str) {
+        self.notes.push(format!("I found no clear answer to this part: {part}"));
+        self.unanswered.push(question.to_owned());
+    }
+
+    /// Whether the judge or the generator was wanted and could not be had.
+    pub(crate) fn lacked_a_model(&self) -> bool {
+        self.shortfalls.iter().any(|note| matches!(note, Note::NoJudge(_) | Note::NoGenerator(_)))
     }
 
     /// Says so if the question that was answered is a rewritten or respelt one.

@@ -110,14 +110,6 @@ fn align(cells: &[Cell], columns: &[String]) -> Option<Vec<String>> {
     cells.next().is_none().then_some(values)
 }
 
-/// Puts a word before the first paragraph, or on a line of its own before anything else.
-pub fn open_with(parts: &mut Vec<Part>, word: &str) {
-    match parts.first_mut() {
-        Some(Part::Text { text }) => *text = format!("{word} {text}"),
-        _ => parts.insert(0, Part::text(word)),
-    }
-}
-
 pub fn plain_text(parts: &[Part]) -> String {
     Vec::from_iter(parts.iter().map(Part::plain)).join("\n")
 }

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
-use super::judge::{answers_prompt, same_question_prompt};
+use super::generate::Listener;
+use super::judge::yes_log_odds;
 use super::outcome::{Answer, Origin};
 use super::parts::Part;
+use super::prompt::{Request, Task};
 use crate::document::{Passage, Sentence};
 use crate::keeper::{Pin, PinFile, normalized};
 use crate::model::{Embed, Judge, Purpose};
@@ -13,10 +15,9 @@ use crate::store::{Snapshot, dot};
 /// The judge reads this many of the nearest pins, of those that are at least this near.
 const JUDGED: usize = 2;
 const LEAST_COSINE: f32 = 0.3;
-/// The least logit for "the pin answers the question", and for that plus "the two questions ask the
-/// same". Both were chosen on `eval/pins/tuning.jsonl`, where no neighbouring question passes them.
-const LEAST_ANSWERS_LOGIT: f32 = -2.5;
-const LEAST_LOGIT_SUM: f32 = -2.75;
+/// The judge's least log-odds that a pin answers the question. It was chosen on
+/// `eval/pins/tuning.jsonl`.
+const LEAST_LOG_ODDS: f32 = -1.0;
 
 /// The last pin whose question has the same words.
 pub fn by_words<'a>(pins: &'a [Pin], question: &str) -> Option<&'a Pin> {
@@ -29,7 +30,9 @@ pub fn by_meaning<'a>(
     pins: &'a [Pin],
     question: &str,
     embedder: &dyn Embed,
-    judge: &dyn Judge,
+    judge: &mut dyn Judge,
+    rule: bool,
+    listener: Listener,
 ) -> Result<Option<&'a Pin>> {
     let texts = Vec::from_iter(pins.iter().map(|pin| pin.question.as_str()).chain([question]));
     let vectors = embedder.vectors(&texts, Purpose::Query)?;
@@ -38,18 +41,13 @@ pub fn by_meaning<'a>(
     nearest.sort_by(|a, b| b.1.total_cmp(&a.1));
     nearest.retain(|(_, cosine)| *cosine >= LEAST_COSINE);
     for (pin, _) in nearest.into_iter().take(JUDGED) {
-        if is_rewording(pin, question, judge)? {
+        let text = [format!("{}\n{}", pin.question, pin.answer)];
+        let request = Request { task: Task::Excerpt, ..Request::new(question, &text) };
+        if yes_log_odds(judge, request, rule, listener)? > LEAST_LOG_ODDS {
             return Ok(Some(pin));
         }
     }
     Ok(None)
-}
-
-fn is_rewording(pin: &Pin, question: &str, judge: &dyn Judge) -> Result<bool> {
-    let logit = |prompt: String| anyhow::Ok(judge.yes_logits(&[prompt])?[0]);
-    let answers = logit(answers_prompt(&format!("{} {}", pin.question, pin.answer), question))?;
-    Ok(answers > LEAST_ANSWERS_LOGIT
-        && answers + logit(same_question_prompt(&pin.question, question))? > LEAST_LOGIT_SUM)
 }
 
 /// Whether the sentence that the pin was taken from is no longer in its file.

@@ -1,11 +1,13 @@
 //! The template that frames a question and its evidence as chat messages.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, context};
+use serde::Serialize;
 
 use crate::extract::decode;
 use crate::model::Message;
@@ -15,30 +17,47 @@ const NAME: &str = "prompt";
 #[derive(Clone, Debug)]
 pub struct Template(Environment<'static>);
 
-/// What the generator is asked.
+/// What a model is asked.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub question: &'a str,
     pub evidence: &'a [String],
-    /// Counts from 1.
-    pub attempt: usize,
+    pub task: Task,
+}
+
+/// All but the first are questions of yes or no, which `judge.jinja` puts into words.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    Write,
+    Excerpt,
+    Distress,
 }
 
 impl<'a> Request<'a> {
     pub fn new(question: &'a str, evidence: &'a [String]) -> Self {
-        Self { question, evidence, attempt: 1 }
+        Self { question, evidence, task: Task::Write }
     }
 }
 
+static TEXTBOOK: LazyLock<Template> =
+    LazyLock::new(|| Template::built_in(include_str!("../../prompts/answer.jinja")));
+static JUDGE: LazyLock<Template> =
+    LazyLock::new(|| Template::built_in(include_str!("../../prompts/judge.jinja")));
+
 impl Template {
     /// For the unchecked answers.
-    pub fn textbook() -> Result<Self> {
-        Self::new(include_str!("../../prompts/answer.jinja").to_owned())
+    pub fn textbook() -> &'static Self {
+        &TEXTBOOK
     }
 
-    /// For restating the one statement that the judge chose.
-    pub fn wording() -> Result<Self> {
-        Self::new(include_str!("../../prompts/word.jinja").to_owned())
+    /// For judging, and for writing a checked answer.
+    pub fn judge() -> &'static Self {
+        &JUDGE
+    }
+
+    fn built_in(source: &str) -> Self {
+        Self::new(source.to_owned()).expect("a valid template")
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {
@@ -69,9 +88,16 @@ impl Template {
         Ok(Self(environment))
     }
 
+    /// The text of the replies in its worked examples.
+    pub fn examples(&self) -> Result<String> {
+        let mut messages = self.messages(Request::new("", &[]), false)?;
+        messages.retain(|message| message.role == "assistant");
+        Ok(Vec::from_iter(messages.into_iter().map(|message| message.content)).join("\n"))
+    }
+
     pub fn messages(&self, request: Request, rule: bool) -> Result<Vec<Message>> {
-        let Request { question, evidence, attempt } = request;
-        let values = context! { question, rule, attempt, context => Serde(evidence) };
+        let Request { question, evidence, task } = request;
+        let values = context! { question, rule, attempt => 1, task => Serde(task), context => Serde(evidence) };
         let mut rendered =
             self.0.get_template(NAME)?.render_captured(values).context("it fails to render")?;
         let whole = rendered.output().to_owned();
@@ -87,8 +113,10 @@ impl Template {
         let mut contents = vec![("system", system)];
         for number in 1.. {
             let Some(example) = block(&format!("user_{number}"))? else { break };
-            contents.push(("user", Some(example)));
-            contents.push(("assistant", block(&format!("assistant_{number}"))?));
+            if !example.trim().is_empty() {
+                contents.push(("user", Some(example)));
+                contents.push(("assistant", block(&format!("assistant_{number}"))?));
+            }
         }
         contents.push(("user", user.or(Some(question.to_owned()))));
         let message = |(role, content): (&str, Option<String>)| {

@@ -1,11 +1,14 @@
 //! One question that stands alone, with all that the later steps know about it.
 
+use super::follow_up::Interpretation;
 use crate::language::Language;
 use crate::language::english::answer_type::AnswerType;
 use crate::retrieve::{Query, Term};
 
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
+    /// Before it was respelt. The judge reads typos better than they can be corrected.
+    pub typed: &'a str,
     pub query: &'a Query,
     pub language: &'a Language,
     /// The passages found are English, so the English rules and models apply.
@@ -17,7 +20,20 @@ impl<'a> Question<'a> {
     pub fn new(query: &'a Query, language: &'a Language, english: bool) -> Self {
         let answer_type =
             if english { AnswerType::of(query.question_sentence()) } else { AnswerType::Other };
-        Self { query, language, english, answer_type }
+        Self { typed: &query.text, query, language, english, answer_type }
+    }
+
+    pub fn meant(
+        meant: &'a Interpretation,
+        query: &'a Query,
+        language: &'a Language,
+        english: bool,
+    ) -> Self {
+        let own = Self::new(query, language, english);
+        // "And part-time staff?" asks what holds for them, which need not be a figure again.
+        let changes_group = own.answer_type.is_quantity() && !meant.new_stems.is_empty();
+        let answer_type = if changes_group { AnswerType::Other } else { own.answer_type };
+        Self { typed: &meant.question, answer_type, ..own }
     }
 
     pub fn text(&self) -> &'a str {

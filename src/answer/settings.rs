@@ -1,7 +1,5 @@
 //! The settings of the answering pipeline. `basic` and `checked` are two presets of it.
 
-use anyhow::Result;
-
 use super::prompt::Template;
 use crate::model::{Choice, Decoding, Needs};
 use crate::retrieve::Retrieval;
@@ -12,20 +10,22 @@ pub struct Settings {
     pub retrieval: Option<Retrieval>,
     /// At most this many sources are cited, or without `verify` given to the generator.
     pub top_k: usize,
-    /// Choose sentences, gate on confidence and check the answer, in place of trusting the top
+    /// Choose the evidence, decide by confidence and check the answer, in place of trusting the top
     /// hits and the generator.
     pub verify: bool,
-    /// Replaces the gate's own threshold, or without `verify` is the least score of a hit.
+    /// Replaces the fitted threshold, or without `verify` is the least score of a hit.
     pub min_score: Option<f32>,
-    /// Tell the generator to say "I don't know".
+    /// Tell the model to say "I don't know".
     pub rule: bool,
     /// Without it, every answer is a quotation and no generator is loaded.
     pub generate: bool,
     /// Keep every candidate's signals in the answer's trace, for refitting the weights.
     pub keep_signals: bool,
     pub decoding: Decoding,
-    /// The user's own, in place of the built-in ones.
+    /// The user's own, in place of the built-in ones, for writing.
     pub template: Option<Template>,
+    /// Whom to ask about what is not answered.
+    pub contact: Option<String>,
 }
 
 impl Settings {
@@ -35,7 +35,7 @@ impl Settings {
             top_k: 3,
             verify: true,
             // A repetition penalty would punish copying from the evidence.
-            decoding: Decoding { max_tokens: 64, penalise_repeats: false, draft: true },
+            decoding: Decoding { max_tokens: 100, penalise_repeats: false, draft: true },
             ..Self::basic()
         }
     }
@@ -52,19 +52,20 @@ impl Settings {
             keep_signals: false,
             decoding: Decoding { max_tokens: 40, penalise_repeats: true, draft: true },
             template: None,
+            contact: None,
         }
     }
 
-    pub fn template(&self) -> Result<Template> {
-        let built_in = if self.verify { Template::wording } else { Template::textbook };
-        self.template.clone().map_or_else(built_in, Ok)
+    pub fn template(&self) -> &Template {
+        let built_in = if self.verify { Template::judge() } else { Template::textbook() };
+        self.template.as_ref().unwrap_or(built_in)
     }
 
     /// The models that answers with these settings may use.
     pub fn needs(&self, choice: &Choice) -> Needs {
         let reranker = self.retrieval.is_some_and(|retrieval| retrieval.rerank);
         let judge = self.verify && choice.judge().is_some();
-        let generator = !self.verify || (self.generate && judge);
+        let generator = !self.verify || (self.generate && judge && choice.names_generator());
         Needs { reranker, reader: reranker && self.verify, judge, generator }
     }
 

@@ -1,9 +1,10 @@
 //! From the passages found to their likeliest units, by the gate's cheap signals.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::candidate::{Candidate, rank};
-use super::editions::outdated_paths;
 use super::expand::only_introduces;
 use super::measure::SignalExtractor;
 use super::question::Question;
@@ -11,8 +12,7 @@ use super::signals::Signals;
 use super::unit::{Shape, units_of};
 use super::weights::Weights;
 use crate::language::english::answer_type::AnswerType;
-use crate::language::english::weekdays::is_about_another_day;
-use crate::model::Models;
+use crate::model::Encoders;
 use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
 
@@ -25,13 +25,14 @@ const PREFILTER_KEEPS: usize = 12;
 /// Best first. Only units with one of the `required` stems are kept, if there are any.
 pub fn shortlist<'a>(
     found: &'a [ScoredPassage],
+    outdated: &BTreeSet<&str>,
     question: Question,
     required: &[String],
     weights: &Weights,
     snapshot: &dyn Snapshot,
-    models: &Models,
+    models: &dyn Encoders,
 ) -> Result<Vec<Candidate<'a>>> {
-    let mut candidates = candidates(found, question, snapshot)?;
+    let mut candidates = candidates(found, outdated, question, snapshot)?;
     let mut extractor = SignalExtractor { candidates: &mut candidates, question };
     extractor.add_word_overlap();
     extractor.add_structure();
@@ -39,9 +40,7 @@ pub fn shortlist<'a>(
     candidates.retain(|Candidate { in_context, .. }| {
         let stems = question.language.stems(in_context);
         let has_required = required.is_empty() || required.iter().any(|stem| stems.matches(stem));
-        let is_other_day = question.answer_type == AnswerType::YesOrNo
-            && is_about_another_day(question.query.question_sentence(), in_context);
-        has_required && !is_other_day && !question.query.has_other_identifier(in_context)
+        has_required && !question.query.has_other_identifier(in_context)
     });
     if let Some(prefilter) = &weights.prefilter {
         score_and_rank(&mut candidates, prefilter);
@@ -49,7 +48,7 @@ pub fn shortlist<'a>(
         let mut extractor = SignalExtractor { candidates: &mut candidates, question };
         extractor.add_bare_cosines(models)?;
         extractor.add_synonyms(models)?;
-        extractor.add_spans(models.reader()?)?;
+        extractor.add_spans(models)?;
     }
     score_and_rank(&mut candidates, &weights.gate.signals);
     Ok(candidates)
@@ -64,12 +63,12 @@ fn score_and_rank(candidates: &mut [Candidate], weights: &Signals) {
 
 fn candidates<'a>(
     found: &'a [ScoredPassage],
+    outdated: &BTreeSet<&str>,
     question: Question,
     snapshot: &dyn Snapshot,
 ) -> Result<Vec<Candidate<'a>>> {
     let is_considered =
         |(rank, found): &(usize, &ScoredPassage)| *rank < TOP_PASSAGES || found.is_top_dense_hit();
-    let outdated = outdated_paths(found, question, snapshot)?;
     let mut candidates: Vec<Candidate> = Vec::new();
     for (rank, found) in found.iter().enumerate().filter(is_considered) {
         let path = &found.passage.path;
@@ -78,7 +77,7 @@ fn candidates<'a>(
                 // Numbered headings are as often the chapters of a policy as the steps of a procedure.
                 Shape::Steps => question.answer_type != AnswerType::Procedure,
                 Shape::Sentence => only_introduces(&unit, question),
-                Shape::List | Shape::Code => false,
+                Shape::List | Shape::Code | Shape::Excerpt => false,
             };
             let is_same =
                 |known: &Candidate| known.passage().path == *path && known.unit.is_same_as(&unit);

@@ -1,4 +1,4 @@
-//! The features of a candidate, which the gate and the judge's model weigh.
+//! The features of a candidate, which the gate weighs.
 //!
 //! The names are the keys of `weights.json`. A set of fitted weights has the same shape.
 //!
@@ -78,12 +78,6 @@ pub struct Signals {
     /// The span only repeats the question.
     pub span_echoes: f32,
     pub span_wrong_kind: f32,
-
-    // For the candidates that the judge read
-    /// The gate's logit.
-    pub gate: f32,
-    /// The judge's logit of yes against no.
-    pub judge: f32,
 }
 
 impl Signals {

@@ -31,9 +31,5 @@ pub fn matching_tier<'a>(candidate: &Candidate<'a>, question: Question) -> Optio
     if !is_schedule || items.iter().any(has_more) {
         return None;
     }
-    Some(Candidate {
-        probability: candidate.probability,
-        is_outdated: candidate.is_outdated,
-        ..Candidate::new(candidate.found, candidate.rank, tier.clone(), question)
-    })
+    Some(candidate.narrowed(tier.clone(), question))
 }

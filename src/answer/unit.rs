@@ -1,7 +1,7 @@
 //! The pieces of a document that can be an answer, found by its structure alone: a sentence or
 //! table row, a whole list or table, a procedure across sub-headings, or code with its lead-in.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -22,6 +22,8 @@ pub enum Shape {
     Steps,
     /// A code block, with the sentence that introduces it.
     Code,
+    /// Any run of sentences under one heading.
+    Excerpt,
 }
 
 #[derive(Clone)]
@@ -35,13 +37,17 @@ pub struct Unit {
 
 /// Every unit that has a sentence in the passage.
 pub fn units_of(passage: &Passage, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    Ok(units_among(window_of(passage, snapshot)?, passage))
+}
+
+fn window_of(passage: &Passage, snapshot: &dyn Snapshot) -> Result<Rc<[Sentence]>> {
     let (first, last) = passage.numbers().into_inner();
     let start = first.saturating_sub(CONTEXT_SENTENCES);
     let mut window = snapshot.sentences(&passage.path, start..=last + CONTEXT_SENTENCES)?;
     if let Some(lead) = passage.sentences[0].lead.filter(|&lead| lead < start) {
         window.splice(0..0, snapshot.sentences(&passage.path, lead..=lead)?);
     }
-    Ok(units_among(window.into(), passage))
+    Ok(window.into())
 }
 
 pub fn units_among(window: Rc<[Sentence]>, passage: &Passage) -> Vec<Unit> {
@@ -63,6 +69,19 @@ pub fn units_among(window: Rc<[Sentence]>, passage: &Passage) -> Vec<Unit> {
 }
 
 impl Unit {
+    pub fn of_passage(passage: &Passage, snapshot: &dyn Snapshot) -> Result<Self> {
+        Ok(Self::passage_among(window_of(passage, snapshot)?, passage))
+    }
+
+    pub fn passage_among(window: Rc<[Sentence]>, passage: &Passage) -> Self {
+        let start = window.partition_point(|other| other.number < *passage.numbers().start());
+        Self { window, range: start..start + passage.sentences.len(), shape: Shape::Excerpt }
+    }
+
+    pub fn numbers(&self) -> RangeInclusive<u32> {
+        self.first().number..=self.last().number
+    }
+
     pub fn sentences(&self) -> &[Sentence] {
         &self.window[self.range.clone()]
     }
@@ -139,6 +158,34 @@ impl Unit {
     /// The sentence after it in its section.
     pub fn next(&self) -> Option<&Sentence> {
         self.in_section(self.range.end)
+    }
+
+    pub fn section(&self) -> Self {
+        self.with(self.extend_while(|other| other.heading == self.first().heading), self.shape)
+    }
+
+    pub fn with_whole_paragraphs(&self) -> Self {
+        let blocks = [self.first().block, self.last().block];
+        self.with(self.extend_while(|other| blocks.contains(&other.block)), self.shape)
+    }
+
+    /// With the rest of the lists that it begins in, ends in or opens, and the first one's lead-in.
+    pub fn with_whole_lists(&self) -> Self {
+        let opened = self.next().filter(|next| next.lead == Some(self.last().number));
+        let lists = [self.first(), opened.unwrap_or(self.last())].map(|sentence| sentence.list);
+        let range = self.extend_while(|other| other.list.is_some() && lists.contains(&other.list));
+        let lead_in = lists[0].and_then(|_| self.lead_in(range.start));
+        self.with(lead_in.unwrap_or(range.start)..range.end, self.shape)
+    }
+
+    /// From its first sentence to that with this number, which must be in its window.
+    pub fn through(&self, number: u32) -> Self {
+        let end = self.position(number).map_or(0, |last| last + 1).max(self.range.end);
+        self.with(self.range.start..end, Shape::Excerpt)
+    }
+
+    pub fn is_numbered(&self) -> bool {
+        self.shape == Shape::List && self.sentences().iter().any(|one| one.bullet().ends_with('.'))
     }
 
     /// The first sentences of its section.

@@ -1,6 +1,5 @@
-//! The fitted weights that turn a candidate's signals into its logit.
+//! The fitted weights of the gate, and of an answer's confidence.
 //!
-//! No signal comes from the generator, so the weights hold whichever one runs.
 //! `eval/fit_weights.py` fits them.
 
 use std::sync::LazyLock;
@@ -13,26 +12,40 @@ use super::signals::Signals;
 pub struct Weights {
     /// If the gate weighs the span reader and synonyms, which are slow, these pick its candidates.
     pub prefilter: Option<Signals>,
-    /// Weighs every signal but the judge's.
     pub gate: LinearModel,
-    /// Weighs the gate's logit together with a judge's.
-    any_judge: LinearModel,
-    default_judge: Option<LinearModel>,
 }
 
 #[derive(Deserialize)]
 pub struct LinearModel {
     pub signals: Signals,
-    /// A linear probe of the judge's last hidden state, or nothing.
-    #[serde(default)]
-    pub state: Vec<f32>,
     /// The least confidence at which a question is answered. It is chosen, not fitted: about the
     /// highest at which the share of right answers has not yet begun to fall.
     pub threshold: f32,
 }
 
+/// A logistic model of whether an answer from an excerpt is right.
+#[derive(Deserialize)]
+pub struct JudgeWeights {
+    bias: f32,
+    judge: f32,
+    gate: f32,
+    /// As a [`LinearModel`]'s.
+    pub threshold: f32,
+}
+
+impl JudgeWeights {
+    pub fn fitted() -> &'static Self {
+        &FITTED.judged
+    }
+
+    pub fn probability(&self, judge_log_odds: f32, gate_logit: f32) -> f32 {
+        1.0 / (1.0 + (-self.bias - self.judge * judge_log_odds - self.gate * gate_logit).exp())
+    }
+}
+
 #[derive(Deserialize)]
 struct Fitted {
+    judged: JudgeWeights,
     full: Weights,
     plain: Weights,
 }
@@ -45,13 +58,6 @@ impl Weights {
     /// For English documents, with the default embedder and reranker.
     pub fn full() -> &'static Self {
         &FITTED.full
-    }
-
-    pub fn judged(&self, is_default_judge: bool) -> &LinearModel {
-        match &self.default_judge {
-            Some(model) if is_default_judge => model,
-            _ => &self.any_judge,
-        }
     }
 
     /// For any language and models.

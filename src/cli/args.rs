@@ -17,7 +17,8 @@ use crate::retrieve::{Mode, Retrieval};
 pub const SAMPLE_NOTE: &str =
     "Using the sample handbook of the fictional Nordwind Analytics. Add --docs PATH for your own.";
 
-pub const JUDGE_ADVICE: &str = "Most of that is the judge, which is only for English; --no-judge does without it and the generator, but is wrong more often.";
+pub const JUDGE_ADVICE: &str =
+    "Most of that is the judge; --no-judge does without it, but only quotes and answers far less.";
 
 #[derive(Args)]
 pub struct CollectionArgs {
@@ -54,7 +55,7 @@ pub struct CollectionArgs {
 
 #[derive(Args)]
 pub struct ModelArgs {
-    /// The model that words answers: a hub name, a folder or a GGUF file [default: Qwen/Qwen2.5-0.5B-Instruct]
+    /// The generator: a hub name, a folder or a GGUF file. If named, it writes checked answers in place of the judge [default for basic and --no-rag: Qwen/Qwen2.5-0.5B-Instruct]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     model: Option<String>,
     /// Use --model on this OpenAI-compatible server, such as http://127.0.0.1:11434/v1; ASKBOOK_MODEL_KEY is its key
@@ -69,10 +70,10 @@ pub struct ModelArgs {
     /// The model that puts found passages in order [default: cross-encoder/ms-marco-MiniLM-L6-v2]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     reranker: Option<String>,
-    /// The model that reads the evidence: a T5 by hub name or folder [default: google/flan-t5-large]
+    /// The instruct model that reads the evidence, decides and writes: a hub name or a folder [default: ibm-granite/granite-3.3-2b-instruct]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     judge: Option<String>,
-    /// The light set-up: 3 GB less to download, but wrong more often, and every answer is a quotation
+    /// The light set-up: 5 GB less to download and much faster, but it answers far less, and only quotes
     #[arg(long, conflicts_with = "judge", help_heading = "Models")]
     no_judge: bool,
     /// int8 is fast; f32 is the slow reference
@@ -109,15 +110,18 @@ pub struct AnswerArgs {
     /// Leave "say I don't know" out of the prompt
     #[arg(long)]
     no_rule: bool,
-    /// Answer only in the documents' own words, without the answering model
+    /// Answer only in the documents' own words
     #[arg(long)]
     quote: bool,
-    /// The longest answer, in tokens [default: 64, or 40 when basic]
+    /// The longest answer, in tokens [default: 100, or 40 when basic]
     #[arg(long, value_name = "N", value_parser = within(1..=100_000))]
     max_tokens: Option<usize>,
     /// Your own prompt template
     #[arg(long, value_name = "FILE")]
     prompt: Option<PathBuf>,
+    /// Whom people should ask when the answer is "I don't know"
+    #[arg(long, value_name = "TEXT")]
+    pub contact: Option<String>,
     #[command(flatten)]
     pub search: SearchArgs,
 }
@@ -214,8 +218,12 @@ impl CollectionArgs {
 
     /// The collection, up to date and with something in it.
     pub fn open_to_search(&self, needs: Needs) -> Result<Collection> {
-        self.note_remote_server(needs)?;
-        let mut collection = Collection::open(Options { needs, ..self.options() })?;
+        self.open_updated(Options { needs, ..self.options() })
+    }
+
+    pub fn open_updated(&self, options: Options) -> Result<Collection> {
+        self.note_remote_server(options.needs)?;
+        let mut collection = Collection::open(options)?;
         if collection.is_sample {
             terminal::note(SAMPLE_NOTE);
         }
@@ -243,6 +251,7 @@ impl ModelArgs {
                 None if self.no_judge => JudgeChoice::None,
                 None => JudgeChoice::Default,
             },
+            replies: None,
             precision: match self.precision {
                 PrecisionArg::Int8 => Precision::Int8,
                 PrecisionArg::F32 => Precision::F32,
@@ -293,6 +302,7 @@ impl AnswerArgs {
         settings.top_k = self.search.top_k.unwrap_or(settings.top_k);
         settings.min_score = self.search.min_score;
         settings.rule = !self.no_rule;
+        settings.contact.clone_from(&self.contact);
         settings.generate = !self.quote;
         settings.decoding.max_tokens = self.max_tokens.unwrap_or(settings.decoding.max_tokens);
         if let Some(path) = &self.prompt {

@@ -11,9 +11,10 @@ use super::args::{AnswerArgs, CollectionArgs};
 use super::outcome::Outcome;
 use super::stream::Stream;
 use super::{meter, show, terminal};
-use crate::answer::{Answer, Cancelled, Settings, Update};
+use crate::answer::{Answer, Settings, Update};
 use crate::collection::{Collection, tidy};
 use crate::document::Hit;
+use crate::model::Cancelled;
 
 const HELP: &str = "\
 Type a question, or:
@@ -176,15 +177,25 @@ impl Session<'_> {
     fn answer(&mut self, question: &str) -> Result<()> {
         let settings = self.settings();
         let mut stream = Stream::new(terminal::prose_width());
+        // A closed pipe shows itself again when the answer is finished.
+        let mut print = |text: &str| drop(terminal::write(&stream.push(text)));
+        let (json, mut written) = (self.command.json, String::new());
         meter::working("Looking");
-        let answer = self.collection.follow_up(question, &self.history, &settings, &mut |update| {
+        let answer = self.collection.ask_after(question, &self.history, &settings, &mut |update| {
             match update {
-                Update::Evidence(hit) => meter::working(&format!("{}: {}", hit.place(), hit.text)),
-                Update::Text(text) if !text.is_empty() && !self.command.json => {
-                    // A closed pipe shows itself again when the answer is finished.
-                    terminal::write(&stream.push(text)).ok();
+                Update::Reading(hits) if written.is_empty() => meter::working(&show::reading(hits)),
+                Update::Evidence(hit) if written.is_empty() => {
+                    meter::working(&format!("{}: {}", hit.place(), hit.text));
                 }
-                Update::Text(_) => {}
+                Update::Sentence(sentence) if !json => {
+                    written += &format!("{sentence} ");
+                    print(&format!("{sentence} "));
+                }
+                Update::Text(text) if !json => {
+                    written += text;
+                    print(text);
+                }
+                _ => {}
             }
             if INTERRUPTED.load(Ordering::Relaxed) {
                 ControlFlow::Break(())
@@ -194,8 +205,7 @@ impl Session<'_> {
         });
         meter::clear();
         let answer = answer?;
-        let streamed = !stream.is_empty();
-        if streamed {
+        if !written.is_empty() {
             terminal::line(&stream.finish())?;
         }
         if self.command.show_prompt {
@@ -204,9 +214,7 @@ impl Session<'_> {
         if self.command.json {
             terminal::json(&answer)?;
         } else {
-            if !streamed {
-                terminal::line(&show::headline(&answer))?;
-            }
+            terminal::write(&show::headline(&answer, &written))?;
             terminal::write(&show::support(&answer))?;
         }
         if !self.command.no_history {
@@ -225,9 +233,9 @@ fn looks_like_command(line: &str) -> bool {
 fn note_prompt(answer: &Answer) {
     match &answer.trace.prompt {
         Some(prompt) => terminal::note(&format!("--- prompt ---\n{prompt}--- end of prompt ---")),
-        None => terminal::note("There was no prompt: the answering model did not run."),
+        None => terminal::note("There was no prompt: no model was asked to write."),
     }
     if let Some((text, fault)) = &answer.trace.rejected {
-        terminal::note(&format!("The model's answer was set aside because {fault}: {text}"));
+        terminal::note(&format!("A sentence was set aside because {fault}: {text}"));
     }
 }

@@ -106,8 +106,9 @@ impl Compare {
 fn caption(comparison: &Comparison) -> String {
     let documents = if comparison.sample { "the sample handbook" } else { "your documents" };
     format!(
-        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\". Checked is askbook's own way: it answers only from a sentence that it is confident of. A cosine says how near in meaning a sentence is to the question, at most 1.",
-        comparison.model.as_deref().unwrap_or("no model")
+        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\". Checked is askbook's own way, with {}: it answers only from a passage that it is confident of. A cosine says how near in meaning a sentence is to the question, at most 1.",
+        comparison.model.as_deref().unwrap_or("no model"),
+        comparison.judge.as_ref().map_or("no judge".to_owned(), |name| format!("the judge {name}"))
     )
 }
 

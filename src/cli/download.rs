@@ -24,7 +24,10 @@ impl Download {
     pub fn run(&self) -> Result<Outcome> {
         let options = self.collection.options();
         options.models.validate()?;
-        let needs = self.collection.needs(&self.answering.chosen()?);
+        let settings = self.answering.chosen()?;
+        let mut needs = self.collection.needs(&settings);
+        // For `compare`, and for answers without the documents.
+        needs.generator |= needs.judge && settings.generate;
         let models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), meter::progress());
         models.expect(needs, JUDGE_ADVICE);

@@ -9,8 +9,8 @@ use super::conclusion::{percent, suggestion};
 use super::outcome::Outcome;
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
 use super::{eval_html, meter, report};
-use crate::answer::NO_GENERATOR;
-use crate::collection::Collection;
+use crate::answer::Note;
+use crate::collection::{Collection, Options};
 use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, Run};
 use crate::eval::retrieval::run_retrieval;
@@ -43,9 +43,12 @@ pub struct Eval {
     /// Also write a report as one web page, with a plot of right and wrong by threshold
     #[arg(long, value_name = "FILE", conflicts_with_all = ["retrieval_only", "qrels"])]
     html: Option<PathBuf>,
-    /// Write what the gate saw of each question, for refitting its weights
+    /// Write each question's signals and scores, for refitting the weights
     #[arg(long, value_name = "FILE", hide = true)]
     signals: Option<PathBuf>,
+    /// Keep the judge's replies in this file, and use those that it has
+    #[arg(long, value_name = "FILE", hide = true)]
+    replies: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -90,7 +93,7 @@ impl Eval {
             self.open_for(&questions, self.collection.needs(&settings))?
         };
         let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
-        note_missing_generator(&report);
+        note_missing_models(&report);
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
         if self.calibrate {
             let run = Run { questions: &questions, results: &report.results, settings: &settings };
@@ -127,7 +130,9 @@ impl Eval {
 
     /// The collection, with a note if the questions name sources that it lacks.
     fn open_for(&self, questions: &[Question], needs: Needs) -> Result<Collection> {
-        let collection = self.collection.open_to_search(needs)?;
+        let mut options = Options { needs, ..self.collection.options() };
+        options.models.replies.clone_from(&self.replies);
+        let collection = self.collection.open_updated(options)?;
         let unknown = eval::unknown_sources(questions, &*collection.snapshot()?)?;
         if let Some(first) = unknown.first() {
             terminal::note(&format!(
@@ -176,13 +181,17 @@ impl Eval {
     }
 }
 
-/// The figures would otherwise pass for those of a generator that never ran.
-fn note_missing_generator(report: &Report) {
-    let notes = report.results.iter().flat_map(|result| &result.answer.notes);
-    let causes = Vec::from_iter(notes.filter_map(|note| note.strip_prefix(NO_GENERATOR)));
-    if let Some(cause) = causes.first() {
-        let answers = counted(causes.len(), "answer");
-        terminal::note(&format!("The generator could not be had for {answers}{cause}"));
+/// The figures would otherwise pass for those of a model that never ran.
+fn note_missing_models(report: &Report) {
+    let notes = report.results.iter().flat_map(|result| &result.answer.shortfalls);
+    let missing = Vec::from_iter(notes.filter_map(|note| match note {
+        Note::NoJudge(cause) => Some(("judge", cause)),
+        Note::NoGenerator(cause) => Some(("generator", cause)),
+        _ => None,
+    }));
+    if let Some((model, cause)) = missing.first() {
+        let answers = counted(missing.len(), "answer");
+        terminal::note(&format!("The {model} could not be had for {answers}: {cause}."));
     }
 }
 
@@ -239,6 +248,7 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
     ));
     for (name, share, meaning) in [
         ("right", summary.right, "correct, or rightly declined"),
+        ("useful", summary.useful, "correct, of the questions that have an answer"),
         ("wrong", summary.wrong, "answered, but not correctly"),
         ("missed", summary.missed, "declined, though the documents answer it"),
         ("declined", summary.declined, "rightly or not"),

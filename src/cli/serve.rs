@@ -27,9 +27,6 @@ pub struct Serve {
     /// Let pages of this origin, such as https://chat.example.org, call the API; may be repeated
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
-    /// Whom people should ask when the answer is "I don't know"
-    #[arg(long, value_name = "TEXT")]
-    contact: Option<String>,
     /// Keep declined questions, and those marked wrong, in this JSON Lines or CSV file for review
     #[arg(long, value_name = "FILE")]
     log_unanswered: Option<PathBuf>,
@@ -76,7 +73,8 @@ impl Serve {
         greeting
             .extend(review_link.map(|link| format!("\nThe keeper's review is at {site}{link}")));
         terminal::line(&greeting)?;
-        serve::run(listener, Site { engine, guard, contact: self.contact.clone(), unanswered })?;
+        let contact = self.engine.answering.contact.clone();
+        serve::run(listener, Site { engine, guard, contact, unanswered })?;
         Ok(Outcome::Done)
     }
 

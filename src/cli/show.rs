@@ -12,12 +12,21 @@ use crate::printable;
 /// Of the text around a cited sentence, this many bytes are shown on each side.
 const CONTEXT_BYTES: usize = 320;
 
-/// The answer's own words, with lists, tables and code as such.
-pub fn headline(answer: &Answer) -> String {
-    if answer.parts.is_empty() {
-        return bold(&answer.answer, "");
+/// The lines of the answer, with lists, tables and code as such, less what is already `written`.
+pub fn headline(answer: &Answer, written: &str) -> String {
+    if answer.parts.is_empty() && written.is_empty() {
+        return bold(&answer.answer, "") + "\n";
     }
-    Vec::from_iter(answer.parts.iter().map(part)).join("\n")
+    let is_new = |own: &&Part| written.is_empty() || !written.contains(&own.plain());
+    answer.parts.iter().filter(is_new).map(|own| part(own) + "\n").collect()
+}
+
+/// The sections that the judge is reading.
+pub fn reading(hits: &[Hit]) -> String {
+    let name = |hit: &Hit| if hit.heading.is_empty() { hit.place() } else { hit.heading.clone() };
+    let mut names = Vec::from_iter(hits.iter().map(name));
+    names.dedup();
+    format!("Reading {}", names.join("; "))
 }
 
 fn bold(text: &str, indent: &str) -> String {

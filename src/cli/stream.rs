@@ -15,10 +15,6 @@ impl Stream {
         Self { width, text: String::new(), shown: 0 }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.text.is_empty()
-    }
-
     /// What can be printed now. A word is held back until its end shows whether it fits the line.
     pub fn push(&mut self, piece: &str) -> String {
         self.text += &safe(piece);
@@ -36,7 +32,7 @@ impl Stream {
         let text = &self.text[..end];
         let wrapped = match self.width {
             Some(width) => textwrap::fill(text.trim_end(), wrapping(width)),
-            None => text.to_owned(),
+            None => text.trim_end().to_owned(),
         };
         let new = wrapped.get(self.shown..).unwrap_or_default().to_owned();
         self.shown += new.len();

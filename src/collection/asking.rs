@@ -51,11 +51,11 @@ impl Collection {
     }
 
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
-        self.follow_up(question, &[], settings, &mut |_| ControlFlow::Continue(()))
+        self.ask_after(question, &[], settings, &mut |_| ControlFlow::Continue(()))
     }
 
     /// Answers a question that may lean on those before it, which are given oldest first.
-    pub(crate) fn follow_up(
+    pub(crate) fn ask_after(
         &mut self,
         question: &str,
         history: &[String],
@@ -97,7 +97,7 @@ impl Collection {
         Ok(answer)
     }
 
-    fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
+    pub(super) fn prepare(&mut self, retrieval: Retrieval) -> Result<()> {
         if retrieval.by_sentence {
             let retriever = Retriever::current(&mut self.retriever, &*self.index.snapshot()?)?;
             retriever.prepare_sentences(self.index.store()?, &self.models, &self.progress)?;

@@ -76,8 +76,8 @@ impl Options {
         self
     }
 
-    /// The generator: a hub name, a local folder or a GGUF file, or its name on the server of
-    /// [`Self::model_url`].
+    /// A generator to write answers in place of the judge: a hub name, a local folder or a GGUF
+    /// file, or its name on the server of [`Self::model_url`].
     pub fn model(mut self, name: impl Into<String>) -> Self {
         self.models.generator = Some(name.into());
         self
@@ -109,7 +109,8 @@ impl Options {
         self
     }
 
-    /// The judge, which reads the evidence: a T5 by hub name or local folder.
+    /// The judge, which reads the evidence, decides and writes: an instruct model by hub name or
+    /// local folder.
     pub fn judge(mut self, name: impl Into<String>) -> Self {
         self.models.judge = JudgeChoice::Named(name.into());
         self

@@ -5,22 +5,24 @@ use anyhow::Result;
 use super::Collection;
 use crate::answer::Settings;
 use crate::document::Passage;
-use crate::model::Unavailable;
+use crate::model::{Needs, Unavailable};
 
 impl Collection {
     /// Loads now what answers will need, so that the first is as quick as the rest.
     pub(crate) fn load_models(&mut self, settings: &Settings) -> Result<()> {
-        if settings.retrieval.is_some() {
+        let needs = settings.needs(&self.models.choice);
+        if let Some(retrieval) = settings.retrieval {
             self.ensure_not_empty()?;
-            let settings = Settings { min_score: Some(f32::MAX), ..settings.clone() };
-            self.ask_with("What is this about?", &settings)?;
+            self.reading(|this| this.prepare(retrieval))?;
+            self.models.load(Needs { judge: false, generator: false, ..needs })?;
         }
-        let needs_generator = settings.needs(&self.models.choice).generator;
-        match needs_generator.then(|| self.models.generator()).transpose() {
-            // Checked answers are then quotations, and say why.
+        // A checked answer can do without these two, and then says why.
+        let judge = needs.judge.then(|| self.models.judge().map(drop));
+        let generator = needs.generator.then(|| self.models.generator().map(drop));
+        [judge, generator].into_iter().flatten().try_for_each(|loaded| match loaded {
             Err(error) if settings.verify && error.is::<Unavailable>() => Ok(()),
-            loaded => loaded.map(drop),
-        }
+            loaded => loaded,
+        })
     }
 
     /// The passage that a hit is of and its neighbours, or none if it has changed since.

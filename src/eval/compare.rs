@@ -13,6 +13,7 @@ pub const COLUMNS: [&str; 4] = ["Without RAG", "RAG, no rule", "RAG with the rul
 #[derive(Serialize)]
 pub struct Comparison {
     pub model: Option<String>,
+    pub judge: Option<String>,
     pub sample: bool,
     pub rows: Vec<Row>,
     /// For each column, over the questions whose answers are known.
@@ -90,6 +91,7 @@ pub fn compare(
     let totals = totals.filter(|totals| totals.right + totals.wrong + totals.missed > 0).collect();
     Ok(Comparison {
         model: collection.models.generator_in_use(),
+        judge: collection.models.judge_in_use(),
         sample: collection.is_sample,
         rows,
         totals,

@@ -54,8 +54,7 @@ pub fn is_relevant(question: &Question, hit: &Hit) -> bool {
         |source: &String| hit.document == *source || Path::new(&hit.path).ends_with(source);
     let words = NormalisedText::new(&format!("{} {}", hit.heading, hit.text));
     let answers = question.answers.as_deref().unwrap_or_default();
-    let has_answer = words.contains_any(answers)
-        || question.evidence.as_ref().is_some_and(|evidence| words.contains(evidence));
+    let has_answer = words.contains_any(answers) || words.contains_any(&question.evidence);
     has_answer && question.source.as_ref().is_none_or(is_source)
 }
 

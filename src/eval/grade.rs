@@ -6,9 +6,13 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Question;
+use crate::language::english::answer_type::AnswerType;
+use crate::retrieve::question_sentence;
 
-const MAX_REPLY_WORDS: usize = 50;
+/// A longer reply might hold the answer only by holding the whole page.
+const MAX_REPLY_WORDS: usize = 100;
 const MAX_LIST_WORDS: usize = 250;
+const LONG_KINDS: [&str; 5] = ["list", "howto", "compare", "two_pages", "summary"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +33,12 @@ impl Verdict {
             return Some(if answers.is_empty() { Self::Declined } else { Self::Missed });
         };
         let said = NormalisedText::new(reply);
-        let longest = if question.all_of.is_empty() { MAX_REPLY_WORDS } else { MAX_LIST_WORDS };
+        let is_long = match question.kind.as_deref() {
+            Some(kind) => LONG_KINDS.contains(&kind),
+            None => AnswerType::of(question_sentence(&question.question)).wants_several(),
+        };
+        let longest =
+            if is_long || !question.all_of.is_empty() { MAX_LIST_WORDS } else { MAX_REPLY_WORDS };
         let polarities = question.polarity.as_deref().zip(opening_polarity(reply));
         let polarity_agrees = polarities.is_none_or(|(expected, given)| expected == given);
         let is_complete = question.all_of.iter().all(|phrase| said.contains(phrase));
@@ -119,11 +128,15 @@ mod tests {
         };
         let list = Question { all_of: strings(&["pad", "badge"]), ..known.clone() };
         let unanswerable = Question { answers: Some(Vec::new()), ..Question::default() };
-        let long = format!("28 badge{}", " pad".repeat(49));
+        let long = format!("28 badge{}", " pad".repeat(99));
+        let procedure = Question { question: "How do I sign in?".into(), ..known.clone() };
+        let summary = Question { kind: Some("summary".into()), ..known.clone() };
         for (question, reply, expected) in [
             (&known, Some("28 paid days"), Verdict::Correct),
             (&known, Some("Yes, 28."), Verdict::Wrong),
             (&known, Some(&long), Verdict::Wrong),
+            (&procedure, Some(&long), Verdict::Correct),
+            (&summary, Some(&long), Verdict::Correct),
             (&known, None, Verdict::Missed),
             (&list, Some(&long), Verdict::Correct),
             (&list, Some("28 and a badge"), Verdict::Wrong),

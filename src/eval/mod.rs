@@ -28,7 +28,9 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Report {
     format: u32,
     pub summary: Totals,
+    /// The generator if one ran, and otherwise the judge.
     pub model: Option<String>,
+    pub judge: Option<String>,
     pub sample: bool,
     pub results: Vec<Graded>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,10 +84,14 @@ pub fn run(
     Ok(Report {
         format: FORMAT_VERSION,
         summary: Totals {
-            answers: Summary::new(&results),
+            answers: Summary::new(
+                &results,
+                questions.iter().filter(|one| one.is_answerable()).count(),
+            ),
             retrieval: RetrievalMetrics::new(&ranks),
         },
-        model: collection.models.generator_in_use(),
+        model: collection.models.generator_in_use().or(collection.models.judge_in_use()),
+        judge: collection.models.judge_in_use(),
         sample: collection.is_sample,
         results,
         changes: None,
@@ -104,8 +110,8 @@ fn first_rank(question: &Question, hits: &[Hit]) -> Option<usize> {
     hits.iter().position(|hit| diagnose::is_relevant(question, hit)).map(|at| at + 1)
 }
 
-/// One question's candidates, each with whether it would be a correct answer, as
-/// `eval/fit_weights.py` reads them.
+/// One question's candidates, each with whether it would be a correct answer, and the scores of
+/// its best excerpt, as `eval/fit_weights.py` reads them.
 pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
     let candidates = result.answer.trace.candidate_records.iter().map(|record| {
         let verdict = Verdict::of(question, Some(&record.quotation));
@@ -114,5 +120,9 @@ pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
         candidate
     });
     let answerable = question.is_answerable();
-    serde_json::json!({ "id": question.id, "answerable": answerable, "wants_list": !question.all_of.is_empty(), "candidates": Vec::from_iter(candidates) })
+    serde_json::json!({
+        "id": question.id, "answerable": answerable, "wants_list": !question.all_of.is_empty(),
+        "candidates": Vec::from_iter(candidates),
+        "scores": result.answer.trace.scores, "correct": result.verdict == Verdict::Correct,
+    })
 }

@@ -22,7 +22,10 @@ pub struct Question {
     /// "yes" or "no": a reply that opens with the other is wrong.
     pub polarity: Option<String>,
     pub source: Option<String>,
-    pub evidence: Option<String>,
+    /// Words that hold the answer, from one place or several.
+    pub evidence: Vec<String>,
+    /// Some kinds of question may have a longer answer.
+    pub kind: Option<String>,
 }
 
 impl Question {
@@ -193,7 +196,12 @@ fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
         must_not: list("must_not")?.unwrap_or_default(),
         polarity,
         source: text("source")?,
-        evidence: text("evidence")?,
+        evidence: match fields.get("evidence") {
+            Some(Value::Array(_)) => list("evidence")?.unwrap_or_default(),
+            None => list("evidence_snippets")?.unwrap_or_default(),
+            Some(_) => Vec::from_iter(text("evidence")?),
+        },
+        kind: text("kind").ok().flatten().map(|kind| kind.to_lowercase()),
     })
 }
 
@@ -274,6 +282,16 @@ mod tests {
         ));
         let saved = "Our questions;;\n;;\nID;Question; Answer\na;\"Leave; how much?\";28 | twenty-eight\n;;\nb;Who is the CEO?;\n";
         assert_eq!(parse(saved).unwrap(), clean.unwrap());
+    }
+
+    #[test]
+    fn evidence_is_one_text_or_a_list() {
+        let evidence = |value: &str| {
+            let line = format!(r#"{{"question": "Why?", "answers": ["a"], "evidence": {value}}}"#);
+            parse(&line).unwrap().remove(0).evidence
+        };
+        assert_eq!(evidence(r#""Pack; then go.""#), ["Pack; then go."]);
+        assert_eq!(evidence(r#"["Pack.", "Go."]"#), ["Pack.", "Go."]);
     }
 
     #[test]

@@ -13,6 +13,8 @@ pub struct Summary {
     /// Correct or rightly declined. This and the other shares are of all questions.
     pub right: f64,
     pub wrong: f64,
+    /// Correct, as a share of only the questions that have an answer.
+    pub useful: f64,
     /// Declined though answerable.
     pub missed: f64,
     /// Declined, rightly or not.
@@ -41,7 +43,8 @@ pub struct RetrievalMetrics {
 }
 
 impl Summary {
-    pub fn new(results: &[Graded]) -> Self {
+    /// `answerable` of the results are of questions that have an answer.
+    pub fn new(results: &[Graded], answerable: usize) -> Self {
         let mut summary = Self { questions: results.len(), ..Self::default() };
         let mut intervals = BTreeMap::new();
         let mut share = |name, test: &dyn Fn(&Graded) -> bool| {
@@ -56,6 +59,12 @@ impl Summary {
         summary.quoted = share("quoted", &|result| result.answer.origin == Some(Origin::Quoted));
         summary.generated =
             share("generated", &|result| result.answer.origin == Some(Origin::Generated));
+        let correct = results.iter().filter(|result| result.verdict == Verdict::Correct).count();
+        summary.useful = correct as f64 / answerable.max(1) as f64;
+        intervals.insert(
+            "useful",
+            if answerable > 0 { wilson(correct, answerable) } else { [0.0, 1.0] },
+        );
         summary.intervals = intervals;
         for result in results {
             *summary.counts.entry(result.verdict.name()).or_default() += 1;

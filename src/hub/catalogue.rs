@@ -62,11 +62,11 @@ pub const READER: Entry = Entry {
 };
 
 pub const JUDGE: Entry = Entry {
-    repository: "google/flan-t5-large",
-    revision: "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
-    megabytes: 3136,
-    english_only: true,
-    fingerprint: Some("d237c71b72a11af87d379e9b"),
+    repository: "ibm-granite/granite-3.3-2b-instruct",
+    revision: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+    megabytes: 5071,
+    english_only: false,
+    fingerprint: None,
 };
 
 const ALL: [&Entry; 6] = [&GENERATOR, &STAND_IN_GENERATOR, &EMBEDDER, &RERANKER, &READER, &JUDGE];

@@ -15,6 +15,13 @@ impl Hub {
         (disk.total_space() > 0).then(|| disk.available_space())
     }
 
+    /// As [`Self::disk_shortage`], for a model of this size whose download has not begun.
+    pub fn shortage_for(&self, name: &str, bytes: u64) -> Option<String> {
+        let has_begun = self.local(name).is_some() || self.path_for(name, ".partial").exists();
+        let shortage = self.disk_shortage(bytes).filter(|_| !has_begun && !self.offline)?;
+        Some(format!("it needs {}, and {shortage}", size_text(bytes)))
+    }
+
     /// A cause and a remedy, if the downloads folder is known to have less than `needed` bytes free.
     pub(super) fn disk_shortage(&self, needed: u64) -> Option<String> {
         let free = (self.system.free_bytes)(&self.folder)?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::StatusCode;
 
 use super::client::Client;
@@ -12,16 +12,17 @@ use super::disk::{file_size, size_text};
 use super::failure::Failure;
 use super::listing::ListedFile;
 use super::retry::RetryCounter;
-use super::{Hub, MAIN_BRANCH, Refused, revision_of};
+use super::{Accept, Hub, MAIN_BRANCH, Refused, revision_of};
 use crate::progress::Event;
 
 /// A resumed file may have begun as an older version, so a wrong hash earns one fresh start.
 const TRANSFERS_PER_FILE: usize = 2;
+const CONFIG: &str = "config.json";
 
 /// Fills `folder`, keeping what an earlier run saved there.
-pub fn model(hub: &Hub, name: &str, folder: &Path) -> Result<()> {
+pub fn model(hub: &Hub, name: &str, folder: &Path, accept: Accept) -> Result<()> {
     // The client blocks on its own runtime, which tokio forbids on a thread that is running another.
-    let download = || Download { hub, name, folder, client: Client::new(hub, name)? }.run();
+    let download = || Download { hub, name, folder, client: Client::new(hub, name)? }.run(accept);
     let result = std::thread::scope(|scope| scope.spawn(download).join());
     hub.progress.send(Event::Idle);
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -42,7 +43,7 @@ struct Bar {
 }
 
 impl Download<'_> {
-    fn run(&self) -> Result<()> {
+    fn run(&self, accept: Accept) -> Result<()> {
         let name = self.name;
         let mut files = self.needed_files()?;
         ensure!(
@@ -50,7 +51,7 @@ impl Download<'_> {
             "the hub has no safetensors weights for {name}; choose another model, or give a local folder"
         );
         // A gated model lists its files and then refuses them, which is best learnt on a small one.
-        files.sort_by_key(|file| file.size);
+        files.sort_by_key(|file| (file.path != CONFIG, file.size));
         self.remove_stale_files(&files).map_err(|error| self.explain(error.into()))?;
 
         let total: u64 = files.iter().map(|file| file.size).sum();
@@ -69,6 +70,11 @@ impl Download<'_> {
                 Failure::Denied(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => self.refused(),
                 other => self.explain(other),
             })?;
+            if file.path == CONFIG {
+                let config = serde_json::from_slice(&std::fs::read(self.folder.join(CONFIG))?);
+                accept(&config.unwrap_or_default())
+                    .with_context(|| format!("cannot use {name}"))?;
+            }
             // Only after the first file is it known that the hub serves the model.
             if index == 0 && saved == 0 {
                 self.hub.announce_one(name, total);

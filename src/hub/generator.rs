@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::{Hub, Refused, catalogue};
+use super::{Accept, Hub, Refused, catalogue};
 
 const DEFAULT: &str = catalogue::GENERATOR.repository;
 const STAND_IN: &str = catalogue::STAND_IN_GENERATOR.repository;
@@ -24,9 +24,13 @@ impl Hub {
     }
 
     /// The name and folder of the generator. Only the default one is ever replaced.
-    pub fn fetch_generator(&self, named: Option<&str>) -> Result<(String, PathBuf)> {
+    pub fn fetch_generator(
+        &self,
+        named: Option<&str>,
+        accept: Accept,
+    ) -> Result<(String, PathBuf)> {
         if let Some(name) = named {
-            return Ok((name.to_owned(), self.fetch(name)?));
+            return Ok((name.to_owned(), self.fetch_if(name, accept)?));
         }
         if self.default_generator() == DEFAULT {
             match self.fetch(DEFAULT) {

@@ -38,6 +38,8 @@ use environment::{Environment, Token};
 /// The revision of every model that the catalogue does not pin.
 const MAIN_BRANCH: &str = "main";
 
+pub type Accept = fn(&serde_json::Value) -> Result<()>;
+
 /// The hub answered, and does not serve this model to this user.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -107,6 +109,11 @@ impl Hub {
     }
 
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
+        self.fetch_if(name, |_| Ok(()))
+    }
+
+    /// A download ends before the weights if `accept` rejects the model's `config.json`.
+    pub fn fetch_if(&self, name: &str, accept: Accept) -> Result<PathBuf> {
         if let Some(folder) = self.local(name) {
             return Ok(folder);
         }
@@ -132,7 +139,7 @@ impl Hub {
         let folder = self.path_for(name, "");
         if !folder.is_dir() {
             let partial = self.path_for(name, ".partial");
-            download::model(self, name, &partial)?;
+            download::model(self, name, &partial, accept)?;
             std::fs::rename(partial, &folder).with_context(cannot_write)?;
         }
         Ok(folder)
@@ -173,13 +180,21 @@ impl Hub {
         };
         let folder = repository.join("snapshots").join(commit.trim());
         let has = |files: &[&str]| files.iter().all(|file| folder.join(file).exists());
+        let has_weights = has(&["model.safetensors"]) || has_every_shard(&folder).unwrap_or(false);
         let has_basics =
-            has(&["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]);
+            has_weights && has(&["config.json", "tokenizer.json", "tokenizer_config.json"]);
         let is_generator = has(&["generation_config.json"]);
         let is_embedder = has(&["modules.json", "sentence_bert_config.json"]);
         let needs_only_basics = [RERANKER.repository, READER.repository].contains(&name);
         (has_basics && (is_generator || is_embedder || needs_only_basics)).then_some(folder)
     }
+}
+
+fn has_every_shard(folder: &Path) -> Option<bool> {
+    let index = std::fs::read(folder.join("model.safetensors.index.json")).ok()?;
+    let index: serde_json::Value = serde_json::from_slice(&index).ok()?;
+    let mut shards = index["weight_map"].as_object()?.values();
+    Some(shards.all(|shard| shard.as_str().is_some_and(|shard| folder.join(shard).exists())))
 }
 
 fn revision_of(name: &str) -> &'static str {

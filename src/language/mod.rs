@@ -97,6 +97,7 @@ impl Language {
 }
 
 /// The stems of a text's words.
+#[derive(Clone)]
 pub struct Stems(HashSet<String>);
 
 impl Stems {

@@ -3,8 +3,7 @@
 use candle_core::{Result, Tensor};
 
 use super::kernels::{Head, Kernel, QUERIES, Query, threads};
-use super::layers::with_floats;
-use super::t5_config::PositionBias;
+use super::layers::{Norm, with_floats};
 
 #[derive(Clone, Copy)]
 pub struct Heads {
@@ -34,12 +33,34 @@ impl Rotation {
     }
 }
 
+/// What a layer does to each head's query or key before they meet.
+#[derive(Clone, Copy)]
+pub struct Preparation<'a> {
+    /// Of the queries, and of the keys.
+    pub norms: Option<&'a [Norm; 2]>,
+    pub rotation: Option<&'a Rotation>,
+}
+
+const OF_QUERIES: usize = 0;
+const OF_KEYS: usize = 1;
+
+impl Preparation<'_> {
+    fn apply(self, which: usize, token: usize, heads: &mut [f32], width: usize) {
+        if let Some(norms) = self.norms {
+            heads.copy_from_slice(&norms[which].function().apply(Kernel::chosen(), heads, width));
+        }
+        if let Some(rotation) = self.rotation {
+            rotation.apply(token, heads, width);
+        }
+    }
+}
+
 /// A decoder's attention. Adds every token to `cache`, which holds `past` positions, and
 /// returns the rows of the last `wanted` tokens.
 pub fn causal(
     qkv: &Tensor,
     heads: Heads,
-    rotation: &Rotation,
+    preparation: Preparation,
     (cache, past): (&mut [Head], usize),
     wanted: usize,
 ) -> Result<Tensor> {
@@ -53,14 +74,15 @@ pub fn causal(
         let mut keys = vec![0.0; key_width];
         for (token, row) in qkv.chunks(row_width).enumerate() {
             keys.copy_from_slice(&row[query_width..][..key_width]);
-            rotation.apply(token, &mut keys, width);
+            preparation.apply(OF_KEYS, token, &mut keys, width);
             let values = row[query_width + key_width..].chunks(width);
             for ((head, key), value) in cache.iter_mut().zip(keys.chunks(width)).zip(values) {
                 head.push(key, value);
             }
             if token >= skipped {
                 vectors.extend_from_slice(&row[..query_width]);
-                rotation.apply(token, &mut vectors[(token - skipped) * query_width..], width);
+                let queries = &mut vectors[(token - skipped) * query_width..];
+                preparation.apply(OF_QUERIES, token, queries, width);
             }
         }
     })?;
@@ -70,7 +92,7 @@ pub fn causal(
     for (at, (vector, output)) in vectors.chunks(width).zip(result.chunks_mut(width)).enumerate() {
         let visible = past + skipped + at / heads.queries + 1;
         let key_head = at % heads.queries / (heads.queries / heads.keys);
-        queries[key_head].push(Query { vector, visible, bias: &[], output });
+        queries[key_head].push(Query { vector, visible, output });
     }
     let shares: Vec<(&Head, &mut [Query])> = (cache.iter().zip(&mut queries))
         .flat_map(|(head, queries)| queries.chunks_mut(8 * QUERIES).map(move |share| (head, share)))
@@ -80,17 +102,15 @@ pub fn causal(
 }
 
 #[derive(Clone, Copy)]
-pub struct Bidirectional<'a> {
+pub struct Bidirectional {
     pub num_heads: usize,
     /// The result has just the row of each text's first token.
     pub first_only: bool,
-    /// T5's, whose scores are also left unscaled.
-    pub position_bias: Option<&'a PositionBias>,
 }
 
 /// An encoder's attention over texts packed end to end, each seeing only itself.
 pub fn bidirectional(qkv: &Tensor, lengths: &[usize], options: Bidirectional) -> Result<Tensor> {
-    let Bidirectional { num_heads, first_only, position_bias } = options;
+    let Bidirectional { num_heads, first_only } = options;
     let hidden = qkv.dim(1)? / 3;
     let width = hidden / num_heads;
     let kept = |length: usize| if first_only { 1 } else { length };
@@ -104,20 +124,16 @@ pub fn bidirectional(qkv: &Tensor, lengths: &[usize], options: Bidirectional) ->
             (text, qkv) = qkv.split_at(length * 3 * hidden);
             let mut queries: Vec<Vec<Query>> =
                 (0..num_heads).map(|_| Vec::with_capacity(kept(length))).collect();
-            for (position, row) in text.chunks(3 * hidden).take(kept(length)).enumerate() {
+            for row in text.chunks(3 * hidden).take(kept(length)) {
                 let parts = queries.iter_mut().zip(row.chunks(width)).zip(&mut outputs);
-                for (head, ((queries, vector), output)) in parts.enumerate() {
-                    let bias = position_bias.map_or(&[][..], |bias| bias.of_query(head, position));
-                    queries.push(Query { vector, visible: length, bias, output });
+                for ((queries, vector), output) in parts {
+                    queries.push(Query { vector, visible: length, output });
                 }
             }
             shares.extend(queries.into_iter().enumerate().map(|share| (text, share)));
         }
         threads::for_each(shares.into_iter(), |(text, (index, mut queries))| {
             let mut head = Head::with_capacity(width, text.len() / (3 * hidden));
-            if position_bias.is_some() {
-                head = head.without_scaling();
-            }
             for row in text.chunks(3 * hidden) {
                 let part = |start: usize| &row[start + index * width..][..width];
                 head.push(part(hidden), part(2 * hidden));

@@ -72,7 +72,7 @@ impl Bert {
 
             // Attention
             let qkv = x.apply(&layer.qkv)?;
-            let options = Bidirectional { num_heads: self.heads, first_only, position_bias: None };
+            let options = Bidirectional { num_heads: self.heads, first_only };
             let mixed = attention::bidirectional(&qkv, &lengths, options)?;
             if first_only {
                 let starts =

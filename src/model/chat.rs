@@ -1,9 +1,12 @@
 //! Turns messages into token ids by the model's own chat template, and ids back into text.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, context};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokenizers::Tokenizer;
@@ -12,6 +15,9 @@ use super::Source;
 
 /// Marks where the prompt is cut before tokenising. Unicode reserves it for internal use.
 const CUT: char = '\u{FDD0}';
+
+static GENERATION_TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{%-? *(end)?generation *-?%\}").expect("a valid pattern"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
@@ -68,6 +74,10 @@ impl Chat {
         templates.add_function("raise_exception", |message: String| -> Result<(), _> {
             Err(minijinja::Error::new(ErrorKind::InvalidOperation, message))
         });
+        // Today's date would change the start of every prompt, and so the answers, from day to day.
+        templates.add_function("strftime_now", |_format: String| "not given");
+        // These tags are transformers' own, and only mark text for training.
+        let template = GENERATION_TAG.replace_all(&template, "").into_owned();
         templates.add_template_owned("chat", template).context("its chat template is faulty")?;
 
         let added = tokenizer.get_added_tokens_decoder().into_values();
@@ -77,6 +87,12 @@ impl Chat {
 
     pub fn token_id(&self, token: &str) -> Option<u32> {
         self.tokenizer.token_to_id(token)
+    }
+
+    /// A control token that the text spells out is read as that token.
+    pub fn ids(&self, text: &str) -> Result<Vec<u32>> {
+        let encoded = self.tokenizer.encode_fast(text, false).map_err(anyhow::Error::from_boxed)?;
+        Ok(encoded.get_ids().to_vec())
     }
 
     pub fn end_id(&self) -> Option<u32> {
@@ -91,14 +107,14 @@ impl Chat {
         let rendered = self.templates.get_template("chat")?.render(context! {
             messages => Serde(&messages),
             add_generation_prompt => true,
+            enable_thinking => false,
             bos_token => self.bos_token.as_str(),
             eos_token => self.eos_token.as_str(),
         });
         let rendered = rendered.context("the model's chat template rejects these messages")?;
         let mut ids = Vec::new();
         for piece in rendered.split(CUT) {
-            let encoded = self.tokenizer.encode_fast(piece, false);
-            ids.extend(encoded.map_err(anyhow::Error::from_boxed)?.get_ids());
+            ids.extend(self.ids(piece)?);
         }
         if let Some(first_id) = self.first_id.filter(|id| ids.first() != Some(id)) {
             ids.insert(0, first_id);

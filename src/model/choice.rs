@@ -1,7 +1,7 @@
 //! Which models to use.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -19,6 +19,8 @@ pub struct Choice {
     pub embedder: Option<String>,
     pub reranker: Option<String>,
     pub judge: JudgeChoice,
+    /// A file that keeps the judge's replies.
+    pub replies: Option<PathBuf>,
     pub precision: Precision,
     pub device: Device,
 }
@@ -54,6 +56,11 @@ impl Choice {
             );
         }
         Ok(())
+    }
+
+    /// A generator that was asked for writes checked answers too, in place of the judge.
+    pub fn names_generator(&self) -> bool {
+        self.generator.is_some() || self.server_url.is_some()
     }
 
     /// The generator, if it is a file. Those in Ollama's store have no extension.

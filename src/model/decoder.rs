@@ -1,23 +1,26 @@
-//! The forward pass of the Qwen2 and Llama families on our int8 kernels. They differ only in
-//! their biases.
+//! The forward pass of every [`Family`] of decoder, on our int8 kernels.
 
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
 
-use super::Source;
-use super::attention::{self, Heads, Rotation};
+use super::attention::{self, Heads, Preparation, Rotation};
 use super::checkpoint::Stored;
-use super::decoder_config::DecoderConfig;
+use super::decoder_config::{DecoderConfig, Family, Multipliers};
 use super::kernels::Head;
 use super::kernels::rows::RowFunction;
-use super::language_model::LanguageModel;
-use super::layers::{Linear, Norm, sum};
+use super::kv_cache::Cache;
+use super::language_model::{Cancelled, GoOn, LanguageModel};
+use super::layers::{Linear, Norm, weighted_sum};
+use super::pack_cache::PackCache;
 use super::weights::Weights;
+use super::{Source, memory};
 
 /// Tokens in one pass. More gains no speed, and the activations would outgrow the caches.
 const PASS: usize = 192;
 /// Positions that a cache has room for from the start; it grows for a longer prompt.
 const RESERVED: usize = 2048;
+/// The name of the saved prefix, among the model's quantised matrices.
+const PREFIX_FILE: &str = "prefix";
 
 pub struct Decoder {
     embed_tokens: Stored,
@@ -26,31 +29,21 @@ pub struct Decoder {
     lm_head: Linear,
     heads: Heads,
     frequencies: Vec<f32>,
+    multipliers: Multipliers,
     window: usize,
     vocabulary: usize,
+    disk: PackCache,
 }
 
 struct Layer {
     input_layernorm: Norm,
     qkv_proj: Linear,
+    qk_norms: Option<[Norm; 2]>,
+    rotates: bool,
     o_proj: Linear,
     post_attention_layernorm: Norm,
     gate_up_proj: Linear,
     down_proj: Linear,
-}
-
-/// The keys and values of the tokens seen so far.
-pub struct Cache {
-    tokens: Vec<u32>,
-    /// `[layer][key head]`
-    layers: Vec<Vec<Head>>,
-}
-
-impl Cache {
-    pub fn truncate(&mut self, len: usize) {
-        self.tokens.truncate(len);
-        self.layers.iter_mut().flatten().for_each(|head| head.truncate(len));
-    }
 }
 
 pub struct CachedDecoder {
@@ -79,15 +72,28 @@ impl LanguageModel for CachedDecoder {
         true
     }
 
-    fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor> {
-        let shared = self.cache.tokens.iter().zip(tokens).take_while(|(a, b)| a == b).count();
-        let known = shared.min(tokens.len().saturating_sub(wanted));
-        self.cache.truncate(known);
-        self.decoder.forward(&tokens[known..], &mut self.cache, wanted)
+    fn logits(&mut self, tokens: &[u32], wanted: usize, go_on: GoOn) -> Result<Tensor> {
+        let known = self.cache.rewind(&tokens[..tokens.len().saturating_sub(wanted)]);
+        self.decoder.forward(&tokens[known..], &mut self.cache, wanted, go_on)
+    }
+
+    fn read_prefix(&mut self, tokens: &[u32], go_on: GoOn) -> Result<()> {
+        if self.cache.tokens.starts_with(tokens) {
+            return Ok(());
+        }
+        let file = self.decoder.disk.for_contents(bytemuck::cast_slice(tokens));
+        if let Some(saved) = file.open(PREFIX_FILE) {
+            self.cache.restore(tokens, 0, saved.as_slice());
+        } else {
+            self.logits(tokens, 1, go_on)?;
+            // Keeping it only saves time.
+            file.save(PREFIX_FILE, &self.cache.entries(0)).ok();
+        }
+        Ok(())
     }
 
     fn clear_cache(&mut self) {
-        self.cache.truncate(0);
+        self.cache.clear();
     }
 }
 
@@ -95,58 +101,87 @@ impl Decoder {
     pub fn load(source: &Source) -> Result<Self> {
         let config = DecoderConfig::read(source)?;
         let weights = Weights::open(source)?;
+        memory::ensure_room(source, weights.checkpoint.weight_count())?;
         let (hidden, vocabulary) = (config.hidden_size, config.vocab_size);
         let head = if config.tie_word_embeddings { "model.embed_tokens" } else { "lm_head" };
+        let multipliers = config.multipliers();
+        let norm = weights.norm("model.norm", hidden, config.rms_norm_eps)?;
         Ok(Self {
             embed_tokens: weights.table("model.embed_tokens", vocabulary, hidden)?,
             lm_head: weights.linear(&[(head, vocabulary)], hidden)?,
             layers: (0..config.num_hidden_layers)
                 .map(|index| Layer::load(&weights, &config, index))
                 .collect::<Result<_>>()?,
-            norm: weights.norm("model.norm", hidden, config.rms_norm_eps)?,
+            norm: norm.times(multipliers.logits),
             heads: config.heads(),
             frequencies: config.frequencies()?,
             window: config.max_position_embeddings,
+            multipliers,
             vocabulary,
+            disk: weights.cache,
         })
     }
 
     pub fn new_cache(&self) -> Cache {
-        let head = |_| Head::with_capacity(self.heads.width, RESERVED.min(self.window));
+        let head = |_| {
+            Head::with_capacity(self.heads.width, RESERVED.min(self.window))
+                .with_scores_times(self.multipliers.attention)
+        };
         let layers = self.layers.iter().map(|_| (0..self.heads.keys).map(head).collect());
-        Cache { tokens: Vec::new(), layers: layers.collect() }
+        Cache::new(layers.collect(), self.heads.width)
     }
 
     /// Reads `tokens` after those in the cache. Returns `[wanted][vocabulary]` logits, for the
     /// last `wanted` of them.
-    pub fn forward(&self, tokens: &[u32], cache: &mut Cache, wanted: usize) -> Result<Tensor> {
+    pub fn forward(
+        &self,
+        tokens: &[u32],
+        cache: &mut Cache,
+        wanted: usize,
+        go_on: GoOn,
+    ) -> Result<Tensor> {
         let total = cache.tokens.len() + tokens.len();
         ensure!(total <= self.window, "{total} tokens exceed the model's {}", self.window);
         ensure!((1..=tokens.len()).contains(&wanted), "logits are wanted for tokens not given");
         let (early, last) = tokens.split_at(tokens.len().saturating_sub(PASS.max(wanted)));
         for tokens in early.chunks(PASS) {
-            self.pass(tokens, cache, 1)?;
+            self.pass(tokens, cache, 1, go_on)?;
         }
-        Ok(self.pass(last, cache, wanted)?.apply(&self.norm)?.apply(&self.lm_head)?)
+        Ok(self.pass(last, cache, wanted, go_on)?.apply(&self.norm)?.apply(&self.lm_head)?)
     }
 
-    fn pass(&self, tokens: &[u32], cache: &mut Cache, wanted: usize) -> Result<Tensor> {
+    fn pass(
+        &self,
+        tokens: &[u32],
+        cache: &mut Cache,
+        wanted: usize,
+        go_on: GoOn,
+    ) -> Result<Tensor> {
         let past = cache.tokens.len();
         let rotation = Rotation::new(&self.frequencies, past..past + tokens.len());
-        let embedded = self.embed_tokens.look_up(tokens)?;
+        let Multipliers { embedding, residual, .. } = self.multipliers;
+        let mut embedded = self.embed_tokens.look_up(tokens)?;
+        embedded.iter_mut().for_each(|value| *value *= embedding);
         let mut x = Tensor::from_vec(embedded, (tokens.len(), ()), &Device::Cpu)?;
         for (index, (layer, heads)) in self.layers.iter().zip(&mut cache.layers).enumerate() {
+            ensure!(go_on().is_continue(), Cancelled);
             // Of the last layer, later tokens need only the keys and values.
             let kept = if index + 1 == self.layers.len() { wanted } else { tokens.len() };
 
             // Attention
             let qkv = x.apply(&layer.input_layernorm)?.apply(&layer.qkv_proj)?;
-            let mixed = attention::causal(&qkv, self.heads, &rotation, (heads, past), kept)?;
-            x = sum(&x.narrow(0, tokens.len() - kept, kept)?, &mixed.apply(&layer.o_proj)?)?;
+            let preparation = Preparation {
+                norms: layer.qk_norms.as_ref(),
+                rotation: layer.rotates.then_some(&rotation),
+            };
+            let mixed = attention::causal(&qkv, self.heads, preparation, (heads, past), kept)?;
+            x = x.narrow(0, tokens.len() - kept, kept)?;
+            x = weighted_sum(&x, &mixed.apply(&layer.o_proj)?, residual)?;
 
             // Feed-forward
             let gate_up = x.apply(&layer.post_attention_layernorm)?.apply(&layer.gate_up_proj)?;
-            x = sum(&x, &gate_up.apply(&RowFunction::SwiGlu)?.apply(&layer.down_proj)?)?;
+            let down = gate_up.apply(&RowFunction::SwiGlu)?.apply(&layer.down_proj)?;
+            x = weighted_sum(&x, &down, residual)?;
         }
         cache.tokens.extend(tokens);
         Ok(x)
@@ -161,7 +196,14 @@ impl Layer {
         let (queries, keys) = (heads.queries * heads.width, heads.keys * heads.width);
         let [q, k, v, o] = ["q", "k", "v", "o"].map(|part| name(&format!("self_attn.{part}_proj")));
         let [gate, up, down] = ["gate", "up", "down"].map(|part| name(&format!("mlp.{part}_proj")));
+        let head_norm = |part: &str| weights.norm(&name(part), heads.width, config.rms_norm_eps);
+        let qk_norms = match config.model_type {
+            Family::Qwen3 => Some([head_norm("self_attn.q_norm")?, head_norm("self_attn.k_norm")?]),
+            _ => None,
+        };
         Ok(Self {
+            qk_norms,
+            rotates: config.rotates(index),
             input_layernorm: norm("input_layernorm")?,
             qkv_proj: weights.linear(&[(&q, queries), (&k, keys), (&v, keys)], hidden)?,
             o_proj: weights.linear(&[(&o, hidden)], queries)?,

@@ -1,6 +1,6 @@
-//! A Qwen2 or Llama `config.json`, as transformers 4 and 5 write it.
+//! A decoder's `config.json`, as transformers 4 and 5 write it.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
 use super::Source;
@@ -11,6 +11,40 @@ use super::attention::Heads;
 pub enum Family {
     Qwen2,
     Llama,
+    /// Llama with four multipliers.
+    Granite,
+    /// Llama with no rotation in some layers.
+    SmolLm3,
+    /// Llama with a norm on each head's queries and keys.
+    Qwen3,
+}
+
+impl Family {
+    /// The family that a `config.json` names, which is known before any weights are fetched.
+    pub fn of(config: &serde_json::Value) -> Result<Self> {
+        let name = &config["model_type"];
+        if name == "t5" {
+            bail!(
+                "it is a T5, and a judge must be an instruct model. Name none to get the default"
+            );
+        }
+        Self::deserialize(name).map_err(|_| {
+            anyhow!(
+                "its family is {}, and askbook runs Granite, Llama, Qwen2, Qwen3 and SmolLM3",
+                name.as_str().unwrap_or("unknown")
+            )
+        })
+    }
+}
+
+/// Granite's. In the other families, each is 1.
+#[derive(Clone, Copy)]
+pub struct Multipliers {
+    pub embedding: f32,
+    pub residual: f32,
+    /// Of the attention scores, once they are divided by the root of a head's width.
+    pub attention: f32,
+    pub logits: f32,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +67,13 @@ pub struct DecoderConfig {
     rope_theta: Option<f32>,
     rope_parameters: Option<Rope>,
     rope_scaling: Option<Rope>,
+    embedding_multiplier: Option<f32>,
+    residual_multiplier: Option<f32>,
+    attention_multiplier: Option<f32>,
+    logits_scaling: Option<f32>,
+    /// Despite its name, 1 for each layer that rotates.
+    no_rope_layers: Option<Vec<u8>>,
+    no_rope_layer_interval: Option<usize>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,12 +91,7 @@ pub struct Rope {
 
 impl DecoderConfig {
     pub fn read(source: &Source) -> Result<Self> {
-        let raw: serde_json::Value = source.json("config.json")?;
-        let family = raw["model_type"].as_str().unwrap_or("unknown");
-        ensure!(
-            matches!(family, "qwen2" | "llama"),
-            "its family is {family}, and a generator must be Qwen2 or Llama"
-        );
+        Family::of(&source.json("config.json")?)?;
         let config: Self = source.json("config.json")?;
         ensure!(!config.use_sliding_window, "sliding-window attention is not supported");
         let activation = config.hidden_act.as_deref().unwrap_or("silu");
@@ -73,6 +109,27 @@ impl DecoderConfig {
         let queries = self.num_attention_heads;
         let width = self.head_dim.unwrap_or(self.hidden_size / queries);
         Heads { queries, keys: self.num_key_value_heads.unwrap_or(queries), width }
+    }
+
+    pub fn multipliers(&self) -> Multipliers {
+        let usual_scale = (self.heads().width as f32).sqrt().recip();
+        let granite_scale = self.attention_multiplier.unwrap_or(1.0);
+        let is_granite = self.model_type == Family::Granite;
+        Multipliers {
+            embedding: self.embedding_multiplier.unwrap_or(1.0),
+            residual: self.residual_multiplier.unwrap_or(1.0),
+            attention: if is_granite { granite_scale / usual_scale } else { 1.0 },
+            logits: self.logits_scaling.unwrap_or(1.0).recip(),
+        }
+    }
+
+    /// Whether this layer rotates its queries and keys by their position.
+    pub fn rotates(&self, layer: usize) -> bool {
+        match &self.no_rope_layers {
+            _ if self.model_type != Family::SmolLm3 => true,
+            Some(rotating) => rotating.get(layer) != Some(&0),
+            None => !(layer + 1).is_multiple_of(self.no_rope_layer_interval.unwrap_or(4)),
+        }
     }
 
     fn rope(&self) -> Option<&Rope> {

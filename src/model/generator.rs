@@ -63,7 +63,8 @@ impl Generator {
         self.chat.prompt(messages)
     }
 
-    /// `on_text` is called after each token with the text that it added, which may be none.
+    /// `on_text` is called after each token with the text that it added, and with none while the
+    /// model reads.
     pub fn generate(
         &mut self,
         prompt: &Prompt,
@@ -73,6 +74,7 @@ impl Generator {
         let (mut ids, mut shown, mut started) = (Vec::new(), String::new(), None);
         let model = &mut *self.model;
         let ending = decode(model, &prompt.ids, &self.generation_config, decoding, |id| {
+            let Some(id) = id else { return on_text("") };
             started.get_or_insert_with(Instant::now);
             ids.push(id);
             let text = self.chat.text(&ids).unwrap_or_default();

@@ -10,7 +10,7 @@ use anyhow::Result;
 use candle_transformers::generation::{LogitsProcessor, Sampling};
 use candle_transformers::utils::apply_repeat_penalty;
 
-use super::language_model::LanguageModel;
+use super::language_model::{Cancelled, LanguageModel};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Decoding {
@@ -20,7 +20,7 @@ pub struct Decoding {
     pub draft: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Ending {
     Finished,
     /// It reached `max_tokens` or the end of the model's window.
@@ -35,13 +35,13 @@ pub struct GenerationConfig {
     pub repetition_penalty: f32,
 }
 
-/// Continues `prompt`.
+/// Continues `prompt`. `on_token` is given each token, and none many times while the model reads.
 pub fn decode(
     model: &mut dyn LanguageModel,
     prompt: &[u32],
     config: &GenerationConfig,
     decoding: Decoding,
-    mut on_token: impl FnMut(u32) -> ControlFlow<()>,
+    mut on_token: impl FnMut(Option<u32>) -> ControlFlow<()>,
 ) -> Result<Ending> {
     let drafts = decoding.draft && model.can_verify_drafts();
     let limit = model.context_length().min(prompt.len().saturating_add(decoding.max_tokens));
@@ -50,7 +50,11 @@ pub fn decode(
     while tokens.len() < limit {
         let mut drafted = if drafts { draft(&tokens, prompt.len()) } else { Vec::new() };
         drafted.truncate(limit - tokens.len() - 1);
-        let logits = model.logits(&[&tokens[..], &drafted].concat(), drafted.len() + 1)?;
+        let with_draft = [&tokens[..], &drafted].concat();
+        let logits = match model.logits(&with_draft, drafted.len() + 1, &mut || on_token(None)) {
+            Err(error) if error.is::<Cancelled>() => return Ok(Ending::Stopped),
+            logits => logits?,
+        };
         for row in 0..=drafted.len() {
             let mut logits = logits.get(row)?;
             if decoding.penalise_repeats && config.repetition_penalty != 1.0 {
@@ -61,7 +65,7 @@ pub fn decode(
                 return Ok(Ending::Finished);
             }
             tokens.push(token);
-            if on_token(token).is_break() {
+            if on_token(Some(token)).is_break() {
                 return Ok(Ending::Stopped);
             }
             if drafted.get(row) != Some(&token) {

@@ -1,11 +1,20 @@
 //! A decoder with its cache of keys and values, whichever back end runs it.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use candle_core::Tensor;
 
 use super::decoder::CachedDecoder;
 use super::gguf::Gguf;
 use super::{Source, candle};
+
+/// Is asked many times a second while a model reads. Breaking ends the work with [`Cancelled`].
+pub type GoOn<'a> = &'a mut dyn FnMut() -> ControlFlow<()>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the answer was cancelled")]
+pub struct Cancelled;
 
 pub trait LanguageModel: Send {
     fn context_length(&self) -> usize;
@@ -17,7 +26,13 @@ pub trait LanguageModel: Send {
 
     /// `[wanted][vocabulary]` logits on the CPU, for what follows each of the last `wanted`
     /// tokens. A start of `tokens` that the cache holds need not be read again.
-    fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor>;
+    fn logits(&mut self, tokens: &[u32], wanted: usize, go_on: GoOn) -> Result<Tensor>;
+
+    /// Reads the tokens with which many prompts begin. A back end may keep its work between runs.
+    fn read_prefix(&mut self, tokens: &[u32], go_on: GoOn) -> Result<()> {
+        let _ = (tokens, go_on);
+        Ok(())
+    }
 
     fn clear_cache(&mut self);
 }

@@ -44,13 +44,25 @@ pub struct Norm {
     pub epsilon: f32,
 }
 
-impl Module for Norm {
-    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+impl Norm {
+    pub fn function(&self) -> RowFunction<'_> {
         let (weight, epsilon) = (&self.weight[..], self.epsilon);
-        x.apply(&match &self.bias {
+        match &self.bias {
             Some(bias) => RowFunction::LayerNorm { weight, bias, epsilon },
             None => RowFunction::RmsNorm { weight, epsilon },
-        })
+        }
+    }
+
+    /// The same norm, with its results multiplied.
+    pub fn times(mut self, factor: f32) -> Self {
+        self.weight.iter_mut().for_each(|weight| *weight *= factor);
+        self
+    }
+}
+
+impl Module for Norm {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        x.apply(&self.function())
     }
 }
 
@@ -64,8 +76,14 @@ impl Module for RowFunction<'_> {
 
 /// `a + b`. candle's own addition would use the thread pool, which the caller may be inside.
 pub fn sum(a: &Tensor, b: &Tensor) -> Result<Tensor> {
-    let add =
-        |a: &[f32]| with_floats(b, |b| a.iter().zip(b).map(|(a, b)| a + b).collect::<Vec<_>>());
+    weighted_sum(a, b, 1.0)
+}
+
+/// `a + b * factor`
+pub fn weighted_sum(a: &Tensor, b: &Tensor, factor: f32) -> Result<Tensor> {
+    let add = |a: &[f32]| {
+        with_floats(b, |b| a.iter().zip(b).map(|(a, b)| a + b * factor).collect::<Vec<_>>())
+    };
     Tensor::from_vec(with_floats(a, add)??, a.shape(), a.device())
 }
 

@@ -1,6 +1,6 @@
 //! Whether a large model fits in memory, so that loading it does not get the process killed.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::{Device, Source};
@@ -10,15 +10,20 @@ const HEADROOM: u64 = 500_000_000;
 
 /// `bytes` is the size of its weights once loaded. A GPU's driver reports a lack of memory itself.
 pub fn ensure_room(source: &Source, bytes: u64) -> Result<()> {
-    let (needed, available) = (bytes + HEADROOM, available_bytes());
-    ensure!(
-        needed <= available || source.device != Device::Cpu,
-        "{} needs about {} MB of memory, and {} MB are free. Close other programs, or name a smaller model",
-        source.name,
-        needed / 1_000_000,
-        available / 1_000_000
-    );
-    Ok(())
+    match shortage(bytes).filter(|_| source.device == Device::Cpu) {
+        Some(shortage) => bail!("{shortage}, or name a smaller model than {}", source.name),
+        None => Ok(()),
+    }
+}
+
+/// A cause and a remedy, if weights of this size would not fit.
+pub fn shortage(bytes: u64) -> Option<String> {
+    let [needed, free] = [bytes + HEADROOM, available_bytes()].map(|bytes| bytes / 1_000_000);
+    (needed > free).then(|| {
+        format!(
+            "it needs about {needed} MB of memory, and {free} MB are free. Close other programs"
+        )
+    })
 }
 
 fn available_bytes() -> u64 {

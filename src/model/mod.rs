@@ -20,16 +20,16 @@ mod gguf;
 mod greedy;
 mod judge;
 mod kernels;
+mod kv_cache;
 mod language_model;
 mod layers;
 mod memory;
 mod pack_cache;
 mod reader;
+mod recorded;
 mod remote;
 mod reranker;
 mod set;
-mod t5;
-mod t5_config;
 #[cfg(test)]
 mod tests;
 mod tokenizer;
@@ -48,15 +48,16 @@ pub use device::Device;
 pub use embedder::{Embedder, Purpose};
 pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
-pub use judge::{Reply, T5Judge};
+pub use judge::Judge;
 pub use kernels::{Kernel, threads};
 #[cfg(feature = "probe")]
 pub use kernels::{pack, product};
-pub use reader::Reader;
+pub use language_model::{Cancelled, GoOn};
+pub use reader::{Reader, Reading};
 pub use remote::Endpoint;
 pub use reranker::Reranker;
 pub use set::{Models, Needs, NotFetched, Unavailable};
-pub use traits::{Embed, Generate, Judge, PromptSize};
+pub use traits::{Embed, Encoders, FindSpans, Generate, PromptSize, Rerank};
 
 /// How the models do their arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,7 @@
-//! Keeps quantised matrices on disk, one file each, and maps them on later runs.
+//! Keeps quantised matrices and a prompt's keys and values on disk, one file each, and maps them
+//! on later runs.
 //!
-//! A file is its tiles and then a CRC-32 of the source's stamp and the tiles. So one check
+//! A file is its data and then a CRC-32 of the source's stamp and the data. So one check
 //! catches a damaged file, a changed checkpoint and another layout, and each is simply made anew.
 #![allow(unsafe_code)]
 
@@ -9,6 +10,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bytemuck::Pod;
 use memmap2::Mmap;
 
 use super::kernels::Tile;
@@ -16,6 +18,7 @@ use crate::digest::fingerprint;
 
 /// Raise this when `Tile` or the rounding of weights changes.
 const LAYOUT: u32 = 3;
+const CHECKSUM_BYTES: usize = 4;
 
 /// Weights are saved only while this much disk stays free. They can be made again in memory, and
 /// the index, which shares the folder, cannot.
@@ -26,8 +29,17 @@ pub struct PackCache {
     stamp: String,
 }
 
+/// A file whose checksum is right.
+pub struct Saved(Mmap);
+
+impl Saved {
+    pub fn as_slice<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(&self.0[..self.0.len() - CHECKSUM_BYTES])
+    }
+}
+
 pub enum Tiles {
-    Mapped(Mmap),
+    Mapped(Saved),
     /// Used when the cache folder cannot be written or is nearly full.
     Owned(Vec<Tile>),
 }
@@ -35,7 +47,7 @@ pub enum Tiles {
 impl Tiles {
     pub fn as_slice(&self) -> &[Tile] {
         match self {
-            Self::Mapped(map) => bytemuck::cast_slice(&map[..map.len() - 4]),
+            Self::Mapped(saved) => saved.as_slice(),
             Self::Owned(tiles) => tiles,
         }
     }
@@ -48,42 +60,49 @@ impl PackCache {
         Self { folder: cache.join(key), stamp: format!("{LAYOUT} {stamp}") }
     }
 
+    /// The same folder, for a file that also depends on `contents`.
+    pub fn for_contents(&self, contents: &[u8]) -> Self {
+        let stamp = format!("{} {}", self.stamp, fingerprint(&[contents]));
+        Self { folder: self.folder.clone(), stamp }
+    }
+
     pub fn get_or_pack(
         &self,
         name: &str,
         count: usize,
         pack: impl FnOnce() -> Result<Vec<Tile>>,
     ) -> Result<Tiles> {
-        let path = self.folder.join(name);
-        if let Some(tiles) = self.open(&path, count) {
-            return Ok(tiles);
+        let bytes = count * size_of::<Tile>();
+        let open = || self.open(name).filter(|saved| saved.as_slice::<u8>().len() == bytes);
+        if let Some(saved) = open() {
+            return Ok(Tiles::Mapped(saved));
         }
         let tiles = pack()?;
-        let saved = self.save(&path, &tiles).ok().and_then(|()| self.open(&path, count));
-        Ok(saved.unwrap_or(Tiles::Owned(tiles)))
+        let saved = self.save(name, &tiles).ok().and_then(|()| open());
+        Ok(saved.map_or(Tiles::Owned(tiles), Tiles::Mapped))
     }
 
-    fn open(&self, path: &Path, count: usize) -> Option<Tiles> {
+    pub fn open(&self, name: &str) -> Option<Saved> {
         // SAFETY: these files are only ever replaced by renaming, never written in place.
-        let map = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
-        let (tiles, checksum) = map.split_at_checked(count * size_of::<Tile>())?;
-        (checksum == self.checksum(tiles)).then_some(Tiles::Mapped(map))
+        let map = unsafe { Mmap::map(&File::open(self.folder.join(name)).ok()?) }.ok()?;
+        let (data, checksum) = map.split_last_chunk()?;
+        (*checksum == self.checksum(data)).then_some(Saved(map))
     }
 
-    fn save(&self, path: &Path, tiles: &[Tile]) -> std::io::Result<()> {
+    pub fn save<T: Pod>(&self, name: &str, data: &[T]) -> std::io::Result<()> {
         std::fs::create_dir_all(&self.folder)?;
-        let bytes = bytemuck::cast_slice(tiles);
+        let bytes = bytemuck::cast_slice(data);
         if !leaves_room(fs4::available_space(&self.folder)?, bytes.len()) {
             return Err(std::io::ErrorKind::StorageFull.into());
         }
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(bytes)?;
         file.write_all(&self.checksum(bytes))?;
-        file.persist(path)?;
+        file.persist(self.folder.join(name))?;
         Ok(())
     }
 
-    fn checksum(&self, bytes: &[u8]) -> [u8; 4] {
+    fn checksum(&self, bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
         let mut hasher = crc32fast::Hasher::new();
         hasher.update(self.stamp.as_bytes());
         hasher.update(bytes);

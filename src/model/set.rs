@@ -4,13 +4,15 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+use super::decoder_config::Family;
+use super::recorded::Recorded;
 use super::remote::{RemoteGenerator, Server};
 use super::vector_cache::VectorCache;
 use super::{
-    Choice, Embed, Embedder, Generate, Generator, Judge, JudgeChoice, Purpose, Reader, Reranker,
-    Source, T5Judge,
+    Choice, Device, Embed, Embedder, FindSpans, Generate, Generator, Judge, JudgeChoice, Precision,
+    Purpose, Reader, Reading, Rerank, Reranker, Source, memory,
 };
 use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
@@ -43,7 +45,7 @@ pub struct Models {
     vectors: RefCell<VectorCache>,
     reranker: OnceCell<Reranker>,
     reader: OnceCell<Reader>,
-    judge: OnceCell<T5Judge>,
+    judge: OnceCell<RefCell<Box<dyn Judge + Send>>>,
     generator: OnceCell<RefCell<Box<dyn Generate + Send>>>,
     /// These are not tried again in this run, since each try may wait minutes for the network.
     judge_failure: OnceCell<Unavailable>,
@@ -87,17 +89,48 @@ impl Models {
     }
 
     /// None if no judge was chosen. If the default one cannot be had, the error is [`Unavailable`].
-    pub fn judge(&self) -> Result<Option<&dyn Judge>> {
+    pub fn judge(&self) -> Result<Option<RefMut<'_, dyn Judge + Send + 'static>>> {
         let Some(name) = self.choice.judge() else { return Ok(None) };
         if let Some(failure) = self.judge_failure.get() {
             return Err(failure.clone().into());
         }
-        match self.once(&self.judge, || T5Judge::load(&self.source(name)?)) {
+        match self.once(&self.judge, || self.load_judge(name).map(RefCell::new)) {
             Err(error) if self.choice.judge == JudgeChoice::Default => {
                 Err(self.remember(&self.judge_failure, &error))
             }
-            loaded => Ok(Some(loaded?)),
+            loaded => Ok(Some(RefMut::map(loaded?.borrow_mut(), Box::as_mut))),
         }
+    }
+
+    fn load_judge(&self, name: &str) -> Result<Box<dyn Judge + Send>> {
+        if let Some(shortage) = self.judge_shortage() {
+            bail!("{shortage}");
+        }
+        self.announce_if_missing(name);
+        let folder = self.hub.fetch_if(name, is_decoder).map_err(NotFetched)?;
+        let judge = Generator::load(&self.source_in(name.to_owned(), folder))?;
+        Ok(match &self.choice.replies {
+            Some(file) => Box::new(Recorded::open(judge, file)?),
+            None => Box::new(judge),
+        })
+    }
+
+    /// Why this machine has no room for the default judge, if that is known without fetching it.
+    fn judge_shortage(&self) -> Option<String> {
+        let entry = &catalogue::JUDGE;
+        let name = self.choice.judge().filter(|name| *name == entry.repository)?;
+        // The checkpoint has two bytes a weight.
+        let download = entry.megabytes * 1_000_000;
+        let loaded = match (self.choice.device, self.choice.precision) {
+            (Device::Cpu, Precision::Int8) => download * 17 / 32,
+            (Device::Cpu, Precision::F32) => download * 2,
+            _ => 0,
+        };
+        let of_disk = || self.hub.shortage_for(name, download);
+        let shortage = memory::shortage(loaded).or_else(of_disk)?;
+        Some(format!(
+            "there is no room for the judge {name}: {shortage}. --no-judge does without it"
+        ))
     }
 
     /// The error is [`Unavailable`] if it cannot be downloaded.
@@ -128,10 +161,6 @@ impl Models {
             && self.is(self.choice.reranker(), &catalogue::RERANKER)
     }
 
-    pub fn has_default_judge(&self) -> bool {
-        self.choice.judge().is_some_and(|name| self.is(name, &catalogue::JUDGE))
-    }
-
     /// Whether a hub name or a folder is this model of the catalogue.
     pub fn is(&self, name: &str, entry: &catalogue::Entry) -> bool {
         let by_weights = || catalogue::identify(&self.hub.local(name)?);
@@ -143,6 +172,11 @@ impl Models {
         self.generator.get().map(|generator| generator.borrow().name().to_owned())
     }
 
+    /// The judge's name, if one was loaded.
+    pub fn judge_in_use(&self) -> Option<String> {
+        self.judge.get().map(|judge| judge.borrow().name().to_owned())
+    }
+
     pub fn generator_source(&self) -> Result<Source> {
         if let Some(file) = self.choice.gguf_file() {
             return Ok(self.source_in(self.generator_name().to_owned(), file.to_owned()));
@@ -151,7 +185,7 @@ impl Models {
             return Err(failure.clone().into());
         }
         self.announce_if_missing(self.generator_name());
-        let fetched = self.hub.fetch_generator(self.choice.generator.as_deref());
+        let fetched = self.hub.fetch_generator(self.choice.generator.as_deref(), is_decoder);
         let (name, folder) =
             fetched.map_err(|error| self.remember(&self.generator_failure, &error))?;
         Ok(self.source_in(name, folder))
@@ -204,6 +238,11 @@ impl Models {
         if !self.is_on_disk(name)
             && let Some((needs, judge_advice)) = self.expected.take()
         {
+            let shortage = needs.judge.then(|| self.judge_shortage()).flatten();
+            let needs = Needs { judge: needs.judge && shortage.is_none(), ..needs };
+            if let Some(shortage) = shortage {
+                self.progress.note(format!("Not downloading all: {shortage}."));
+            }
             let fetches_judge =
                 needs.judge && self.choice.judge().is_some_and(|judge| !self.is_on_disk(judge));
             self.hub.announce(&self.names(needs), if fetches_judge { judge_advice } else { "" });
@@ -244,4 +283,24 @@ impl Embed for Models {
             .borrow_mut()
             .vectors(texts, purpose, |new| self.embedder()?.embed(new, purpose))
     }
+
+    fn unrelated_cosine(&self) -> Result<f32> {
+        self.embedder()?.unrelated_cosine()
+    }
+}
+
+impl Rerank for Models {
+    fn relevance(&self, question: &str, texts: &[String]) -> Result<Vec<f32>> {
+        self.reranker()?.score(question, texts)
+    }
+}
+
+impl FindSpans for Models {
+    fn spans(&self, question: &str, texts: &[String]) -> Result<Vec<Reading>> {
+        self.reader()?.read(question, texts)
+    }
+}
+
+fn is_decoder(config: &serde_json::Value) -> Result<()> {
+    Family::of(config).map(drop)
 }

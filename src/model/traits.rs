@@ -4,20 +4,29 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::{Completion, Decoding, Generator, Message, Purpose, Reply, T5Judge};
+use super::{Completion, Decoding, Generator, Message, Purpose, Reading};
 
 pub trait Embed {
     /// One vector of length one for each text.
     fn vectors(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>>;
+
+    /// The cosine of texts that have nothing to do with each other.
+    fn unrelated_cosine(&self) -> Result<f32>;
 }
 
-pub trait Judge {
-    fn replies(&self, prompts: &[String]) -> Result<Vec<Reply>>;
-
-    fn yes_logits(&self, prompts: &[String]) -> Result<Vec<f32>> {
-        Ok(self.replies(prompts)?.iter().map(|reply| reply.yes_logit).collect())
-    }
+pub trait Rerank {
+    /// One logit for each text.
+    fn relevance(&self, question: &str, texts: &[String]) -> Result<Vec<f32>>;
 }
+
+pub trait FindSpans {
+    fn spans(&self, question: &str, texts: &[String]) -> Result<Vec<Reading>>;
+}
+
+/// The models that the gate's signals come from.
+pub trait Encoders: Embed + FindSpans {}
+
+impl<T: Embed + FindSpans> Encoders for T {}
 
 /// In tokens.
 pub struct PromptSize {
@@ -33,19 +42,13 @@ pub trait Generate {
     fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>>;
 
     /// `on_text` is called after each token with the text that it added, which may be none, and
-    /// with none during a wait for a server. A server's failure is [`super::Unavailable`].
+    /// with none while the model reads or a server is waited for. A server's failure is [`super::Unavailable`].
     fn complete(
         &mut self,
         messages: &[Message],
         decoding: Decoding,
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion>;
-}
-
-impl Judge for T5Judge {
-    fn replies(&self, prompts: &[String]) -> Result<Vec<Reply>> {
-        self.read(prompts)
-    }
 }
 
 impl Generate for Generator {

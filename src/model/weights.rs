@@ -11,7 +11,7 @@ use super::pack_cache::PackCache;
 
 pub struct Weights {
     pub checkpoint: Checkpoint,
-    cache: PackCache,
+    pub cache: PackCache,
 }
 
 impl Weights {
@@ -40,20 +40,6 @@ impl Weights {
         }
         let count = tile_count(outputs, inputs);
         let tiles = self.cache.get_or_pack(parts[0].0, count, || quantise(&matrices, count))?;
-        Ok(Linear { tiles, outputs, inputs, bias })
-    }
-
-    /// The layer that multiplies by the transpose of a `[rows][columns]` matrix, with no bias.
-    pub fn transposed(&self, name: &str, rows: usize, columns: usize) -> Result<Linear> {
-        let matrix = self.table(name, rows, columns)?;
-        let read = || {
-            let values = matrix.read()?;
-            let column = |column: usize| values[column..].iter().step_by(columns).copied();
-            anyhow::Ok((0..columns).flat_map(column).collect::<Vec<f32>>())
-        };
-        let (outputs, inputs, bias) = (columns, rows, Vec::new());
-        let (name, count) = (format!("{name}.transposed"), tile_count(outputs, inputs));
-        let tiles = self.cache.get_or_pack(&name, count, || Ok(pack(&read()?, inputs)))?;
         Ok(Linear { tiles, outputs, inputs, bias })
     }
 

@@ -16,7 +16,7 @@ use crate::document::{Hit, Passage};
 use crate::hub::catalogue;
 use crate::language::english::dates::{self, Date};
 use crate::language::{ENGLISH, Language};
-use crate::model::{Embedder, Models, Purpose};
+use crate::model::{Embedder, Models, Purpose, Rerank};
 use crate::progress::Progress;
 use crate::store::{FileRecord, Key, Snapshot, Store, dot};
 pub use query::{Query, Term, question_sentence};
@@ -77,7 +77,7 @@ pub struct Results {
     pub query: Query,
     /// Best first. Any beyond the limit are among the [`DENSE_HITS_KEPT`] nearest.
     pub found: Vec<ScoredPassage>,
-    /// The best passages are in English, so that the English-only models can judge them.
+    /// The best passages are in English, so that the English rules and encoders apply.
     pub english: bool,
     pub reranked: bool,
 }
@@ -309,10 +309,10 @@ fn load_passages(
     Ok(found)
 }
 
-fn rerank(found: &mut [ScoredPassage], query: &Query, models: &Models) -> Result<()> {
+fn rerank(found: &mut [ScoredPassage], query: &Query, reranker: &dyn Rerank) -> Result<()> {
     let texts: Vec<String> =
         found.iter().map(|found| query.annotate(&found.passage.in_context())).collect();
-    let scores = models.reranker()?.score(&query.text, &texts)?;
+    let scores = reranker.relevance(&query.text, &texts)?;
     for (found, score) in found.iter_mut().zip(scores) {
         found.score = score;
     }

@@ -11,6 +11,9 @@ use crate::text::offset_in;
 
 /// Shorter words are nearly all one edit from some other real word.
 const MIN_TYPO_LENGTH: usize = 4;
+/// Words of that least length are still mostly one changed letter from another, as "wifi" is from
+/// "wiki". Only a longer one may have a wrong or an extra letter.
+const MIN_LENGTH_FOR_ANY_EDIT: usize = 5;
 /// From this length on, a word may have two typos.
 const MIN_LENGTH_FOR_TWO_EDITS: usize = 9;
 
@@ -30,7 +33,7 @@ pub fn corrected(
     for &word in &content_words {
         let is_real =
             || embedder.knows_word(word) || embedder.knows_word(word.trim_end_matches('s'));
-        let is_known = snapshot.frequency(word)? > 0 || is_real();
+        let is_known = snapshot.frequency(word)? > 0 || is_real() || is_negation(word, language);
         let nearest = if is_known { None } else { nearest_word(word, snapshot)? };
         corrections.push(nearest.unwrap_or_else(|| word.to_owned()));
     }
@@ -43,6 +46,12 @@ pub fn corrected(
         }
     }
     Ok(text)
+}
+
+/// "Doesnt" and "cant" lack only their apostrophe, and the nearest word would say the opposite.
+fn is_negation(word: &str, language: &Language) -> bool {
+    let word = word.to_lowercase();
+    word.ends_with("nt") && language.is_stop_word(&word[..word.len() - 1])
 }
 
 /// Whether some passage has the word at `at` and another of the words. A word alone must be long.
@@ -84,7 +93,8 @@ fn nearest_word(word: &str, snapshot: &dyn Snapshot) -> Result<Option<String>> {
             continue;
         }
         let distance = strsim::osa_distance(&lower, &indexed);
-        if distance <= max_edits {
+        let keeps_letters = || lower.chars().all(|letter| indexed.contains(letter));
+        if distance <= max_edits && (length >= MIN_LENGTH_FOR_ANY_EDIT || keeps_letters()) {
             candidates.push((distance, Reverse(frequency), indexed));
         }
     }

@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 
 use super::connections::Connection;
 use super::{Failure, Site, Unanswered};
-use crate::answer::Answer;
+use crate::answer::{Answer, Update};
 use crate::collection::tidy;
-use crate::document::Hit;
 use crate::keeper::{Complaint, Why};
 
 const LONGEST_COMMENT: usize = 1000;
@@ -31,9 +30,12 @@ pub struct Ask {
     pub history: Vec<String>,
     #[serde(default)]
     pub no_rag: bool,
-    /// Send the evidence as a line of its own, if it is decided before the wording.
+    /// Send the evidence as a line of its own, if it is decided before the writing.
     #[serde(default)]
     pub stream: bool,
+    /// Also send a line for the sections being read, and for each checked sentence.
+    #[serde(default)]
+    pub progress: bool,
 }
 
 #[derive(Deserialize)]
@@ -74,20 +76,39 @@ pub async fn ask(
     body: Body<Ask>,
 ) -> Result<Response, Failure> {
     let ask = body?.0;
-    let (found, mut evidence) = tokio::sync::mpsc::channel(1);
-    let is_streamed = ask.stream;
-    let on_evidence = move |hit: &Hit| drop(found.try_send(hit.clone()));
-    let mut answering = Box::pin(async move { site.answer(ask, on_evidence).await });
-    let hit = tokio::select! {
+    let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
+    let (progress, mut wants_evidence) = (ask.progress, ask.stream);
+    let on_update = move |update: Update| {
+        let line = match update {
+            Update::Reading(hits) if progress => json!({ "reading": hits }),
+            Update::Sentence(sentence) if progress => json!({ "sentence": sentence }),
+            // Without `progress` there is one such line, even for a message with two questions.
+            Update::Evidence(hit) if progress || std::mem::take(&mut wants_evidence) => {
+                json!({ "evidence": hit })
+            }
+            _ => return,
+        };
+        sender.send(line).ok();
+    };
+    let mut answering = Box::pin(async move { site.answer(ask, on_update).await });
+    let first = tokio::select! {
         biased;
-        Some(hit) = evidence.recv(), if is_streamed => hit,
+        Some(line) = updates.recv() => line,
         answer = &mut answering => return Ok(Json(answer?).into_response()),
     };
-    let answer = async move {
+    let answer = Box::pin(async move {
         let answer = connection.answering(answering).await.flatten();
         answer.map_or_else(|failure| failure.body(), |answer| json!(answer))
-    };
-    let values = stream::iter([json!({ "evidence": hit })]).chain(stream::once(answer));
+    });
+    let rest = stream::unfold(Some((updates, answer)), async |state| {
+        let (mut updates, mut answer) = state?;
+        tokio::select! {
+            biased;
+            Some(line) = updates.recv() => Some((line, Some((updates, answer)))),
+            last = &mut answer => Some((last, None)),
+        }
+    });
+    let values = stream::iter([first]).chain(rest);
     let lines = values.map(|value| Ok::<_, Infallible>(format!("{value}\n")));
     // The second header keeps nginx from holding the first line back.
     let headers = [("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")];
@@ -151,20 +172,17 @@ impl Site {
     pub(super) async fn answer(
         &self,
         ask: Ask,
-        on_evidence: impl FnMut(&Hit) + Send + 'static,
+        on_update: impl FnMut(Update) + Send + 'static,
     ) -> Result<Answer, Failure> {
-        let mut answer =
-            self.engine.ask(ask.question, ask.history, !ask.no_rag, on_evidence).await?;
-        if !answer.is_refusal() || ask.no_rag {
-            return Ok(answer);
-        }
-        if let Some(contact) = &self.contact {
-            answer.notes.insert(0, format!("Please ask {}.", contact.trim_end_matches('.')));
-        }
-        if let Some(log) = &self.unanswered {
+        let mut answer = self.engine.ask(ask.question, ask.history, !ask.no_rag, on_update).await?;
+        let Some(log) = self.unanswered.as_ref().filter(|_| !ask.no_rag) else { return Ok(answer) };
+        let whole =
+            answer.is_refusal().then(|| (answer.question.clone(), answer.understood_as.clone()));
+        let parts = answer.unanswered.clone().into_iter().map(|part| (part, None));
+        for (question, understood_as) in whole.into_iter().chain(parts) {
             let complaint = Complaint {
-                question: tidy(&answer.question)?,
-                understood_as: answer.understood_as.as_ref().and_then(|text| tidy(text).ok()),
+                question: tidy(&question)?,
+                understood_as: understood_as.and_then(|text| tidy(&text).ok()),
                 why: Why::Declined,
                 given: Some(answer.answer.clone()),
                 comment: None,

@@ -31,7 +31,7 @@ use super::Failure;
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a whole body, and for the client to take a reply. hyper has no time-out for either.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long answers may go on after the signal to stop. A full queue takes about as long.
+/// How long answers may go on after the signal to stop.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 /// Leaves a second to tell those who got no answer.
 const SHUTDOWN_DEADLINE: Duration = Duration::from_secs(11);

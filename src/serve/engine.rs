@@ -47,7 +47,8 @@ impl Drop for Worker {
 impl Engine {
     /// Returns once the index is open. Questions wait until it is built and the models are loaded.
     pub fn start(options: Options, settings: Settings, progress: &Progress) -> Result<Self> {
-        let quotes_only = !settings.needs(&options.models).generator;
+        let needs = settings.needs(&options.models);
+        let quotes_only = !(needs.generator || needs.judge && settings.generate);
         let (state, watched) = watch::channel(State::starting(options.is_sample(), quotes_only));
         let queue = Arc::new(Queue::new());
         let worker = Worker(queue.clone());
@@ -58,7 +59,10 @@ impl Engine {
         std::thread::spawn(move || {
             let ready =
                 answering.update().and_then(|_| answering.load_models(&settings)).and_then(|()| {
-                    state.send_modify(|state| state.model = answering.models.generator_in_use());
+                    let judge = answering.models.judge_in_use().filter(|_| !quotes_only);
+                    state.send_modify(|state| {
+                        state.model = answering.models.generator_in_use().or(judge)
+                    });
                     answering.reading(|open| publish(&state, &*open.snapshot()?, &open.report))
                 });
             if let Err(error) = ready {
@@ -88,14 +92,14 @@ impl Engine {
         self.state().fatal.map_or(Ok(()), |reason| Err(anyhow!(reason)))
     }
 
-    /// `history` holds the conversation's earlier questions, oldest first. `on_evidence` is called
-    /// if the evidence is decided before the answer is worded.
+    /// `history` holds the conversation's earlier questions, oldest first. `on_update` is told of
+    /// the answer's progress.
     pub async fn ask(
         &self,
         question: String,
         history: Vec<String>,
         rag: bool,
-        mut on_evidence: impl FnMut(&Hit) + Send + 'static,
+        mut on_update: impl FnMut(Update) + Send + 'static,
     ) -> Result<Answer, Failure> {
         tidy(&question).map_err(Failure::bad_request)?;
         if !rag && self.state.borrow().quotes_only {
@@ -107,19 +111,17 @@ impl Engine {
         let due = queue::due(Instant::now(), question.chars().count());
         let answering = self.run_by(due, move |collection, settings, is_abandoned| {
             let mut listener = |update: Update| {
-                if let Update::Evidence(hit) = update {
-                    on_evidence(hit);
-                }
+                on_update(update);
                 if is_abandoned() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             if !rag {
                 let settings = settings.clone().without_rag();
-                return collection.follow_up(&question, &history, &settings, &mut listener);
+                return collection.ask_after(&question, &history, &settings, &mut listener);
             }
             let conversation = [std::slice::from_ref(&question), &history].concat();
             let mut answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
             answers.get_or_answer(collection.version().ok(), conversation, || {
-                collection.follow_up(&question, &history, settings, &mut listener)
+                collection.ask_after(&question, &history, settings, &mut listener)
             })
         });
         let mut answer = answering.await?;

@@ -107,7 +107,7 @@ impl ServerHandler for Tools {
             ),
             tool::<AskInput, AskOutput>(
                 "ask",
-                "Answer one factual question from the handbook, citing the words that it rests on. `answered` is false when no sentence clearly does.",
+                "Answer a question from the handbook, citing the words that it rests on. `answered` is false when no passage clearly does.",
             ),
         ];
         Ok(ListToolsResult::with_all_items(tools.into()))

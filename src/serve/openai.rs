@@ -95,7 +95,13 @@ pub async fn complete(
     let answer = if is_task(&question) {
         None
     } else {
-        Some(site.answer(Ask { question, history, no_rag: false, stream: false }, |_| ()).await?)
+        Some(
+            site.answer(
+                Ask { question, history, no_rag: false, stream: false, progress: false },
+                |_| (),
+            )
+            .await?,
+        )
     };
 
     let completion = Completion::new(prompt_tokens, answer);

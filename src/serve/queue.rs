@@ -6,7 +6,7 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// At about a second each, the last waits about ten.
+/// With a judge on two cores, the last waits a minute or two.
 const CAPACITY: usize = 8;
 /// The longest question is passed for 40 seconds, and a usual one for about one.
 const ALLOWANCE_PER_CHARACTER: Duration = Duration::from_millis(20);

@@ -123,6 +123,25 @@ fn a_typo_does_not_cost_the_answer() {
 }
 
 #[test]
+fn a_negation_without_its_apostrophe_and_a_short_real_word_are_not_respelt() {
+    let page = "Staff can park, but don the vest if they want to park. The wiki has a park map.";
+    let questions = ["cant staff park", "staff dont park", "staff wont park", "park wifi map"];
+    for answer in Scratch::new(&[("parking.md", page)]).ask_each(&questions) {
+        assert!(answer["understood_as"].is_null(), "{answer}");
+    }
+}
+
+#[test]
+fn a_refusal_offers_the_nearest_page_and_the_contact_unless_the_search_found_nothing() {
+    let scratch = Scratch::new(&[("leave.md", "# Leave\nFull-time staff get 26 days of leave.")]);
+    let ask = |question| scratch.json(&["ask", question, "--contact", "the front desk"]);
+    let (near, far) = (ask("How much sick pay do contractors get?"), ask("Who painted Guernica?"));
+    assert_eq!(near["nearest"][0]["path"], "leave.md");
+    assert_eq!(far["reason"], "The search found nothing about this in the documents.");
+    assert_eq!([&near["notes"][0], &far["notes"][0]], ["Please ask the front desk."; 2]);
+}
+
+#[test]
 fn rows_are_never_counted_from_the_few_retrieved() {
     let rows: String = (1..=60)
         .map(|at| format!("Van {at},{},{} seats\n", ["red", "blue"][at % 2], 2 + at % 3))
@@ -355,7 +374,7 @@ fn a_paragraph_that_is_cited_twice_is_shown_once() {
 }
 
 #[test]
-fn german_documents_are_not_judged_by_the_english_models() {
+fn german_documents_are_not_ranked_by_the_english_models() {
     let page = "# Urlaub\nAlle Beschäftigten erhalten dreißig Urlaubstage im Jahr. Der Urlaub muss zwei Wochen vorher bei der Teamleitung beantragt werden.\n\n# Parken\nDie Tiefgarage ist von sechs bis zwanzig Uhr geöffnet und steht allen kostenlos zur Verfügung.";
     let scratch = Scratch::new(&[("handbuch.md", page)]);
     let embedder = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
@@ -363,8 +382,7 @@ fn german_documents_are_not_judged_by_the_english_models() {
     let found = scratch.json(&["search", "Urlaubstage", "--embedder", embedder]);
     let best_score = found["hits"][0]["score"].as_f64().unwrap();
     assert!((1.0 / 62.0..2.001 / 61.0).contains(&best_score), "{found}");
-    // This is no T5, so any attempt to load it as the judge is an error.
-    let ask = |question| scratch.json(&["ask", question, "--embedder", embedder, "--judge", TINY]);
+    let ask = |question| scratch.json(&["ask", question, "--embedder", embedder]);
     says(&ask("Wie viele Urlaubstage erhalten die Beschäftigten?"), &["dreißig"]);
     declines(&ask("Wer hat die Oper Fidelio komponiert?"));
 }

@@ -22,7 +22,7 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
         holds(&run.out, &["28 paid vacation days"]);
         holds(&run.err, &["sample handbook"]);
     }
-    let answer = scratch.run(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]).json();
+    let answer = scratch.run(&[&["ask", VACATION, "--json"], &SMALL_JUDGE[..]].concat()).json();
     has_fields(&answer, "question answer answered origin reason citations model seconds");
     has_fields(&answer["citations"][0], "id document path line page heading text score");
     assert_eq!((&answer["model"], &answer["sample"]), (&json!(GENERATOR), &json!(true)));
@@ -33,7 +33,7 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
 fn the_portable_kernel_gives_the_same_answer_and_nearly_the_same_scores() {
     let scratch = Scratch::new(&[]);
     let [(fastest, fastest_score), (portable, portable_score)] = ["", "portable"].map(|kernel| {
-        let mut command = scratch.command(&["ask", VACATION, "--json", "--judge", SMALL_JUDGE]);
+        let mut command = scratch.command(&["ask", VACATION, "--json"]);
         let mut answer = finish(command.env("ASKBOOK_KERNEL", kernel), "").json();
         answer["seconds"].take();
         let confidence = answer["confidence"].take();

@@ -8,7 +8,7 @@ use std::net::TcpListener;
 use serde_json::json;
 
 use crate::scratch::*;
-use crate::server::Server;
+use crate::server::{Server, read};
 use model_server::{ModelServer, saying, whole};
 
 const QUESTION: &str = "How many days of leave do staff get?";
@@ -19,8 +19,8 @@ fn leave() -> Scratch {
     Scratch::new(&[("leave.md", SENTENCE)])
 }
 
-fn using(url: &str) -> [&str; 6] {
-    ["--model-url", url, "--model", "their:7b", "--judge", SMALL_JUDGE]
+fn using(url: &str) -> Vec<&str> {
+    [&["--model-url", url, "--model", "their:7b"], &SMALL_JUDGE[..]].concat()
 }
 
 /// The URL of a server that has stopped.
@@ -83,6 +83,29 @@ fn compare_eval_and_serve_take_the_server_from_the_settings() {
 }
 
 #[test]
+fn the_api_streams_its_progress_only_to_a_client_that_asks_for_it() {
+    let (scratch, writer) = (leave(), ModelServer::start(|_| saying(REPLY)));
+    let server = Server::start(&scratch, &[&ON_DOCS[..], &using(&writer.url)].concat(), "");
+    let ask = |body| read(server.open("/api/ask", &[], &body)).body;
+    let progress = ask(json!({ "question": QUESTION, "progress": true }));
+    let sentence = json!({ "sentence": REPLY }).to_string();
+    holds(
+        &progress,
+        &["{\"reading\":[", SENTENCE, "{\"evidence\":", &sentence, "\"answered\":true"],
+    );
+    let released = ask(json!({ "question": format!("{QUESTION} "), "stream": true }));
+    holds(&released, &["{\"evidence\":", "\"answered\":true"]);
+    assert_eq!(released.lines().filter(|line| line.starts_with('{')).count(), 2);
+}
+
+#[test]
+fn the_terminal_shows_a_written_sentence_once() {
+    let (scratch, writer) = (leave(), ModelServer::start(|_| saying(REPLY)));
+    let run = scratch.run(&[&["ask", QUESTION], &ON_DOCS[..], &using(&writer.url)].concat());
+    assert!(run.out.starts_with(&format!("{REPLY}\n\nSource: leave.md")), "{}", run.out);
+}
+
+#[test]
 fn a_server_elsewhere_is_announced_before_anything_is_sent() {
     // Small talk ends before the generator, so the name is never looked up.
     let ask = [&["ask", "Hello"], &ON_DOCS[..], &using("http://llm.invalid/v1")].concat();
@@ -95,7 +118,7 @@ fn a_server_elsewhere_is_announced_before_anything_is_sent() {
 #[test]
 fn status_and_download_name_the_server_and_fetch_no_generator() {
     let (scratch, url) = (leave(), stopped_url());
-    let status = scratch.run(&[&["status", "--json"], &using(&url)[..]].concat()).json();
+    let status = scratch.run(&[&["status", "--json"], &using(&url)[..6]].concat()).json();
     let expected = json!({ "name": "their:7b", "downloaded": false, "url": url });
     assert_eq!(status["models"]["generator"], expected);
     let download = scratch.run(&[&["download"], &using(&url)[..]].concat());
@@ -125,7 +148,8 @@ fn the_library_uses_the_servers_only_model() {
         .docs(scratch.path("docs"))
         .index(scratch.path("index.db"))
         .cache(std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
-        .judge(SMALL_JUDGE)
+        .judge(GENERATOR)
+        .min_score(0.0)
         .model_url(&server.url);
     let answer = askbook::Collection::open(options).unwrap().ask(QUESTION).unwrap();
     assert_eq!((answer.answer.as_str(), answer.model.as_deref()), (REPLY, Some("only")));

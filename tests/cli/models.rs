@@ -26,7 +26,7 @@ fn download(scratch: &Scratch, options: &[&str]) -> PathBuf {
 /// Asks on a machine with no network, that has only these of the downloaded models.
 #[cfg(unix)]
 fn ask_offline(scratch: &Scratch, models: &[&str], options: &[&str]) -> Value {
-    let downloads = download(scratch, &["--judge", SMALL_JUDGE, "--quote"]);
+    let downloads = download(scratch, &["--judge", GENERATOR, "--quote"]);
     std::fs::create_dir_all(scratch.path("hub/askbook")).unwrap();
     for name in models {
         let link = scratch.path("hub/askbook").join(name);
@@ -43,24 +43,25 @@ fn without_the_default_judge_the_gate_answers_and_says_so() {
     let scratch = Scratch::judged(&[("leave.md", "Staff get 26 days of leave.")]);
     let answer = ask_offline(&scratch, &ENCODERS, &[]);
     says(&answer, &["26 days"]);
-    holds(&answer["notes"].to_string(), &["No judge", "flan-t5-large", "HF_HUB_OFFLINE"]);
+    holds(&answer["notes"].to_string(), &["No judge", "granite", "HF_HUB_OFFLINE"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn without_the_generator_the_answer_is_a_quotation_with_a_note() {
-    let models = [&ENCODERS[..], &["google--flan-t5-small"]].concat();
-    let answer = ask_offline(&leave(), &models, &["--judge", SMALL_JUDGE]);
+    let models = [&ENCODERS[..], &["HuggingFaceTB--SmolLM2-135M-Instruct"]].concat();
+    let options = [&SMALL_JUDGE[..], &["--model", "some/generator"]].concat();
+    let answer = ask_offline(&leave(), &models, &options);
     assert_eq!(answer["answer"], "Staff get 26 days of leave.");
-    holds(&answer["notes"].to_string(), &["quoted", "generator", "SmolLM2"]);
+    holds(&answer["notes"].to_string(), &["quoted", "generator", "some/generator"]);
 }
 
 #[test]
-fn a_judge_that_was_named_is_never_done_without() {
-    let not_t5 = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tiny-qwen2");
-    leave()
-        .run(&[&["ask", LEAVE, "--judge", not_t5], &ON_DOCS[..]].concat())
-        .fails_with(&["tiny-qwen2", "T5"]);
+fn a_judge_that_was_named_is_never_done_without_and_a_t5_says_what_to_do() {
+    let scratch = leave();
+    scratch.write("t5/config.json", r#"{"model_type": "t5"}"#);
+    let run = scratch.run(&[&["ask", LEAVE, "--judge", "./t5"], &ON_DOCS[..]].concat());
+    run.fails_with(&["a T5", "instruct model", "default"]);
 }
 
 #[test]
@@ -76,13 +77,11 @@ fn the_default_reranker_is_known_in_any_folder_and_a_weaker_set_up_is_named() {
 }
 
 #[test]
-fn french_is_quoted_and_neither_judged_nor_generated() {
+fn french_is_read_by_the_judge_too() {
     let page = "Les stagiaires ne reçoivent pas de prime à la fin de l'année. Les bureaux sont ouverts du lundi au vendredi, et ils ferment pendant les fêtes.";
     let question = "Que reçoivent les stagiaires à la fin de l'année ?";
-    let answer =
-        Scratch::new(&[("primes.md", page)]).json(&["ask", question, "--judge", "no/such-judge"]);
-    says(&answer, &["ne reçoivent pas"]);
-    assert!(answer["origin"] == "quoted" && answer["model"].is_null(), "{answer}");
+    let ask = [&["ask", question], &SMALL_JUDGE[..]].concat();
+    assert_eq!(Scratch::new(&[("primes.md", page)]).json(&ask)["model"], GENERATOR);
 }
 
 #[test]

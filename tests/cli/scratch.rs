@@ -11,7 +11,8 @@ use crate::wait::output_of;
 
 pub const GENERATOR: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
-pub const SMALL_JUDGE: &str = "google/flan-t5-small";
+/// It is too small to judge well, so this lets through whatever it likes best.
+pub const SMALL_JUDGE: [&str; 4] = ["--judge", GENERATOR, "--min-score", "0"];
 
 pub struct Scratch {
     folder: TempDir,
@@ -50,7 +51,7 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_askbook"));
         command.current_dir(self.folder.path()).args(arguments).args(["--threads", "1"]);
         let answers = ["ask", "compare", "eval", "serve", "mcp"].contains(&arguments[0]);
-        if answers && !arguments.contains(&"--model") {
+        if answers && !self.has_default_judge && !arguments.contains(&"--model") {
             command.args(["--model", GENERATOR]);
         }
         if answers && !self.has_default_judge && !arguments.contains(&"--judge") {

@@ -50,6 +50,15 @@ fn entries_follow_a_file_that_an_editor_replaces_and_a_later_wrong_mark_is_kept(
 }
 
 #[test]
+fn the_unanswered_half_of_a_message_is_logged_and_gets_the_contact() {
+    let (scratch, server) = start(&[&LOGGING[..], &["--contact", "the front desk"]].concat(), "");
+    let answer = server.ask(&format!("{LEAVE} {PAINTER}"));
+    says(&answer, &["21"]);
+    holds(&answer["notes"].to_string(), &[PAINTER, "Please ask the front desk."]);
+    assert_eq!(questions(&scratch), [[PAINTER, "declined"]]);
+}
+
+#[test]
 fn a_torn_line_is_named_and_left_and_somebody_elses_file_is_refused() {
     let scratch = Scratch::new(&[("leave.md", "Staff get 21 days of leave.")]);
     let options = [&ON_DOCS[..], &LOGGING].concat();

@@ -1,4 +1,4 @@
-"""Drives askbook, with its judge and a generator, from OpenAI's and MCP's own clients."""
+"""Drives askbook, with its default judge, from OpenAI's and MCP's own clients."""
 
 import asyncio
 import json
@@ -13,8 +13,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 @pytest.fixture(scope="module")
 def options(tmp_path_factory):
-    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    return [*write_documents(tmp_path_factory.mktemp("site"), DOCUMENTS), "--model", model]
+    return write_documents(tmp_path_factory.mktemp("site"), DOCUMENTS)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +53,7 @@ def test_a_streamed_answer_follows_its_evidence(address):
     with build_opener(ProxyHandler({})).open(Request(f"{address}api/ask", body, headers)) as reply:
         first, answer = map(json.loads, reply)
     assert "26 days" in first["evidence"]["text"]
-    assert answer["citations"][0] == first["evidence"]
+    assert answer["citations"][0]["text"] in first["evidence"]["text"]
     assert answer["model"]
 
 

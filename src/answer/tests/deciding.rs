@@ -1,7 +1,6 @@
 use super::Scene;
 use crate::answer::candidate::{Candidate, rank};
-use crate::answer::decide::{Refusal, Selection, decide};
-use crate::answer::expand::MAX_QUOTE_WORDS;
+use crate::answer::decide::{Selection, decide};
 use crate::answer::unit::Shape;
 
 const ALLOWANCE: &str = "How much is the bike allowance?";
@@ -10,7 +9,7 @@ const DOUBTFUL: f32 = -2.0;
 
 #[track_caller]
 fn selected<'a>(scene: &Scene, candidates: &'a [Candidate<'a>]) -> Selection<'a> {
-    decide(candidates, scene.question(), 0.5).outcome.unwrap()
+    decide(candidates, scene.question(), 0.5).selection.unwrap()
 }
 
 /// Whether the sentence with the `other` words, at this logit, disputes the one with the `best`.
@@ -19,15 +18,10 @@ fn is_disputed(scene: &Scene, best: &str, other: &str, logit: f32) -> bool {
 }
 
 #[test]
-fn a_refusal_says_whether_anything_was_near() {
+fn nothing_is_selected_under_the_threshold() {
     let scene = Scene::new(ALLOWANCE, &["Bikes go in the shed."]);
-    let refusal = |logits| decide(&scene.ranked(logits), scene.question(), 0.5).outcome.err();
-    assert_eq!(refusal(&[]), Some(Refusal::NothingFound));
-    assert_eq!(refusal(&[("shed", -9.0)]), Some(Refusal::NothingFound));
-    assert_eq!(refusal(&[("shed", -0.1)]), Some(Refusal::NotSure));
-    assert_eq!(refusal(&[("shed", 0.0)]), None);
-    assert!(Refusal::NothingFound.reason().starts_with("Nothing in the documents"));
-    assert!(Refusal::NotSure.reason().contains("clearly answers"));
+    let selects = |logits| decide(&scene.ranked(logits), scene.question(), 0.5).selection.is_some();
+    assert!(!selects(&[]) && !selects(&[("shed", -0.1)]) && selects(&[("shed", 0.0)]));
 }
 
 #[test]
@@ -164,26 +158,5 @@ fn the_item_that_is_named_answers_in_place_of_its_list_unless_a_list_is_asked_fo
         rank(&mut candidates);
         let selection = selected(&scene, &candidates);
         assert_eq!(selection.best.unit.shape, shape, "{question}");
-    }
-}
-
-#[test]
-fn an_item_that_the_judge_prefers_answers_in_place_of_a_list_that_would_bury_it() {
-    let scene = Scene::new("Who signs leases?", &["- Kim signs\n- Sam sells", "Ola sings."]);
-    for (list_words, item, judge_logit, shape) in [
-        (MAX_QUOTE_WORDS + 1, "Kim", 1.0, Shape::Sentence),
-        (MAX_QUOTE_WORDS, "Kim", 1.0, Shape::List),
-        (MAX_QUOTE_WORDS + 1, "Kim", 0.0, Shape::List),
-        (MAX_QUOTE_WORDS + 1, "Ola", 1.0, Shape::List),
-    ] {
-        let text = "word ".repeat(list_words);
-        let mut candidates = vec![
-            Candidate { logit: 4.0, text, ..scene.unit(Shape::List, "Kim") },
-            Candidate { logit: 1.0, ..scene.sentence(item) },
-        ];
-        candidates[1].signals.judge = judge_logit;
-        rank(&mut candidates);
-        let best = selected(&scene, &candidates).best;
-        assert_eq!(best.unit.shape, shape, "{list_words} {item} {judge_logit}");
     }
 }

@@ -181,3 +181,12 @@ fn the_askers_figure_picks_its_tier_from_the_whole_schedule_or_from_another_tier
         assert_eq!(found.map(|item| item.text).as_deref(), tier, "{value} in {page}");
     }
 }
+
+#[test]
+fn one_step_with_its_sub_items_does_not_pass_for_the_list_that_was_asked_for() {
+    let page = "# Arrival\n1. Prepare:\n   - a desk\n   - a chair\n2. Send a letter.";
+    let scene = Scene::new("List the steps before arrival", &[page]);
+    let sub_items = scene.sentence("desk").unit.own_list().unwrap();
+    let candidate = scene.sentence("desk").narrowed(sub_items, scene.question());
+    assert!(expand(&candidate, scene.question()).text().ends_with("2. Send a letter."));
+}

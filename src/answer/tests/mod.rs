@@ -1,19 +1,22 @@
 //! The steps one by one, on small pages and with scripted models. Nothing is downloaded.
 
+mod checking;
 mod deciding;
 mod expanding;
+mod gathering;
 mod judging;
 mod quoting;
 mod scripted;
 mod understanding;
-mod verifying;
-mod wording;
+
+use std::rc::Rc;
 
 use super::candidate::Candidate;
+use super::gather::{Excerpt, gather};
 use super::question::Question;
-use super::unit::{Shape, units_among};
+use super::unit::{Shape, Unit, units_among};
 use crate::chunk::Chunker;
-use crate::document::Chunking;
+use crate::document::{Chunking, Passage, Sentence};
 use crate::extract::{Extractor, Format};
 use crate::language::{ENGLISH, Language};
 use crate::retrieve::{Query, ScoredPassage, Term};
@@ -27,6 +30,11 @@ struct Scene {
 
 impl Scene {
     fn new(question: &str, pages: &[&str]) -> Self {
+        Self::chunked(question, pages, 128)
+    }
+
+    /// With passages of at most so many words.
+    fn chunked(question: &str, pages: &[&str], tokens: usize) -> Self {
         let language = Language::new(ENGLISH);
         let term = |word: &str| Term {
             word: word.to_owned(),
@@ -36,7 +44,7 @@ impl Scene {
         };
         let terms = language.content_words(question).into_iter().map(term).collect();
         let chunker = Chunker {
-            chunking: Chunking { tokens: 128, overlap: 0 },
+            chunking: Chunking { tokens, overlap: 0 },
             capacity: 254,
             count_tokens: |text: &str| text.split_whitespace().count(),
         };
@@ -54,14 +62,26 @@ impl Scene {
         Question::new(&self.query, &self.language, true)
     }
 
+    fn file_of(&self, passage: &Passage) -> Rc<[Sentence]> {
+        let of_file = self.found.iter().filter(|other| other.passage.path == passage.path);
+        of_file.flat_map(|other| other.passage.sentences.clone()).collect()
+    }
+
+    fn excerpts<'a>(
+        &'a self,
+        shortlist: &'a [Candidate<'a>],
+        outdated: &[&str],
+    ) -> Vec<Excerpt<'a>> {
+        let around = |passage: &Passage| Ok(Unit::passage_among(self.file_of(passage), passage));
+        let outdated = outdated.iter().copied().collect();
+        gather(&self.found, shortlist, &outdated, self.question(), &around).unwrap()
+    }
+
     /// The first unit of this shape that has the words.
     #[track_caller]
     fn unit(&self, shape: Shape, words: &str) -> Candidate<'_> {
         for (rank, found) in self.found.iter().enumerate() {
-            let of_file =
-                self.found.iter().filter(|other| other.passage.path == found.passage.path);
-            let around = of_file.flat_map(|other| other.passage.sentences.clone()).collect();
-            for unit in units_among(around, &found.passage) {
+            for unit in units_among(self.file_of(&found.passage), &found.passage) {
                 if unit.shape == shape && unit.text().contains(words) {
                     return Candidate::new(found, rank, unit, self.question());
                 }

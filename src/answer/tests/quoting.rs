@@ -2,9 +2,9 @@
 
 use super::Scene;
 use crate::answer::candidate::Candidate;
-use crate::answer::excerpt::word_count;
 use crate::answer::expand::{MAX_QUOTE_WORDS, Quotation, Warning, expand};
 use crate::answer::question::Question;
+use crate::answer::shorten::word_count;
 
 fn quotation(question: &str, page: &str, words: &str) -> Quotation {
     let scene = Scene::new(question, &[page]);

@@ -1,42 +1,44 @@
 //! Models that say what a test tells them to.
 
-use std::cell::RefCell;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 
 use crate::model::{
-    Completion, Decoding, Embed, Ending, Generate, Judge, Message, PromptSize, Purpose, Reply,
+    Completion, Decoding, Embed, Ending, Generate, GoOn, Judge, Message, PromptSize, Purpose,
 };
 
-pub struct ScriptedJudge<F> {
-    logit: F,
-    pub prompts: RefCell<Vec<String>>,
+/// Writes its reply a word at a time. To a question of yes or no it gives the log-odds of the first
+/// of its words that the last message has, and otherwise a firm no.
+#[derive(Default)]
+pub struct Scripted {
+    pub log_odds: Vec<(&'static str, f32)>,
+    pub reply: &'static str,
+    /// The reply runs into the token limit.
+    pub is_cut: bool,
+    /// The last message of each prompt.
+    pub read: Vec<String>,
+    /// As far as it was allowed to write.
+    pub written: String,
 }
 
-pub fn judge_by<F: Fn(&str) -> f32>(logit: F) -> ScriptedJudge<F> {
-    ScriptedJudge { logit, prompts: RefCell::default() }
-}
-
-impl<F: Fn(&str) -> f32> Judge for ScriptedJudge<F> {
-    fn replies(&self, prompts: &[String]) -> Result<Vec<Reply>> {
-        self.prompts.borrow_mut().extend_from_slice(prompts);
-        let reply = |prompt: &String| Reply { yes_logit: (self.logit)(prompt), state: Vec::new() };
-        Ok(prompts.iter().map(reply).collect())
+impl Judge for Scripted {
+    fn yes_log_odds(&mut self, messages: &[Message], go_on: GoOn) -> Result<f32> {
+        anyhow::ensure!(go_on().is_continue(), crate::model::Cancelled);
+        let last = &messages.last().unwrap().content;
+        self.read.push(last.clone());
+        let scripted = self.log_odds.iter().find(|(words, _)| last.contains(words));
+        Ok(scripted.map_or(-15.0, |(_, log_odds)| *log_odds))
     }
 }
 
-/// Gives these replies in turn, a word at a time, and repeats the last.
-pub struct Says(pub Vec<&'static str>);
-
-impl Generate for Says {
+impl Generate for Scripted {
     fn name(&self) -> &str {
         "scripted"
     }
 
-    fn prompt_size(&self, messages: &[Message]) -> Result<Option<PromptSize>> {
-        let tokens = messages.iter().map(|message| message.content.split_whitespace().count());
-        Ok(Some(PromptSize { tokens: tokens.sum(), context_length: 1000 }))
+    fn prompt_size(&self, _: &[Message]) -> Result<Option<PromptSize>> {
+        Ok(None)
     }
 
     fn complete(
@@ -45,17 +47,16 @@ impl Generate for Says {
         _: Decoding,
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion> {
-        let (mut text, mut ending) = (String::new(), Ending::Finished);
-        let reply = if self.0.len() > 1 { self.0.remove(0) } else { self.0[0] };
-        for word in reply.split_inclusive(' ') {
-            text += word;
+        let prompt = messages.last().unwrap().content.clone();
+        let mut ending = if self.is_cut { Ending::Cut } else { Ending::Finished };
+        for word in self.reply.split_inclusive(' ') {
+            self.written += word;
             if on_text(word).is_break() {
                 ending = Ending::Stopped;
                 break;
             }
         }
-        let prompt = messages.iter().map(|message| message.content.as_str()).collect();
-        Ok(Completion { prompt, text, ending, tokens: 1, seconds: 0.0 })
+        Ok(Completion { prompt, text: self.written.clone(), ending, tokens: 1, seconds: 0.0 })
     }
 }
 
@@ -69,5 +70,9 @@ impl Embed for Synonyms {
             (0..=texts.len()).map(|other| f32::from(other == axis)).collect()
         };
         Ok(texts.iter().enumerate().map(vector).collect())
+    }
+
+    fn unrelated_cosine(&self) -> Result<f32> {
+        Ok(0.0)
     }
 }

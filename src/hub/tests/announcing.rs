@@ -10,10 +10,10 @@ fn one_note_covers_every_missing_model_and_needs_no_request() {
     std::fs::create_dir_all(mock.hub.path_for(RERANKER.repository, "")).unwrap();
     let names = [EMBEDDER, RERANKER, READER, JUDGE, JUDGE].map(|entry| entry.repository);
     mock.hub.announce(&names, "Make some tea.");
-    // 92 + 328 + 3,136 MB.
+    // 92 + 328 + 5,071 MB.
     let expected = format!(
         "Downloading sentence-transformers/all-MiniLM-L6-v2, deepset/tinyroberta-squad2 and \
-         google/flan-t5-large (3.6 GB in all, once) to {}. Make some tea.",
+         ibm-granite/granite-3.3-2b-instruct (5.5 GB in all, once) to {}. Make some tea.",
         mock.hub.folder.display()
     );
     assert_eq!(mock.take_notes(), [expected]);
@@ -61,4 +61,17 @@ fn a_total_that_will_not_fit_is_said_in_the_same_note() {
     mock.hub.system.free_bytes = |_| Some(400_000_000);
     mock.hub.announce(&[EMBEDDER.repository, READER.repository], "");
     assert_contains(&mock.take_notes()[0], &["420 MB", "only 400 MB free", "another 20 MB"]);
+}
+
+#[test]
+fn a_lack_of_room_for_a_model_is_known_without_a_request_unless_its_download_has_begun() {
+    let mut mock = Mock::new();
+    mock.hub.system.free_bytes = |_| Some(400_000_000);
+    assert_contains(
+        &mock.hub.shortage_for(MODEL, 500_000_000).unwrap(),
+        &["500 MB", "400 MB free"],
+    );
+    std::fs::create_dir_all(mock.hub.path_for(MODEL, ".partial")).unwrap();
+    assert_eq!(mock.hub.shortage_for(MODEL, 500_000_000), None);
+    assert!(mock.server.requests().is_empty());
 }

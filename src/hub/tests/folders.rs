@@ -40,9 +40,9 @@ fn a_downloaded_model_needs_no_request() {
     mock.server.always(Reply::Status(503));
     assert_eq!(mock.fetch_weights(), WEIGHTS);
 
-    let from_first_release = mock.home.path().join("askbook/google--flan-t5-large");
-    std::fs::create_dir(&from_first_release).unwrap();
-    assert_eq!(mock.hub.fetch(JUDGE.repository).unwrap(), from_first_release);
+    let already_there = mock.home.path().join("askbook/ibm-granite--granite-3.3-2b-instruct");
+    std::fs::create_dir(&already_there).unwrap();
+    assert_eq!(mock.hub.fetch(JUDGE.repository).unwrap(), already_there);
     assert!(mock.server.requests().is_empty());
 }
 
@@ -84,9 +84,24 @@ fn a_complete_snapshot_from_other_tools_is_used_as_it_is() {
 }
 
 #[test]
+fn a_sharded_snapshot_is_used_once_it_has_every_shard() {
+    let mock = Mock::new();
+    let repository = mock.home.path().join("hub/models--a--b");
+    let snapshot = snapshot(&repository, "abc");
+    point_main_at(&repository, "abc");
+    fill(&snapshot);
+    std::fs::rename(snapshot.join("model.safetensors"), snapshot.join("one")).unwrap();
+    let index = r#"{"weight_map": {"a": "one", "b": "two"}}"#;
+    std::fs::write(snapshot.join("model.safetensors.index.json"), index).unwrap();
+    assert_eq!(mock.hub.local(MODEL), None);
+    std::fs::write(snapshot.join("two"), "").unwrap();
+    assert_eq!(mock.hub.local(MODEL), Some(snapshot));
+}
+
+#[test]
 fn of_a_pinned_model_only_the_pinned_snapshot_is_used() {
     let mock = Mock::new();
-    let repository = mock.home.path().join("hub/models--google--flan-t5-large");
+    let repository = mock.home.path().join("hub/models--ibm-granite--granite-3.3-2b-instruct");
     fill(&snapshot(&repository, "newer"));
     point_main_at(&repository, "newer");
     assert_eq!(mock.hub.local(JUDGE.repository), None);

@@ -16,7 +16,7 @@ fn refuse_qwen(request: &Request) -> Reply {
 }
 
 fn generator(mock: &Mock) -> String {
-    mock.hub.fetch_generator(None).unwrap().0
+    mock.hub.fetch_generator(None, |_| Ok(())).unwrap().0
 }
 
 fn is_remembered(mock: &Mock) -> bool {
@@ -36,7 +36,7 @@ fn refused_at(time: SystemTime) -> Mock {
 fn only_a_refused_default_is_replaced_and_the_refusal_is_remembered() {
     let mock = Mock::new();
     mock.server.always(Reply::Status(503));
-    assert!(mock.hub.fetch_generator(None).is_err());
+    assert!(mock.hub.fetch_generator(None, |_| Ok(())).is_err());
     assert!(!is_remembered(&mock));
 
     mock.server.script(refuse_qwen);
@@ -47,7 +47,7 @@ fn only_a_refused_default_is_replaced_and_the_refusal_is_remembered() {
     assert!(mock.server.requests().is_empty());
     assert_contains(&mock.take_notes().concat(), &[STAND_IN, "refused", QWEN, "7 days"]);
 
-    assert!(mock.hub.fetch_generator(Some(QWEN)).unwrap_err().is::<Refused>());
+    assert!(mock.hub.fetch_generator(Some(QWEN), |_| Ok(())).unwrap_err().is::<Refused>());
     assert_eq!(mock.server.requests().len(), 1);
 }
 
@@ -75,7 +75,7 @@ fn a_file_host_that_keeps_answering_403_is_no_refusal_and_never_sees_the_token()
     let redirect = Reply::Redirect { origin: file_host.origin.clone() };
     mock.server.in_turn(Request::gets_weights, repeat(redirect));
     file_host.always(Reply::Status(403));
-    let error = mock.hub.fetch_generator(None).unwrap_err();
+    let error = mock.hub.fetch_generator(None, |_| Ok(())).unwrap_err();
     assert_contains(&error.to_string(), &["403", "firewall"]);
     assert!(!is_remembered(&mock));
 
@@ -91,7 +91,7 @@ fn a_file_host_that_keeps_answering_403_is_no_refusal_and_never_sees_the_token()
 fn a_proxy_that_refuses_every_model_is_not_remembered() {
     let mock = Mock::new();
     mock.server.always(Reply::Status(403));
-    assert!(mock.hub.fetch_generator(None).is_err());
+    assert!(mock.hub.fetch_generator(None, |_| Ok(())).is_err());
     assert!(!is_remembered(&mock));
 }
 
@@ -118,7 +118,7 @@ fn a_stale_token_is_named_and_done_without() {
 fn a_stale_token_for_a_hub_that_needs_one_is_no_refusal() {
     let mock = Mock::with_variables(&[("HF_TOKEN", "hf_stale")]);
     mock.server.always(Reply::Status(401));
-    let error = mock.hub.fetch_generator(None).unwrap_err();
+    let error = mock.hub.fetch_generator(None, |_| Ok(())).unwrap_err();
     assert_contains(&error.to_string(), &["rejected the token in HF_TOKEN", "Replace"]);
     assert!(!is_remembered(&mock));
     assert_eq!(mock.server.count(STAND_IN), 0);
@@ -149,5 +149,14 @@ fn offline_an_old_refusal_stands() {
     let mock = refused_at(SystemTime::now() - 8 * DAY);
     let hub = Hub { offline: true, ..mock.hub.clone() };
     assert_eq!(hub.default_generator(), STAND_IN);
-    assert_eq!(hub.fetch_generator(None).unwrap().0, STAND_IN);
+    assert_eq!(hub.fetch_generator(None, |_| Ok(())).unwrap().0, STAND_IN);
+}
+
+#[test]
+fn a_model_that_its_configuration_rules_out_is_refused_before_its_weights() {
+    let mock = Mock::new();
+    let error = mock.hub.fetch_if(MODEL, |_| anyhow::bail!("its family is gpt2")).unwrap_err();
+    assert_contains(&format!("{error:#}"), &[MODEL, "its family is gpt2"]);
+    assert!(!mock.server.requests().iter().any(Request::gets_weights));
+    assert!(mock.hub.local(MODEL).is_none());
 }

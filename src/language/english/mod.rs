@@ -11,8 +11,6 @@ pub mod numerals;
 pub mod qualifiers;
 pub mod ranges;
 pub mod references;
-pub mod roles;
-pub mod weekdays;
 
 use regex::Regex;
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pattern;
+use crate::text::words;
 
 const NEGATIONS: &str = r"\b(not|no|never|cannot|neither|nor|none|nobody)\b|n['’]t\b";
 const CONDITIONS: &str = r"\b(if|unless|except|provided that|as long as|subject to|depend\w* on)\b";
@@ -20,8 +21,19 @@ static NEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(NEGATIONS));
 static QUALIFIER: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!("{NEGATIONS}|{CONDITIONS}|{LIMITS}")));
 static TIME_OFF: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(time|days?|weeks?)[ -]off\b"));
-static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"({CONDITIONS}|\bonly (when|for|after)\b)(?P<clause>([^,.;:]|[,.]\d)+)"))
+/// Words that turn a figure or a rule into its opposite.
+static OPPOSITES: LazyLock<[[Regex; 2]; 5]> = LazyLock::new(|| {
+    [
+        ["includ(ing|es)|inclusive", "plus|excluding|in addition|on top"],
+        ["before|in advance|prior", "after"],
+        ["at least|minimum|more than|above", "up to|at most|maximum|(less|fewer) than|below"],
+        ["paid", "unpaid"],
+        ["must|mandatory|compulsory", "optional|voluntary"],
+    ]
+    .map(|pair| pair.map(|words| pattern(&format!(r"\b({words})\b"))))
+});
+static UNIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^((minute|hour|day|week|month|quarter|year)s?|hundred|thousand|million)$")
 });
 static FORBIDDING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -50,8 +62,9 @@ static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\bI (do not|don['’]?t|cannot|can['’]t) (know|have|answer|say|provide|find|determine)\b",
         r"|\bI(['’]m| am) (not sure|unable|not able)\b",
-        r"|\b(context|information provided) does(n['’]t| not) ",
-        r"|\bnot (\w+ )?in the (given |provided )?context\b",
+        r"|\b(context|text|handbook|information)( provided)? does(n['’]t| not) ",
+        r"|\b(not|no|n['’]t) (\w+ ){0,6}in the (given |provided )?(context|text|handbook)\b",
+        r"|\bnot (explicitly |directly )?(specified|mentioned|stated)\b",
         r"|\bich weiß (es )?nicht\b",
     ))
 });
@@ -63,9 +76,31 @@ pub fn qualifiers(text: &str) -> BTreeSet<String> {
     QUALIFIER.find_iter(&text).map(|found| plain(found.as_str())).collect()
 }
 
-/// The clauses on which the text depends: the "your lead agrees" of "if your lead agrees".
-pub fn conditions(text: &str) -> impl Iterator<Item = &str> {
-    CONDITION.captures_iter(text).filter_map(|found| Some(found.name("clause")?.as_str()))
+/// Whether the answer affirms the very words that its source denies.
+pub fn drops_negation(answer: &str, source: &str) -> bool {
+    const DENIED_WORDS: usize = 2;
+    let said = Vec::from_iter(words(answer));
+    let is_affirmed = |negation: regex::Match| {
+        let denied = Vec::from_iter(words(&source[negation.end()..]).take(DENIED_WORDS));
+        !denied.is_empty() && said.windows(denied.len()).any(|run| run == denied)
+    };
+    !negates(answer) && NEGATION.find_iter(source).any(is_affirmed)
+}
+
+/// Whether the answer has "including" for its source's "plus", "after" for "before", or the like.
+pub fn reverses_limit(answer: &str, source: &str) -> bool {
+    let swaps = |own: &Regex, opposite: &Regex| {
+        own.is_match(answer)
+            && !own.is_match(source)
+            && opposite.is_match(source)
+            && !opposite.is_match(answer)
+    };
+    negates(answer) == negates(source) && OPPOSITES.iter().any(|[a, b]| swaps(a, b) || swaps(b, a))
+}
+
+/// Whether the word gives a figure its size, as "weeks" and "thousand" do.
+pub fn is_unit(word: &str) -> bool {
+    UNIT.is_match(word)
 }
 
 pub fn negates(text: &str) -> bool {
@@ -82,17 +117,6 @@ pub fn revises(sentence: &str) -> bool {
     REVISING.is_match(sentence)
 }
 
-/// Whether one of the [`qualifiers`] can bound a tier, as in "under 5 years". "Up to" is left out,
-/// since it mostly caps the benefit and not who gets it.
-pub fn bounds_a_tier(limit: &str) -> bool {
-    ["more", "less", "fewer", "over", "under", "above", "below"].contains(&limit)
-}
-
-/// Whether one of the [`qualifiers`] affects only its own clause, and not the whole sentence.
-pub fn stays_in_its_clause(limit: &str) -> bool {
-    ["some", "most", "more", "less", "fewer", "off"].contains(&limit)
-}
-
 pub fn opens_example(sentence: &str) -> bool {
     HYPOTHETICAL.is_match(sentence)
 }
@@ -107,7 +131,7 @@ pub fn marks_withdrawn(text: &str) -> bool {
     WITHDRAWN.is_match(text)
 }
 
-/// Whether a generator's reply is its own way of saying "I don't know".
+/// Whether a model's reply is its own way of saying "I don't know".
 pub fn is_refusal(reply: &str) -> bool {
     REFUSAL.is_match(reply)
 }

@@ -1,6 +1,6 @@
 //! Whether the asker's own figure falls in the range that a tier states.
 //!
-//! The judge cannot tell that "7 years" lies in "5 to 9 years", so this is worked out here.
+//! A small model cannot be trusted to tell that "7 years" lies in "5 to 9 years", so this is worked out here.
 
 use std::sync::LazyLock;
 
@@ -34,9 +34,6 @@ static UPPER_AFTER: LazyLock<Regex> =
 static LOWER_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^[$£€\d,.]+(\+| onwards?\b)|^(\S+( \w+){0,4}?) (or|and) (more|over|above|longer)\b")
 });
-/// The bounds that separate one case from another. "Up to" mostly caps the benefit instead.
-static CASE_BOUND: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(under|below|over|above|(more|less) than|at least) [$£€]?\d"));
 static JOINS_BOUNDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(to|through|[-–—])\s*$"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,17 +82,6 @@ pub fn fit(question: &str, tier: &str) -> Fit {
         }
     }
     fit
-}
-
-/// Whether the text's limit is on an amount or a length of service that the question leaves open.
-pub fn is_undecided(question: &str, text: &str) -> bool {
-    let given = Vec::from_iter(
-        quantities(question).into_iter().filter_map(|figure| Some(figure.unit?.dimension)),
-    );
-    let is_open = |interval: &Interval| {
-        ["money", "months"].contains(&interval.dimension) && !given.contains(&interval.dimension)
-    };
-    CASE_BOUND.is_match(text) && intervals(text).iter().any(is_open)
 }
 
 /// Whether the text has a word that makes a range of a single value, as in "version 3 onwards".

@@ -1,19 +1,25 @@
 //! candle's Qwen2 and Llama, from a checkpoint or from a GGUF file.
 
+use std::ops::ControlFlow;
+
 use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
-use candle_nn::Activation;
-use candle_transformers::models::{llama, quantized_llama, quantized_qwen2, qwen2};
+use candle_transformers::models::smol::smollm3;
+use candle_transformers::models::{llama, quantized_llama, quantized_qwen2, qwen2, qwen3};
 
 use super::Variables;
+use super::families::{
+    ensure_standard_layers, llama_config, qwen2_config, qwen3_config, smollm3_config,
+    with_multipliers,
+};
 use crate::model::checkpoint::Checkpoint;
 use crate::model::decoder_config::{DecoderConfig, Family};
 use crate::model::gguf::Gguf;
-use crate::model::language_model::LanguageModel;
+use crate::model::language_model::{Cancelled, GoOn, LanguageModel};
 use crate::model::{Source, memory};
 
-/// Tokens in one pass, which bounds the memory that attention takes.
-const PASS: usize = 512;
+/// Tokens in one pass, which bounds the memory that attention takes, and the wait for a cancellation.
+const PASS: usize = 64;
 /// Enough for a template's opening, its examples, and a question that is asked twice.
 const MOST_SNAPSHOTS: usize = 3;
 
@@ -36,6 +42,8 @@ struct Snapshot {
 
 enum Network {
     Qwen2(qwen2::ModelForCausalLM),
+    Qwen3(qwen3::ModelForCausalLM),
+    SmolLm3(smollm3::ModelForCausalLM),
     Llama { model: llama::Llama, cache: llama::Cache, empty_cache: Box<llama::Cache> },
     QuantizedQwen2(quantized_qwen2::ModelWeights),
     QuantizedLlama(quantized_llama::ModelWeights),
@@ -46,12 +54,20 @@ impl Decoder {
         let config = DecoderConfig::read(source)?;
         let (checkpoint, device) = (Checkpoint::open(&source.path)?, source.device.open()?);
         ensure_standard_layers(&checkpoint, &config)?;
-        let variables = Variables::new(checkpoint).builder(&device);
+        memory::ensure_room(source, checkpoint.weight_count() * 4)?;
+        let variables = with_multipliers(Variables::new(checkpoint), &config).builder(&device);
         let network = match config.model_type {
             Family::Qwen2 => {
                 Network::Qwen2(qwen2::ModelForCausalLM::new(&qwen2_config(&config)?, variables)?)
             }
-            Family::Llama => {
+            Family::Qwen3 => {
+                Network::Qwen3(qwen3::ModelForCausalLM::new(&qwen3_config(&config)?, variables)?)
+            }
+            Family::SmolLm3 => Network::SmolLm3(smollm3::ModelForCausalLM::new(
+                &smollm3_config(&config)?,
+                variables,
+            )?),
+            Family::Llama | Family::Granite => {
                 let config = llama_config(&config)?;
                 let model = llama::Llama::load(variables, &config)?;
                 let cache = llama::Cache::new(true, DType::F32, &config, &device)?;
@@ -71,7 +87,7 @@ impl Decoder {
                 &mut reader,
                 &device,
             )?),
-            Family::Llama => Network::QuantizedLlama(quantized_llama::ModelWeights::from_gguf(
+            _ => Network::QuantizedLlama(quantized_llama::ModelWeights::from_gguf(
                 content,
                 &mut reader,
                 &device,
@@ -79,7 +95,8 @@ impl Decoder {
         };
         let mut decoder = Self::new(network, device, context_length, vocab_size);
         // candle compares no shapes on loading, so a wrong one shows only in a pass.
-        let logits = decoder.logits(&[0], 1)?.flatten_all()?.to_vec1()?;
+        let logits =
+            decoder.logits(&[0], 1, &mut || ControlFlow::Continue(()))?.flatten_all()?.to_vec1()?;
         crate::model::checkpoint::ensure_finite(&logits)?;
         decoder.clear_cache();
         Ok(decoder)
@@ -92,7 +109,7 @@ impl Decoder {
 
     /// Leaves the network holding a start of `tokens`, and returns its length. What they share with
     /// the `previous` text is kept as a snapshot, since the next is likely to share it too.
-    fn rewind(&mut self, previous: &[u32], tokens: &[u32]) -> Result<usize> {
+    fn rewind(&mut self, previous: &[u32], tokens: &[u32], go_on: GoOn) -> Result<usize> {
         self.snapshots.retain(|snapshot| tokens.starts_with(&snapshot.tokens));
         let mut position = 0;
         if let Some(snapshot) = self.snapshots.last()
@@ -102,7 +119,7 @@ impl Decoder {
         }
         let shared = previous.iter().zip(tokens).take_while(|(a, b)| a == b).count();
         if shared > position {
-            self.read(&tokens[..shared], position)?;
+            self.read(&tokens[..shared], position, go_on)?;
             self.snapshots.truncate(MOST_SNAPSHOTS - 1);
             let snapshot = |network| Snapshot { tokens: tokens[..shared].to_vec(), network };
             self.snapshots.extend(self.network.try_clone().map(snapshot));
@@ -111,9 +128,10 @@ impl Decoder {
     }
 
     /// Reads `tokens` from `position` on, and returns the logits of what follows them.
-    fn read(&mut self, tokens: &[u32], position: usize) -> Result<Tensor> {
+    fn read(&mut self, tokens: &[u32], position: usize, go_on: GoOn) -> Result<Tensor> {
         let mut logits = None;
         for (index, pass) in tokens[position..].chunks(PASS).enumerate() {
+            ensure!(go_on().is_continue(), Cancelled);
             let ids = Tensor::new(pass, &self.device)?.unsqueeze(0)?;
             logits = Some(self.network.forward(&ids, position + index * PASS)?);
         }
@@ -135,18 +153,21 @@ impl LanguageModel for Decoder {
     }
 
     /// One of candle's passes gives the logits of its last token only.
-    fn logits(&mut self, tokens: &[u32], wanted: usize) -> Result<Tensor> {
+    fn logits(&mut self, tokens: &[u32], wanted: usize, go_on: GoOn) -> Result<Tensor> {
         let (total, most) = (tokens.len(), self.context_length);
         ensure!(total <= most, "{total} tokens exceed the model's {most}");
         ensure!((1..=total).contains(&wanted), "logits are wanted for tokens not given");
         // Taken, so that a pass that fails leaves nothing to be reused.
         let cached = std::mem::take(&mut self.cached);
         let before = &tokens[..total - wanted];
-        let mut position =
-            if before.starts_with(&cached) { cached.len() } else { self.rewind(&cached, before)? };
+        let mut position = if before.starts_with(&cached) {
+            cached.len()
+        } else {
+            self.rewind(&cached, before, go_on)?
+        };
         let mut rows = Vec::new();
         for end in before.len() + 1..=total {
-            rows.push(self.read(&tokens[..end], position)?);
+            rows.push(self.read(&tokens[..end], position, go_on)?);
             position = end;
         }
         self.cached = tokens.to_vec();
@@ -160,7 +181,8 @@ impl LanguageModel for Decoder {
 }
 
 impl Network {
-    /// A copy shares the weights. candle's quantised Qwen2 cannot be copied.
+    /// A copy shares the weights. candle's quantised Qwen2 cannot be copied, and a copy of its
+    /// SmolLM3 would write to the same cache.
     fn try_clone(&self) -> Option<Self> {
         match self {
             Self::Qwen2(model) => Some(Self::Qwen2(model.clone())),
@@ -169,7 +191,8 @@ impl Network {
                 cache: cache.clone(),
                 empty_cache: empty_cache.clone(),
             }),
-            Self::QuantizedQwen2(_) => None,
+            Self::Qwen3(model) => Some(Self::Qwen3(model.clone())),
+            Self::QuantizedQwen2(_) | Self::SmolLm3(_) => None,
             Self::QuantizedLlama(model) => Some(Self::QuantizedLlama(model.clone())),
         }
     }
@@ -190,89 +213,15 @@ impl Network {
                 }
                 model.forward(ids, position, cache)
             }
+            Self::Qwen3(model) => {
+                if position == 0 {
+                    model.clear_kv_cache();
+                }
+                model.forward(ids, position)
+            }
+            Self::SmolLm3(model) => model.forward(ids, position),
             Self::QuantizedQwen2(model) => model.forward(ids, position),
             Self::QuantizedLlama(model) => model.forward(ids, position),
         }
     }
-}
-
-/// candle's Llama panics on a layer that it cannot load, and both pass over a bias that they have
-/// no place for.
-fn ensure_standard_layers(checkpoint: &Checkpoint, config: &DecoderConfig) -> Result<()> {
-    const NEEDS_INT8: &str = "so it runs only in int8 on the CPU";
-    let (hidden, inner, heads) = (config.hidden_size, config.intermediate_size, config.heads());
-    let keys = heads.keys * heads.width;
-    ensure!(heads.queries * heads.width == hidden, "its heads have their own width, {NEEDS_INT8}");
-    let parts: [(&str, &[usize]); 9] = [
-        ("input_layernorm", &[hidden]),
-        ("self_attn.q_proj", &[hidden, hidden]),
-        ("self_attn.k_proj", &[keys, hidden]),
-        ("self_attn.v_proj", &[keys, hidden]),
-        ("self_attn.o_proj", &[hidden, hidden]),
-        ("post_attention_layernorm", &[hidden]),
-        ("mlp.gate_proj", &[inner, hidden]),
-        ("mlp.up_proj", &[inner, hidden]),
-        ("mlp.down_proj", &[hidden, inner]),
-    ];
-    for layer in 0..config.num_hidden_layers {
-        for (part, shape) in parts {
-            let name = format!("model.layers.{layer}.{part}");
-            checkpoint.get(&format!("{name}.weight"), shape)?.read()?;
-            let is_qkv = ["q_proj", "k_proj", "v_proj"].iter().any(|end| part.ends_with(end));
-            let may_have_bias = is_qkv && config.model_type == Family::Qwen2;
-            let has_bias = checkpoint.has(&format!("{name}.bias"));
-            ensure!(may_have_bias || !has_bias, "{name} has a bias, {NEEDS_INT8}");
-        }
-    }
-    if !config.tie_word_embeddings {
-        checkpoint.get("lm_head.weight", &[config.vocab_size, hidden])?;
-    }
-    Ok(())
-}
-
-fn qwen2_config(config: &DecoderConfig) -> Result<qwen2::Config> {
-    ensure!(config.llama3_scaling()?.is_none(), "Qwen2 with Llama 3's positions is not supported");
-    Ok(qwen2::Config {
-        vocab_size: config.vocab_size,
-        hidden_size: config.hidden_size,
-        intermediate_size: config.intermediate_size,
-        num_hidden_layers: config.num_hidden_layers,
-        num_attention_heads: config.heads().queries,
-        num_key_value_heads: config.heads().keys,
-        max_position_embeddings: config.max_position_embeddings,
-        // It is applied even with `use_sliding_window` off.
-        sliding_window: config.max_position_embeddings,
-        max_window_layers: config.num_hidden_layers,
-        use_sliding_window: false,
-        tie_word_embeddings: config.tie_word_embeddings,
-        rope_theta: config.rope_theta().into(),
-        rms_norm_eps: config.rms_norm_eps.into(),
-        hidden_act: Activation::Silu,
-    })
-}
-
-fn llama_config(config: &DecoderConfig) -> Result<llama::Config> {
-    let rope_scaling = config.llama3_scaling()?.map(|rope| llama::Llama3RopeConfig {
-        factor: rope.factor,
-        low_freq_factor: rope.low_freq_factor,
-        high_freq_factor: rope.high_freq_factor,
-        original_max_position_embeddings: rope.original_max_position_embeddings as usize,
-        rope_type: llama::Llama3RopeType::Llama3,
-    });
-    Ok(llama::Config {
-        vocab_size: config.vocab_size,
-        hidden_size: config.hidden_size,
-        intermediate_size: config.intermediate_size,
-        num_hidden_layers: config.num_hidden_layers,
-        num_attention_heads: config.heads().queries,
-        num_key_value_heads: config.heads().keys,
-        max_position_embeddings: config.max_position_embeddings,
-        tie_word_embeddings: config.tie_word_embeddings,
-        rope_theta: config.rope_theta(),
-        rope_scaling,
-        rms_norm_eps: config.rms_norm_eps.into(),
-        use_flash_attn: false,
-        bos_token_id: None,
-        eos_token_id: None,
-    })
 }

@@ -4,10 +4,9 @@
 
 mod decoder;
 mod encoder;
-mod t5;
+mod families;
 mod variables;
 
 pub use decoder::Decoder;
 pub use encoder::Encoder;
-pub use t5::T5;
 pub use variables::Variables;

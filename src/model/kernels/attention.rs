@@ -23,8 +23,6 @@ pub struct Query<'a> {
     pub vector: &'a [f32],
     /// It sees the positions before this one.
     pub visible: usize,
-    /// Added to the score of each position; empty for none.
-    pub bias: &'a [f32],
     pub output: &'a mut [f32],
 }
 
@@ -39,13 +37,16 @@ impl Head {
         }
     }
 
-    /// T5 does not divide its scores by the root of the width.
-    pub fn without_scaling(self) -> Self {
-        Self { scale: 1.0, ..self }
+    pub fn with_scores_times(self, factor: f32) -> Self {
+        Self { scale: self.scale * factor, ..self }
     }
 
-    pub fn len(&self) -> usize {
-        self.len
+    /// The key and then the value at a position.
+    pub fn entry(&self, position: usize) -> impl Iterator<Item = f32> {
+        let keys = &self.keys[position / LANES * self.width..][..self.width];
+        let values = self.values[position * self.width.div_ceil(LANES)..].as_flattened();
+        let key = keys.iter().map(move |lanes| lanes[position % LANES]);
+        key.chain(values[..self.width].iter().copied())
     }
 
     pub fn push(&mut self, key: &[f32], value: &[f32]) {
@@ -97,9 +98,6 @@ impl Head {
         let mut totals = [0.0; QUERIES];
         for (row, total) in totals.iter_mut().enumerate() {
             let scores = &mut weights[row * tiles..][..tiles];
-            for (score, bias) in scores.as_flattened_mut().iter_mut().zip(query(row).bias) {
-                *score += bias;
-            }
             *total = exponentiate(scores, query(row).visible, self.scale);
         }
 

@@ -21,14 +21,11 @@ pub enum RowFunction<'a> {
     Gelu,
     /// `silu(gate) * up`, of a row that holds the gate and then the up values.
     SwiGlu,
-    /// Likewise, with the tanh form of GELU, as Flan-T5 has it.
-    GeGlu,
-    Relu,
 }
 
 impl RowFunction<'_> {
     pub fn output_width(self, width: usize) -> usize {
-        if matches!(self, Self::SwiGlu | Self::GeGlu) { width / 2 } else { width }
+        if matches!(self, Self::SwiGlu) { width / 2 } else { width }
     }
 
     pub fn apply(self, kernel: Kernel, input: &[f32], width: usize) -> Vec<f32> {
@@ -76,19 +73,6 @@ impl RowFunction<'_> {
                 let (gates, ups) = input.split_at(output.len());
                 for ((y, gate), up) in output.iter_mut().zip(gates).zip(ups) {
                     *y = gate / (1.0 + exp(-gate)) * up;
-                }
-            }
-            Self::GeGlu => {
-                // (1 + tanh(u)) / 2 is the sigmoid of 2u, and this is twice the root of 2 / pi.
-                const SLOPE: f32 = 1.595_769;
-                let (gates, ups) = input.split_at(output.len());
-                for ((y, gate), up) in output.iter_mut().zip(gates).zip(ups) {
-                    *y = gate / (1.0 + exp(-SLOPE * (gate + 0.044_715 * gate * gate * gate))) * up;
-                }
-            }
-            Self::Relu => {
-                for (y, x) in output.iter_mut().zip(input) {
-                    *y = x.max(0.0);
                 }
             }
         }

@@ -132,7 +132,7 @@ proptest! {
         let run = |kernel, batch: usize| {
             let mut result = vec![0.0; rows.len() * width];
             let mut queries: Vec<Query> = (rows.iter().zip(result.chunks_mut(width)).enumerate())
-                .map(|(at, (row, output))| Query { vector: row[0], visible: at + 1, bias: &[], output })
+                .map(|(at, (row, output))| Query { vector: row[0], visible: at + 1, output })
                 .collect();
             queries.chunks_mut(batch).for_each(|queries| head.attend(kernel, queries));
             result

@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use candle_core::{DType, Device, Tensor};
 use serde_json::{Value, json};
 
-use super::{Copy, reference, typed};
+use super::{Copy, go_on, reference, typed};
 use crate::model::Precision::{F32, Int8};
 use crate::model::greedy::{GenerationConfig, decode};
 use crate::model::{Decoding, Ending, Generator, Message, Precision};
@@ -28,8 +28,8 @@ pub fn chat(system: &str, user: &str) -> [Message; 2] {
 pub fn continuation(generator: &mut Generator, ids: &[u32], decoding: Decoding) -> Vec<u32> {
     let generation_config = GenerationConfig { end_ids: Vec::new(), ..generator.generation_config };
     let mut tokens = Vec::new();
-    let keep = |token| {
-        tokens.push(token);
+    let keep = |token: Option<u32>| {
+        tokens.extend(token);
         ControlFlow::Continue(())
     };
     decode(&mut *generator.model, ids, &generation_config, decoding, keep).unwrap();
@@ -38,7 +38,7 @@ pub fn continuation(generator: &mut Generator, ids: &[u32], decoding: Decoding) 
 
 pub fn logits(generator: &mut Generator, ids: &[u32], wanted: usize) -> Tensor {
     generator.model.clear_cache();
-    generator.model.logits(ids, wanted).unwrap()
+    generator.model.logits(ids, wanted, &mut go_on).unwrap()
 }
 
 fn text(generator: &mut Generator, messages: &[Message], decoding: Decoding) -> String {
@@ -224,7 +224,8 @@ pub fn assert_the_cache_changes_no_logits(generator: &mut Generator, allowed: f3
     texts.extend([5, 12, 12, 8].map(|length| ids[..length].to_vec()));
     let at_once = Vec::from_iter(texts.iter().map(|text| logits(generator, text, 1)));
     for (text, expected) in texts.iter().zip(at_once) {
-        let error = relative_error(&generator.model.logits(text, 1).unwrap(), &expected);
+        let error =
+            relative_error(&generator.model.logits(text, 1, &mut go_on).unwrap(), &expected);
         assert!(error <= allowed, "{error} after {text:?}");
     }
 }

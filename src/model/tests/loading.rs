@@ -3,7 +3,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::Copy;
+use super::{Copy, go_on};
 use crate::model::Precision::{F32, Int8};
 use crate::model::decoder::Decoder;
 use crate::model::{Embedder, Generator, Reranker};
@@ -11,7 +11,7 @@ use crate::testing::{fixture, source};
 
 fn logits(copy: &Copy) -> Vec<Vec<f32>> {
     let decoder = Decoder::load(&copy.source(Int8)).unwrap();
-    decoder.forward(&[3, 1, 4], &mut decoder.new_cache(), 1).unwrap().to_vec2().unwrap()
+    decoder.forward(&[3, 1, 4], &mut decoder.new_cache(), 1, &mut go_on).unwrap().to_vec2().unwrap()
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_damaged_or_unsupported_model_is_an_error_that_says_why() {
     let cases: [(Damage, &str); 8] = [
         (
             &|copy| _ = copy.set("config.json", "model_type", json!("gpt2")),
-            "must be Qwen2 or Llama",
+            "its family is gpt2, and askbook runs",
         ),
         (
             &|copy| _ = copy.set("config.json", "intermediate_size", json!(140)),

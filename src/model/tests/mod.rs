@@ -15,6 +15,10 @@ use tempfile::TempDir;
 
 use crate::testing::fixture;
 
+fn go_on() -> std::ops::ControlFlow<()> {
+    std::ops::ControlFlow::Continue(())
+}
+
 fn reference(path: &str) -> Value {
     super::read_json(&fixture(path)).unwrap()
 }

@@ -36,6 +36,10 @@ function body(answer) {
 /** @type {(answer: Answer) => HTMLElement} */
 export const uncheckedCard = (answer) => card("unchecked", "Without the documents · unchecked", ...body(answer));
 
+/** The sections that the judge is reading, which can be opened meanwhile. @type {(hits: Hit[]) => HTMLElement} */
+export const readingCard = (hits) =>
+  card("waiting", "Reading…", element("ul", "bare", ...hits.map((hit) => element("li", "", sourceLink(hit)))));
+
 /** Stands in for an answer that is still being worded. @type {(hit: Hit) => HTMLElement} */
 export const evidenceCard = (hit) =>
   card("waiting", "Found, and being put into words…", element("blockquote", "passage", hit.text), sourceLink(hit));

@@ -1,6 +1,6 @@
 // The questions and answers of this tab, which outlast a reload. The server keeps none.
 
-import { answerCard, card, evidenceCard, uncheckedCard } from "./card.js";
+import { answerCard, card, evidenceCard, readingCard, uncheckedCard } from "./card.js";
 import { byId, element, fill, focusOn, plainButton } from "./dom.js";
 import { failure } from "./failure.js";
 import { request } from "./request.js";
@@ -59,7 +59,8 @@ function showTurn(turn) {
   function fetchAnswer(no_rag) {
     putForNow(element("p", "card waiting", no_rag ? "Asking the model alone…" : "Looking in the documents…"));
     keepInView();
-    return request("ask", { question: turn.question, history: turn.history, no_rag, stream: true }, ({ evidence }) => {
+    return request("ask", { question: turn.question, history: turn.history, no_rag, progress: true }, ({ reading, evidence }) => {
+      if (reading) putForNow(readingCard(reading));
       if (evidence) putForNow(evidenceCard(evidence));
     });
   }

@@ -9,7 +9,7 @@ pub fn word_count(text: &str) -> usize {
 }
 
 /// At most `budget` words of the text around the `focus` bytes, with ellipses where it is cut.
-pub fn excerpt(text: &str, focus: Range<usize>, budget: usize) -> String {
+pub fn shortened(text: &str, focus: Range<usize>, budget: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
     if words.len() <= budget {
         return text.to_owned();
@@ -34,10 +34,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_excerpt_keeps_its_focus_and_its_line_breaks_within_the_budget() {
+    fn a_shortened_text_keeps_its_focus_and_its_line_breaks_within_the_budget() {
         let text = "a b c d\n  e f g h";
-        assert_eq!(excerpt(text, 10..11, 4), "…c d\n  e f…");
-        assert_eq!(excerpt(text, 16..17, 2), "…g h");
-        assert_eq!(excerpt(text, 0..1, 8), text);
+        assert_eq!(shortened(text, 10..11, 4), "…c d\n  e f…");
+        assert_eq!(shortened(text, 16..17, 2), "…g h");
+        assert_eq!(shortened(text, 0..1, 8), text);
     }
 }

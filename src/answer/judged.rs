@@ -1,0 +1,174 @@
+//! The path of a question from its excerpts on, when there is a judge.
+
+use anyhow::{Result, ensure};
+
+use super::candidate::Candidate;
+use super::check::Checker;
+use super::cite::{self, citation};
+use super::decide::{Refusal, disputing};
+use super::expand::{Warning, expand};
+use super::gather::Excerpt;
+use super::generate::{Listener, Update};
+use super::judge::{Judged, judge, yes_log_odds};
+use super::outcome::{Answer, Note, Origin};
+use super::parts::Part;
+use super::prompt::{Request, Task};
+use super::question::Question;
+use super::settings::Settings;
+use super::weights::JudgeWeights;
+use super::write::{Draft, write};
+use super::{complete, quote};
+use crate::language::Stems;
+use crate::model::{Cancelled, Generate, Judge, Unavailable};
+
+/// The writer gets the best excerpt, and one more if its merit is no further behind than this.
+const MAX_EXCERPTS_WRITTEN_FROM: usize = 2;
+const MAX_MERIT_GAP: f32 = 2.5;
+/// A broken laptop or a short payslip gets about 0, and grief or harassment over 4.
+const DISTRESS_LOG_ODDS: f32 = 2.0;
+
+/// All that is known of a question before the judge reads.
+pub struct Case<'a> {
+    pub question: Question<'a>,
+    pub shortlist: &'a [Candidate<'a>],
+    /// There are none if the question is plainly off topic.
+    pub excerpts: &'a [Excerpt<'a>],
+    pub example_words: Stems,
+    pub settings: &'a Settings,
+}
+
+pub enum Writer<'a> {
+    Judge,
+    Generator(&'a mut dyn Generate),
+    /// Answers are quoted.
+    Nobody,
+}
+
+impl Case<'_> {
+    pub fn answer(
+        &self,
+        model: &mut dyn Judge,
+        writer: Writer,
+        listener: Listener,
+    ) -> Result<Answer> {
+        let Self { question, excerpts, settings, .. } = *self;
+
+        // Judge
+        let judged = judge(excerpts, question.typed, settings.rule, model, listener)?;
+
+        // Decide
+        let threshold = settings.min_score.unwrap_or(JudgeWeights::fitted().threshold);
+        let best = judged.first();
+        let mut answer = match best.filter(|best| best.probability >= threshold) {
+            None => None,
+            // Write, check and cite
+            Some(_) => match writer {
+                Writer::Judge => self.written(&judged, model, listener)?,
+                Writer::Generator(generator) => self.written(&judged, generator, listener)?,
+                Writer::Nobody => Some(self.quoted(&judged[0])),
+            },
+        }
+        .map_or_else(|| self.refusal(model, listener), Ok)?;
+
+        // What the writer declined, no threshold would let through.
+        let is_by_threshold = |best: &&Judged| answer.answered || best.probability < threshold;
+        answer.confidence = best.filter(is_by_threshold).map(|best| best.probability);
+        answer.trace.scores = best.map(|best| best.scores);
+        answer.trace.selected.extend(best.map(|best| best.excerpt.whole.hit()));
+        if let Some(best) = best {
+            answer.citations.iter_mut().for_each(|hit| hit.score = best.probability);
+        }
+        Ok(answer)
+    }
+
+    fn refusal(&self, model: &mut dyn Judge, listener: Listener) -> Result<Answer> {
+        let request = Request { task: Task::Distress, ..Request::new(self.question.typed, &[]) };
+        let is_distressed =
+            yes_log_odds(model, request, self.settings.rule, listener)? > DISTRESS_LOG_ODDS;
+        let refusal = if is_distressed { Refusal::Distress } else { Refusal::after(self.excerpts) };
+        Ok(cite::refusal(refusal, self.excerpts, self.question))
+    }
+
+    fn quoted(&self, best: &Judged) -> Answer {
+        match self.dispute(best) {
+            Some((own, other)) => quote::answer(own, Some(other), self.question),
+            None => quote::answer(best.excerpt.quotable(), None, self.question),
+        }
+    }
+
+    /// The gate's sentence in this excerpt, and one elsewhere that says otherwise.
+    fn dispute<'a>(&'a self, best: &Judged<'a>) -> Option<(&'a Candidate<'a>, &'a Candidate<'a>)> {
+        let own = best.excerpt.best.filter(|own| own.logit > 0.0)?;
+        Some((own, disputing(own, self.shortlist, self.question)?))
+    }
+
+    /// The written answer, or the quotation if that fails. None if the writer does not know.
+    fn written(
+        &self,
+        judged: &[Judged],
+        writer: &mut dyn Generate,
+        listener: Listener,
+    ) -> Result<Option<Answer>> {
+        let Self { question, settings, .. } = *self;
+        let best = &judged[0];
+        // Where sources disagree, they speak for themselves.
+        if self.dispute(best).is_some() {
+            return Ok(Some(self.quoted(best)));
+        }
+        let also_answers =
+            |other: &&Judged| best.scores.merit() - other.scores.merit() <= MAX_MERIT_GAP;
+        let chosen = [best].into_iter().chain(judged[1..].iter().filter(also_answers));
+        let chosen = Vec::from_iter(chosen.take(MAX_EXCERPTS_WRITTEN_FROM.min(settings.top_k)));
+        let texts = Vec::from_iter(chosen.iter().map(|one| one.excerpt.text.clone()));
+        let sources = chosen.iter().flat_map(|one| one.excerpt.sentences(question)).collect();
+        let checker = Checker { sources, question, example_words: self.example_words.clone() };
+
+        ensure!(listener(Update::Evidence(&best.excerpt.whole.hit())).is_continue(), Cancelled);
+        let request = Request::new(question.typed, &texts);
+        let (draft, generated) = match write(request, &checker, settings, writer, listener) {
+            Err(error) if error.is::<Unavailable>() => {
+                let mut answer = self.quoted(best);
+                answer.note(Note::NoGenerator(error.to_string()));
+                return Ok(Some(answer));
+            }
+            written => written?,
+        };
+        if draft.is_refusal() {
+            return Ok(None);
+        }
+        let list = complete::whole_list(&draft, &checker.sources, question);
+        let mut answer = match (draft.sentences.is_empty(), list) {
+            (true, Some(list)) => quote::answer(&list, None, question),
+            (true, None) => self.quoted(best),
+            (false, list) => self.generated(&draft, list),
+        };
+        answer.trace.rejected = draft.rejected;
+        answer.record_generation(generated);
+        Ok(Some(answer))
+    }
+
+    fn generated(&self, draft: &Draft, list: Option<Candidate>) -> Answer {
+        let (question, first) = (self.question, draft.support[0]);
+        let mut parts = vec![Part::text(draft.sentences.join(" "))];
+        let mut cited = Vec::from_iter(draft.support.iter().map(|&source| source.clone()));
+        let is_example = expand(first, question).warning == Some(Warning::Example);
+        let mut warning = is_example.then_some(Warning::Example);
+        if let Some(list) = list {
+            let quotation = expand(&list, question);
+            parts.extend(quotation.parts);
+            warning = quotation.warning.or(warning);
+            cited.push(list.narrowed(quotation.unit, question));
+        } else if let Some(exception) = complete::exception(draft, question) {
+            parts.push(Part::text(&exception.text));
+            cited.push(exception);
+        }
+        let runs = cite::runs(cited, self.settings.top_k);
+        let citations = runs.iter().map(|run| citation(run, &run.unit)).collect();
+        let mut answer = Answer::given(question.text(), parts, Origin::Generated, citations);
+        answer.notes = cite::notes(first, &first.unit, warning.as_ref(), question);
+        if let Some(part) = &draft.not_covered {
+            answer.note_unanswered(part, question.typed);
+        }
+        answer
+    }
+}
