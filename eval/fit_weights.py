@@ -38,7 +38,7 @@ JUDGE_PENALTY = 1.0
 JUDGED_PER_SET = 10
 THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
 
-JUDGED = ["bias", "judge", "gate"]
+JUDGED = ["bias", "merit"]
 # The plain gate serves every embedder and language, so it takes no signal on one's own scale.
 PLAIN = [
     "bias",
@@ -201,9 +201,10 @@ def fit_full(fitted: dict[str, Any]) -> None:
 def fit_judged(fitted: dict[str, Any]) -> None:
     """A logistic regression, since each question has one candidate: its best excerpt."""
     options = ["--min-score", "0.15", "--replies", str(KEPT / "replies.jsonl")]
-    questions = [one for one in measure("judge", options, "asked", JUDGED_PER_SET) if one["scores"]]
+    measured = measure("judge", options, "asked", JUDGED_PER_SET)
+    questions = [question for question in measured if question["merit"] is not None]
     for question in questions:
-        best = {"signals": question["scores"] | {"bias": 1}, "correct": question["correct"]}
+        best = {"signals": {"bias": 1, "merit": question["merit"]}, "correct": question["correct"]}
         question["candidates"] = [best | {"is_sentence": True}]
     penalties = np.full(len(JUDGED), JUDGE_PENALTY)
     weights = fit_and_grade("confidence", tabulate(questions, JUDGED), penalties)

@@ -7,6 +7,10 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
+pub fn word_count(text: &str) -> usize {
+    text.split_whitespace().count()
+}
+
 /// The byte at which `slice`, which must be a slice of `text`, begins in it.
 pub fn offset_in(text: &str, slice: &str) -> usize {
     slice.as_ptr().addr() - text.as_ptr().addr()

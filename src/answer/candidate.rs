@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::question::Question;
-use super::shorten::shortened;
 use super::signals::Signals;
 use super::unit::{Shape, Unit};
 use crate::document::{Hit, Passage, Sentence, context};
 use crate::language::english::qualifiers::refers_back;
 use crate::retrieve::ScoredPassage;
+use crate::text::offset_in;
 
-/// The models read this many words of a list, which is enough to tell what it is a list of.
+/// The encoders read this many words of a list, which is enough to tell what it is a list of.
 const MAX_WORDS_READ: usize = 70;
 /// A candidate that would be this probable if it stood alone is sure.
 const SURE_PROBABILITY: f32 = 0.8;
@@ -44,7 +44,7 @@ impl<'a> Candidate<'a> {
         let antecedent = antecedent(&unit, question).cloned();
         let text = match unit.shape {
             Shape::Sentence => own.text.clone(),
-            _ => shortened(&unit.text(), 0..0, MAX_WORDS_READ),
+            _ => opening(unit.text()),
         };
         let before = unit.lead_ins().pop().into_iter().chain(&antecedent);
         let mut before = Vec::from_iter(before.map(|sentence| sentence.text.as_str()));
@@ -103,6 +103,13 @@ impl<'a> Candidate<'a> {
     /// Its probability if it were the only candidate: the sigmoid of its logit.
     pub fn probability_alone(&self) -> f32 {
         1.0 / (1.0 + (-self.logit).exp())
+    }
+}
+
+fn opening(text: String) -> String {
+    match text.split_whitespace().nth(MAX_WORDS_READ) {
+        Some(first_left_out) => format!("{}…", text[..offset_in(&text, first_left_out)].trim_end()),
+        None => text,
     }
 }
 

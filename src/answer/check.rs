@@ -43,6 +43,8 @@ pub enum Fault {
     Verdict,
     #[error("it is from another tier than the asker's")]
     Tier,
+    #[error("it gives one item's value for another item")]
+    MixedItems,
 }
 
 pub struct Checker<'a> {
@@ -66,7 +68,8 @@ impl<'a> Checker<'a> {
 
     /// The fewest sources that have the sentence's words, by a greedy cover.
     fn tie(&self, sentence: &str) -> Vec<&Candidate<'a>> {
-        // A figure, or two words that the question lacks, earn a further source. An item needs one.
+        // A figure, or two words that the question lacks, earn a further source. An item needs one,
+        // and a labelled item any word at all, so that mixing two shows.
         let (asked_word, own_word, figure) = (1, 3, 6);
         let asked = self.stems(self.question.typed);
         let worth = |stem: &String| match stem {
@@ -90,6 +93,7 @@ impl<'a> Checker<'a> {
             };
             let least = match source.unit.first().list {
                 _ if support.is_empty() => asked_word,
+                Some(_) if source.text.contains(": ") => asked_word,
                 Some(_) => own_word,
                 None => figure,
             };
@@ -154,8 +158,26 @@ impl<'a> Checker<'a> {
             (english && support.iter().any(reverses), Fault::Reversed),
             (is_yes && self.changes_the_thing(&cited, &given), Fault::Verdict),
             (support.iter().all(is_other_tier), Fault::Tier),
+            (self.mixes_items(sentence, support), Fault::MixedItems),
         ];
         faults.into_iter().find_map(|(found, fault)| found.then_some(fault))
+    }
+
+    /// Whether it says "Kim, for design" from "Sales: Kim" and "Design: Sam". A sentence that uses
+    /// several labelled items or rows must have both the label and the value of each.
+    fn mixes_items(&self, sentence: &str, support: &[&Candidate]) -> bool {
+        let said = self.stems(sentence);
+        let is_said = |text: &str| self.content_stems(text).iter().any(|stem| said.matches(stem));
+        let items = support.iter().map(|source| source.unit.first());
+        let labelled = items.filter(|item| item.list.is_some()).filter_map(|item| {
+            if !item.is_row() {
+                return item.text.split_once(": ");
+            }
+            let mut cells = item.text.split(" | ").filter_map(|cell| cell.rsplit(": ").next());
+            Some((cells.next()?, cells.last()?))
+        });
+        let labelled = Vec::from_iter(labelled);
+        labelled.len() > 1 && labelled.iter().any(|(label, value)| is_said(label) != is_said(value))
     }
 
     /// Whether it opens "Sam approves" or "Staff get" for "Kim approves" or "Interns get".

@@ -83,9 +83,6 @@ pub fn notes(
     if let Some(warning) = warning {
         notes.push(match warning {
             Warning::Example => format!("{place} is part of an example; read it in its source."),
-            Warning::ConditionLeftOut => {
-                format!("{place} has a condition that is not quoted here; read it in its source.")
-            }
             Warning::ItemsLeftOut { count, perhaps_more, first } => format!(
                 "The list goes on in the source: {}{count} more, from {}.",
                 if *perhaps_more { "at least " } else { "" },
@@ -97,7 +94,7 @@ pub fn notes(
 }
 
 /// A refusal, with the openings of the likeliest sections as places to look.
-pub fn refusal(refusal: Refusal, excerpts: &[Excerpt], question: Question) -> Answer {
+pub fn refusal(excerpts: &[Excerpt], question: Question) -> Answer {
     const SHOWN: usize = 3;
     let mut hits: Vec<Hit> = Vec::new();
     for Excerpt { whole: candidate, best, .. } in excerpts {
@@ -109,5 +106,6 @@ pub fn refusal(refusal: Refusal, excerpts: &[Excerpt], question: Question) -> An
             hits.push(passage.hit_on(passage.id.clone(), opening, score));
         }
     }
+    let refusal = if excerpts.is_empty() { Refusal::NothingFound } else { Refusal::NotSure };
     Answer { nearest: hits, ..Answer::declined(question.text(), refusal.reason()) }
 }

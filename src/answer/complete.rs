@@ -15,7 +15,7 @@ pub fn whole_list<'a>(
     question: Question,
 ) -> Option<Candidate<'a>> {
     let begun = if draft.opens_list { sources } else { &[] };
-    draft.support.iter().copied().chain(begun).find_map(|source| {
+    draft.listed.iter().chain(&draft.support).copied().chain(begun).find_map(|source| {
         let unit = &source.unit;
         let whole = unit.code().or_else(|| unit.opened_list()).or_else(|| unit.own_list())?;
         let is_asked_for = match question.answer_type {

@@ -1,7 +1,6 @@
 //! The reasons for a refusal, what the gate selects by itself, and which sources disagree.
 
 use super::candidate::Candidate;
-use super::gather::Excerpt;
 use super::question::Question;
 use super::unit::Shape;
 use crate::language::numbers;
@@ -21,17 +20,13 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    pub fn after(excerpts: &[Excerpt]) -> Self {
-        if excerpts.is_empty() { Self::NothingFound } else { Self::NotSure }
-    }
-
     /// The search may have missed the answer, so none claims that the documents lack it.
     pub fn reason(self) -> &'static str {
         match self {
             Self::NothingFound => "The search found nothing about this in the documents.",
             Self::NotSure => "None of the passages found clearly answers this.",
             Self::Distress => {
-                "I'm sorry that you are going through this. I found nothing in the documents that clearly answers it, so please talk to a person: your manager, HR, or someone you trust."
+                "I'm sorry. This matters, and I found nothing in the documents that clearly answers it. Please talk to a person, such as your manager, HR or someone you trust."
             }
             Self::Overview => {
                 "askbook answers single questions, and does not summarise. This page is the place to read."
@@ -113,8 +108,7 @@ fn choose_best<'a>(
 /// The softmax would otherwise halve the confidence in a fact that is stated twice. Doubtful
 /// candidates are not added, since several of them don't make an answer.
 fn confidence(candidates: &[Candidate]) -> f32 {
-    let sure =
-        candidates.iter().skip(1).filter(|other| other.is_sure());
+    let sure = candidates.iter().skip(1).filter(|other| other.is_sure());
     candidates.iter().take(1).chain(sure).map(|candidate| candidate.probability).sum()
 }
 

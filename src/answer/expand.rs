@@ -6,17 +6,15 @@
 use super::candidate::Candidate;
 use super::parts::{Part, parts_of, plain_text};
 use super::question::Question;
-use super::shorten::{shortened, word_count};
 use super::unit::{Shape, Unit};
 use crate::document::Sentence;
 use crate::language::english::answer_type::AnswerType;
-use crate::language::english::qualifiers::{forbids, negates, opens_example, qualifiers, revises};
+use crate::language::english::qualifiers::{forbids, negates, opens_example, revises};
 use crate::language::english::ranges::{self, Fit};
 use crate::language::english::references::points_ahead;
+use crate::text::word_count;
 use crate::text::words;
 
-/// An answer is read at a glance; the citation under it has the rest.
-pub const MAX_QUOTE_WORDS: usize = 49;
 const MAX_LIST_WORDS: usize = 235;
 /// A longer list is for looking up one item, and is not quoted as a schedule.
 const MAX_SCHEDULE_ITEMS: usize = 8;
@@ -33,7 +31,6 @@ pub struct Quotation {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
     Example,
-    ConditionLeftOut,
     /// The list is too long to show. `first` is the first sentence that is not shown.
     ItemsLeftOut {
         count: usize,
@@ -146,18 +143,6 @@ fn preamble(unit: &Unit, question: Question) -> Vec<String> {
     lines
 }
 
-/// The sentence with its preamble and antecedent, on one line and uncut.
-fn statement(candidate: &Candidate, question: Question) -> String {
-    let mut lines = preamble(&candidate.unit, question);
-    if let Some(antecedent) = &candidate.antecedent
-        && !lines.contains(&antecedent.text)
-    {
-        lines.push(antecedent.text.clone());
-    }
-    lines.push(candidate.unit.text());
-    lines.join(" ")
-}
-
 /// Quotes as many whole items as fit.
 fn quote_whole(unit: Unit, candidate: &Candidate, question: Question) -> Quotation {
     let (sentences, preamble) = (unit.sentences(), preamble(&unit, question));
@@ -189,36 +174,19 @@ fn quote_whole(unit: Unit, candidate: &Candidate, question: Question) -> Quotati
     Quotation { unit, parts, warning: None, has_exception: false }
 }
 
-/// The statement, shortened around the answer if it is long.
+/// The sentence on one line with its preamble, its antecedent and its exception.
 fn quote_sentence(candidate: &Candidate, question: Question) -> Quotation {
-    let (mut unit, sentence) = (candidate.unit.clone(), &candidate.unit.first().text);
-    let whole = statement(candidate, question);
-    let preamble = preamble(&unit, question).join(" ");
-    let (mut text, mut loses_condition) = (whole.clone(), false);
-    if word_count(&whole) > MAX_QUOTE_WORDS {
-        let room = MAX_QUOTE_WORDS.saturating_sub(word_count(sentence)).max(MAX_QUOTE_WORDS / 3);
-        let opening = shortened(&preamble, preamble.len()..preamble.len(), room);
-        let focus = candidate.span.clone().unwrap_or(0..0);
-        let body = shortened(sentence, focus, MAX_QUOTE_WORDS - word_count(&opening));
-        text = format!("{opening} {body}").trim().to_owned();
-        loses_condition =
-            question.english && qualifiers(&text) != qualifiers(&format!("{preamble} {sentence}"));
-    }
+    let mut lines = preamble(&candidate.unit, question);
+    let antecedent = candidate.antecedent.as_ref().map(|antecedent| antecedent.text.clone());
+    lines.extend(antecedent.filter(|antecedent| !lines.contains(antecedent)));
     let exception = exception(candidate, question);
-    match exception {
-        Some(next) if word_count(&text) + word_count(next) <= MAX_QUOTE_WORDS => {
-            text = format!("{text} {next}");
-            unit = unit.with_next();
-        }
-        Some(_) => loses_condition = true,
-        None => {}
+    lines.extend([candidate.unit.text()].into_iter().chain(exception.map(str::to_owned)));
+    Quotation {
+        unit: exception.map_or_else(|| candidate.unit.clone(), |_| candidate.unit.with_next()),
+        parts: vec![Part::text(lines.join(" "))],
+        warning: (question.english && is_in_example(candidate)).then_some(Warning::Example),
+        has_exception: exception.is_some(),
     }
-    let warning = if question.english && is_in_example(candidate) {
-        Some(Warning::Example)
-    } else {
-        loses_condition.then_some(Warning::ConditionLeftOut)
-    };
-    Quotation { unit, parts: vec![Part::text(text)], warning, has_exception: exception.is_some() }
 }
 
 /// The next sentence, if it revises this one, or makes an exception for something that the

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::candidate::Candidate;
 use super::question::Question;
-use super::shorten::word_count;
 use super::unit::{Shape, Unit};
 use crate::document::{Passage, context};
 use crate::retrieve::ScoredPassage;
+use crate::text::word_count;
 
 /// The judge reads this many first, and this many more if none of those answers. More than five
 /// hardly ever adds the evidence.

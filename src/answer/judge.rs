@@ -4,16 +4,14 @@
 //! several, and reading can then stop at the first that it is sure of.
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 
 use super::gather::{Excerpt, FIRST_READING};
 use super::generate::{Listener, Update};
 use super::prompt::{Request, Task, Template};
-use super::shorten::shortened;
-use super::weights::JudgeWeights;
 use crate::model::{Cancelled, Judge};
 
-/// Excerpts are ordered by the judge's log-odds plus this much of the gate's logit.
+/// An excerpt's *merit* is the judge's log-odds plus this much of the gate's logit. The share is not
+/// fitted, since the gate is surer of its own training handbooks than of others.
 const GATE_SHARE: f32 = 0.5;
 /// At this merit a further excerpt hardly ever changes the answer, and at this one an excerpt
 /// probably answers. Neither depends on the threshold, so a higher one only turns answers into refusals.
@@ -21,31 +19,10 @@ const SURE_MERIT: f32 = 2.0;
 const PROBABLE_MERIT: f32 = -1.0;
 /// Stands for the gate's logit of an excerpt that is not on its shortlist.
 const LEAST_GATE_LOGIT: f32 = -5.0;
-/// Of a long question, the judge reads the end, which is where people ask.
-const MAX_QUESTION_WORDS: usize = 150;
-
-/// What the probability of an excerpt is worked out from.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Scores {
-    pub judge: f32,
-    pub gate: f32,
-}
-
-impl Scores {
-    pub fn merit(self) -> f32 {
-        self.judge + GATE_SHARE * self.gate
-    }
-
-    pub fn is_probable(self) -> bool {
-        self.merit() >= PROBABLE_MERIT
-    }
-}
 
 pub struct Judged<'a> {
     pub excerpt: &'a Excerpt<'a>,
-    pub scores: Scores,
-    /// That an answer from it is right.
-    pub probability: f32,
+    pub merit: f32,
 }
 
 /// The excerpts that were read, best first.
@@ -56,7 +33,6 @@ pub fn judge<'a>(
     judge: &mut dyn Judge,
     listener: Listener,
 ) -> Result<Vec<Judged<'a>>> {
-    let weights = JudgeWeights::fitted();
     let (first, second) = excerpts.split_at(FIRST_READING.min(excerpts.len()));
     let mut judged: Vec<Judged> = Vec::new();
     for reading in [first, second].into_iter().filter(|reading| !reading.is_empty()) {
@@ -66,27 +42,24 @@ pub fn judge<'a>(
             let context = std::slice::from_ref(&excerpt.text);
             let request = Request { task: Task::Excerpt, ..Request::new(typed, context) };
             let gate = excerpt.best.map_or(LEAST_GATE_LOGIT, |best| best.logit);
-            let scores = Scores {
-                judge: yes_log_odds(judge, request, rule, listener)?,
-                gate: gate.max(LEAST_GATE_LOGIT),
-            };
-            let probability = weights.probability(scores.judge, scores.gate);
-            judged.push(Judged { excerpt, scores, probability });
-            if scores.merit() >= SURE_MERIT {
+            let merit = yes_log_odds(judge, request, rule, listener)?
+                + GATE_SHARE * gate.max(LEAST_GATE_LOGIT);
+            judged.push(Judged { excerpt, merit });
+            if merit >= SURE_MERIT {
                 break;
             }
         }
-        if judged.iter().any(|one| one.scores.is_probable()) {
+        if judged.iter().any(|one| one.merit >= PROBABLE_MERIT) {
             break;
         }
     }
     // An outdated page answers only where no current one does.
     let is_current_answer =
-        |one: &Judged| !one.excerpt.whole.is_outdated && one.scores.is_probable();
+        |one: &Judged| !one.excerpt.whole.is_outdated && one.merit >= PROBABLE_MERIT;
     if judged.iter().any(is_current_answer) {
         judged.retain(|one| !one.excerpt.whole.is_outdated);
     }
-    judged.sort_by(|a, b| b.scores.merit().total_cmp(&a.scores.merit()));
+    judged.sort_by(|a, b| b.merit.total_cmp(&a.merit));
     Ok(judged)
 }
 
@@ -97,8 +70,6 @@ pub fn yes_log_odds(
     rule: bool,
     listener: Listener,
 ) -> Result<f32> {
-    let end = request.question.len();
-    let question = &shortened(request.question, end..end, MAX_QUESTION_WORDS);
-    let messages = Template::judge().messages(Request { question, ..request }, rule)?;
+    let messages = Template::judge().messages(request, rule)?;
     judge.yes_log_odds(&messages, &mut || listener(Update::Working))
 }

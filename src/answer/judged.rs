@@ -57,36 +57,32 @@ impl Case<'_> {
         let judged = judge(excerpts, question.typed, settings.rule, model, listener)?;
 
         // Decide
-        let threshold = settings.min_score.unwrap_or(JudgeWeights::fitted().threshold);
-        let best = judged.first();
-        let mut answer = match best.filter(|best| best.probability >= threshold) {
-            None => None,
-            // Write, check and cite
-            Some(_) => match writer {
-                Writer::Judge => self.written(&judged, model, listener)?,
-                Writer::Generator(generator) => self.written(&judged, generator, listener)?,
-                Writer::Nobody => Some(self.quoted(&judged[0])),
-            },
+        let (best, weights) = (judged.first(), JudgeWeights::fitted());
+        let confidence = best.map(|best| weights.confidence(best.merit));
+        let is_sure_enough = confidence >= Some(settings.min_score.unwrap_or(weights.threshold));
+
+        // Write, check and cite
+        let mut answer = match writer {
+            _ if !is_sure_enough => cite::refusal(excerpts, question),
+            Writer::Judge => self.written(&judged, model, listener)?,
+            Writer::Generator(generator) => self.written(&judged, generator, listener)?,
+            Writer::Nobody => self.quoted(&judged[0]),
+        };
+        if !answer.answered && self.tells_of_distress(model, listener)? {
+            answer.reason = Some(Refusal::Distress.reason().to_owned());
         }
-        .map_or_else(|| self.refusal(model, listener), Ok)?;
 
         // What the writer declined, no threshold would let through.
-        let is_by_threshold = |best: &&Judged| answer.answered || best.probability < threshold;
-        answer.confidence = best.filter(is_by_threshold).map(|best| best.probability);
-        answer.trace.scores = best.map(|best| best.scores);
+        answer.confidence = confidence.filter(|_| answer.answered || !is_sure_enough);
+        answer.citations.iter_mut().for_each(|hit| hit.score = confidence.unwrap_or_default());
+        answer.trace.merit = best.map(|best| best.merit);
         answer.trace.selected.extend(best.map(|best| best.excerpt.whole.hit()));
-        if let Some(best) = best {
-            answer.citations.iter_mut().for_each(|hit| hit.score = best.probability);
-        }
         Ok(answer)
     }
 
-    fn refusal(&self, model: &mut dyn Judge, listener: Listener) -> Result<Answer> {
+    fn tells_of_distress(&self, model: &mut dyn Judge, listener: Listener) -> Result<bool> {
         let request = Request { task: Task::Distress, ..Request::new(self.question.typed, &[]) };
-        let is_distressed =
-            yes_log_odds(model, request, self.settings.rule, listener)? > DISTRESS_LOG_ODDS;
-        let refusal = if is_distressed { Refusal::Distress } else { Refusal::after(self.excerpts) };
-        Ok(cite::refusal(refusal, self.excerpts, self.question))
+        Ok(yes_log_odds(model, request, self.settings.rule, listener)? > DISTRESS_LOG_ODDS)
     }
 
     fn quoted(&self, best: &Judged) -> Answer {
@@ -102,21 +98,20 @@ impl Case<'_> {
         Some((own, disputing(own, self.shortlist, self.question)?))
     }
 
-    /// The written answer, or the quotation if that fails. None if the writer does not know.
+    /// The written answer, the quotation if that fails, or a refusal if the writer does not know.
     fn written(
         &self,
         judged: &[Judged],
         writer: &mut dyn Generate,
         listener: Listener,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Answer> {
         let Self { question, settings, .. } = *self;
         let best = &judged[0];
         // Where sources disagree, they speak for themselves.
         if self.dispute(best).is_some() {
-            return Ok(Some(self.quoted(best)));
+            return Ok(self.quoted(best));
         }
-        let also_answers =
-            |other: &&Judged| best.scores.merit() - other.scores.merit() <= MAX_MERIT_GAP;
+        let also_answers = |other: &&Judged| best.merit - other.merit <= MAX_MERIT_GAP;
         let chosen = [best].into_iter().chain(judged[1..].iter().filter(also_answers));
         let chosen = Vec::from_iter(chosen.take(MAX_EXCERPTS_WRITTEN_FROM.min(settings.top_k)));
         let texts = Vec::from_iter(chosen.iter().map(|one| one.excerpt.text.clone()));
@@ -129,22 +124,20 @@ impl Case<'_> {
             Err(error) if error.is::<Unavailable>() => {
                 let mut answer = self.quoted(best);
                 answer.note(Note::NoGenerator(error.to_string()));
-                return Ok(Some(answer));
+                return Ok(answer);
             }
             written => written?,
         };
-        if draft.is_refusal() {
-            return Ok(None);
-        }
         let list = complete::whole_list(&draft, &checker.sources, question);
         let mut answer = match (draft.sentences.is_empty(), list) {
+            _ if draft.is_refusal() => cite::refusal(self.excerpts, question),
             (true, Some(list)) => quote::answer(&list, None, question),
             (true, None) => self.quoted(best),
             (false, list) => self.generated(&draft, list),
         };
         answer.trace.rejected = draft.rejected;
         answer.record_generation(generated);
-        Ok(Some(answer))
+        Ok(answer)
     }
 
     fn generated(&self, draft: &Draft, list: Option<Candidate>) -> Answer {

@@ -30,7 +30,6 @@ mod prompt;
 mod question;
 mod quote;
 mod settings;
-mod shorten;
 mod shortlist;
 mod signals;
 #[cfg(test)]

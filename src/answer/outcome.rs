@@ -9,7 +9,6 @@ use super::check::Fault;
 use super::expand::expand;
 use super::follow_up::Interpretation;
 use super::generate::Generated;
-use super::judge::Scores;
 use super::parts::{Part, plain_text};
 use super::question::Question;
 use super::signals::Signals;
@@ -97,7 +96,7 @@ pub struct Trace {
     /// Every candidate, if the settings ask for them.
     pub candidate_records: Vec<CandidateRecord>,
     /// Of the best excerpt that the judge read.
-    pub scores: Option<Scores>,
+    pub merit: Option<f32>,
     pub prompt: Option<String>,
     /// A written sentence that failed its check, and why.
     pub rejected: Option<(String, Fault)>,

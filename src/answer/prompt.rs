@@ -90,7 +90,7 @@ impl Template {
 
     /// The text of the replies in its worked examples.
     pub fn examples(&self) -> Result<String> {
-        let mut messages = self.messages(Request::new("", &[]), false)?;
+        let mut messages = self.messages(Request::new("?", &["?".to_owned()]), false)?;
         messages.retain(|message| message.role == "assistant");
         Ok(Vec::from_iter(messages.into_iter().map(|message| message.content)).join("\n"))
     }

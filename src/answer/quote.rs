@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::cite::{self, citation};
-use super::decide::{Refusal, decide};
+use super::decide::decide;
 use super::expand::expand;
 use super::gather::Excerpt;
 use super::outcome::{Answer, Origin};
@@ -35,7 +35,7 @@ pub fn by_gate(
 ) -> Answer {
     let decision = decide(shortlist, question, threshold);
     let mut answer = match decision.selection {
-        None => cite::refusal(Refusal::after(excerpts), excerpts, question),
+        None => cite::refusal(excerpts, question),
         Some(selection) => {
             let mut answer = answer(selection.best, selection.disputing, question);
             let supporting = selection.supporting.iter().filter(|one| !selection.best.shows(one));

@@ -27,8 +27,7 @@ pub struct LinearModel {
 #[derive(Deserialize)]
 pub struct JudgeWeights {
     bias: f32,
-    judge: f32,
-    gate: f32,
+    merit: f32,
     /// As a [`LinearModel`]'s.
     pub threshold: f32,
 }
@@ -38,8 +37,8 @@ impl JudgeWeights {
         &FITTED.judged
     }
 
-    pub fn probability(&self, judge_log_odds: f32, gate_logit: f32) -> f32 {
-        1.0 / (1.0 + (-self.bias - self.judge * judge_log_odds - self.gate * gate_logit).exp())
+    pub fn confidence(&self, merit: f32) -> f32 {
+        1.0 / (1.0 + (-self.bias - self.merit * merit).exp())
     }
 }
 

@@ -26,8 +26,10 @@ pub struct Draft<'a> {
     pub sentences: Vec<String>,
     /// What they rest on.
     pub support: Vec<&'a Candidate<'a>>,
-    /// The model began a list, which is better taken from the document.
+    /// The model began or retold a list, which is better taken from the document.
     pub opens_list: bool,
+    /// The items that it retold.
+    pub listed: Vec<&'a Candidate<'a>>,
     /// The part of the question that the model says is not answered.
     pub not_covered: Option<String>,
     /// The sentence that ended the writing, and why.
@@ -88,11 +90,12 @@ impl<'a> Draft<'a> {
     /// Whether the sentence joins the answer.
     fn take(&mut self, sentence: &str, checker: &'a Checker<'a>) -> bool {
         self.is_over = true;
-        if is_item(sentence) || sentence.ends_with(':') {
+        let not_covered = sentence.strip_prefix(NOT_COVERED);
+        let is_row = sentence.contains(": ") && sentence.ends_with(char::is_alphanumeric);
+        if not_covered.is_none() && (is_item(sentence) || is_row || sentence.ends_with(':')) {
             self.opens_list = true;
             return false;
         }
-        let not_covered = sentence.strip_prefix(NOT_COVERED);
         if let Some(part) = not_covered.filter(|_| !self.sentences.is_empty()) {
             let part = part.trim().trim_end_matches('.');
             self.not_covered = checker.is_part_of_question(part).then(|| part.to_owned());
@@ -100,6 +103,13 @@ impl<'a> Draft<'a> {
         }
         let refuses = not_covered.is_some() || is_refusal(sentence);
         match if refuses { Err(Fault::Refusal) } else { checker.support(sentence) } {
+            Ok(support)
+                if checker.question.answer_type.wants_several() && retells_list(&support) =>
+            {
+                self.opens_list = true;
+                self.listed = support;
+                false
+            }
             Ok(support) => {
                 self.sentences.push(sentence.to_owned());
                 self.support.extend(support);
@@ -126,6 +136,17 @@ fn sentences_of(text: &str) -> Vec<&str> {
         all.extend(ranges.into_iter().map(|range| &line[range]));
     }
     all
+}
+
+/// Whether the support has several items of one list.
+fn retells_list(support: &[&Candidate]) -> bool {
+    let items = support.iter().map(|source| (&source.passage().path, source.unit.first()));
+    let items = Vec::from_iter(items.filter(|(_, item)| item.list.is_some()));
+    items.iter().any(|(path, item)| {
+        items
+            .iter()
+            .any(|(own, other)| own == path && other.list == item.list && other.block != item.block)
+    })
 }
 
 /// Whether it opens with a bullet, a step's number or a fence.

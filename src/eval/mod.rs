@@ -110,7 +110,7 @@ fn first_rank(question: &Question, hits: &[Hit]) -> Option<usize> {
     hits.iter().position(|hit| diagnose::is_relevant(question, hit)).map(|at| at + 1)
 }
 
-/// One question's candidates, each with whether it would be a correct answer, and the scores of
+/// One question's candidates, each with whether it would be a correct answer, and the merit of
 /// its best excerpt, as `eval/fit_weights.py` reads them.
 pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
     let candidates = result.answer.trace.candidate_records.iter().map(|record| {
@@ -123,6 +123,6 @@ pub fn signals(question: &Question, result: &Graded) -> serde_json::Value {
     serde_json::json!({
         "id": question.id, "answerable": answerable, "wants_list": !question.all_of.is_empty(),
         "candidates": Vec::from_iter(candidates),
-        "scores": result.answer.trace.scores, "correct": result.verdict == Verdict::Correct,
+        "merit": result.answer.trace.merit, "correct": result.verdict == Verdict::Correct,
     })
 }

@@ -24,7 +24,8 @@ fn the_sample_answers_with_its_source_in_both_pipelines() {
     }
     let answer = scratch.run(&[&["ask", VACATION, "--json"], &SMALL_JUDGE[..]].concat()).json();
     has_fields(&answer, "question answer answered origin reason citations model seconds");
-    has_fields(&answer["citations"][0], "id document path line page heading text score");
+    let quoted = scratch.run(&["ask", VACATION, "--json"]).json();
+    has_fields(&quoted["citations"][0], "id document path line page heading text score");
     assert_eq!((&answer["model"], &answer["sample"]), (&json!(GENERATOR), &json!(true)));
 }
 
@@ -200,7 +201,7 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
         (&["ask", " \t"], &["blank"]),
         (&["ask", &huge], &["limit is 2000", "shorter"]),
         (&["ask", "Why?", "--index", "none.db"], &["no index at none.db", "--docs"]),
-        (&["ask", VACATION, "--model", "model", "--no-rag"], &["must be Qwen2 or Llama"]),
+        (&["ask", VACATION, "--model", "model", "--no-rag"], &["its family is gpt2"]),
         (&["ask", "Why?", "--prompt", "bad.jinja"], &["bad.jinja", "Jinja template"]),
         (&["eval", "q.jsonl"], &["q.jsonl", "line 2"]),
         (&["eval", "--docs", "docs"], &["own questions"]),

@@ -42,7 +42,7 @@ fn the_servers_answer_is_shown_if_it_passes_the_check() {
     assert!(!run.err.contains("leave this machine"), "{}", run.err);
     let request = server.request();
     holds(&request.head, &["Bearer s3cret"]);
-    holds(&request.body["messages"].to_string(), &[QUESTION, "26 days"]);
+    holds(&request.body["messages"].to_string(), &["26 days", QUESTION]);
 
     let liar = ModelServer::start(|_| saying("Staff get 40 days of leave."));
     let answer = scratch.json(&[&["ask", QUESTION], &using(&liar.url)[..]].concat());

@@ -125,6 +125,22 @@ fn the_tier_and_the_code_must_be_the_askers() {
 }
 
 #[test]
+fn one_items_value_is_not_given_for_another() {
+    let table = "| Team | Approver |\n|---|---|\n| Sales | Kim Roe |\n| Design | Sam Poe |";
+    for page in ["- Sales: Kim Roe\n- Design: Sam Poe", table] {
+        assert_faults(
+            "Who approves it?",
+            page,
+            &[
+                ("It is Sam Poe for design.", None),
+                ("It is Kim Roe for sales and Sam Poe for design.", None),
+                ("It is Kim Roe for design.", Some(Fault::MixedItems)),
+            ],
+        );
+    }
+}
+
+#[test]
 fn in_another_language_no_word_may_be_new() {
     let scene = Scene::new("Urlaub?", &["Alle erhalten dreißig Tage Urlaub im Jahr."]);
     let question = Question::new(&scene.query, &scene.language, false);

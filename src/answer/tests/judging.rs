@@ -141,14 +141,17 @@ fn a_part_that_is_not_covered_is_named_only_if_it_was_asked() {
 fn a_list_that_the_writer_begins_or_samples_is_given_whole_from_the_document() {
     let page = "# Leaving\nTo leave:\n\n1. Tell your lead.\n2. Pack a crate.\n3. Return the key.";
     let steps = "To leave:\n1. Tell your lead.\n2. Pack a crate.\n3. Return the key.";
-    for reply in ["Do this:\n1. Shout.", "1. Tell your lead.\n2. Go home now."] {
+    for reply in
+        ["Do this:\n1. Shout.", "1. Tell your lead.\n2. Go home now.", "Lead: tell\nKey: return"]
+    {
         assert_eq!(written("quitting", page, reply).answer.answer, steps);
     }
     let sampled = written("How do I leave?", page, "You tell your lead first.").answer;
     assert_eq!(sampled.answer, format!("You tell your lead first.\n{steps}"));
     assert_eq!(sampled.citations.len(), 1);
     let all = "Tell your lead, pack a crate and return the key.";
-    assert_eq!(written("How do I leave?", page, all).answer.answer, all);
+    assert_eq!(written("How do I leave?", page, all).answer.answer, steps);
+    assert_eq!(written("quitting", page, all).answer.answer, all);
     assert_eq!(
         written("Who gets the key?", page, "You must return the key.").answer.parts.len(),
         1

@@ -1,18 +1,12 @@
 //! One sentence, with the context that keeps its meaning.
 
 use super::Scene;
-use crate::answer::candidate::Candidate;
-use crate::answer::expand::{MAX_QUOTE_WORDS, Quotation, Warning, expand};
+use crate::answer::expand::{Quotation, Warning, expand};
 use crate::answer::question::Question;
-use crate::answer::shorten::word_count;
 
 fn quotation(question: &str, page: &str, words: &str) -> Quotation {
     let scene = Scene::new(question, &[page]);
     expand(&scene.sentence(words), scene.question())
-}
-
-fn filler(words: usize) -> String {
-    vec!["green"; words].join(" ")
 }
 
 #[test]
@@ -79,49 +73,6 @@ fn an_exception_stays_with_its_own_item() {
     assert_eq!(within.text(), "Dogs may come. But not today.");
     let after = quotation("When?", "- Cats may.\n- Dogs may come.\n\nBut not today.", "Dogs");
     assert_eq!(after.text(), "Dogs may come.");
-}
-
-#[test]
-fn an_exception_that_does_not_fit_leaves_a_warning() {
-    let page = |words: usize| format!("Dogs are {}. But not today.", filler(words - 5));
-    let fitting = quotation("When?", &page(MAX_QUOTE_WORDS), "Dogs");
-    assert!(fitting.text().ends_with("today.") && fitting.warning.is_none());
-    let too_long = quotation("When?", &page(MAX_QUOTE_WORDS + 1), "Dogs");
-    assert!(too_long.text().ends_with("green."));
-    assert_eq!(too_long.warning, Some(Warning::ConditionLeftOut));
-}
-
-#[test]
-fn a_long_sentence_is_cut_around_its_answer_and_warns_of_a_lost_condition() {
-    for (opening, warning) in [("If", Some(Warning::ConditionLeftOut)), ("For", None)] {
-        let page = format!("{opening} {} dogs pay 9 euros.", filler(60));
-        let scene = Scene::new("What do dogs pay?", &[&page]);
-        let span = page.find('9').map(|at| at..at + 1);
-        let quoted = expand(&Candidate { span, ..scene.sentence("dogs") }, scene.question());
-        assert!(quoted.text().starts_with('…') && quoted.text().ends_with("9 euros."));
-        assert_eq!((word_count(&quoted.text()), quoted.warning), (MAX_QUOTE_WORDS, warning));
-    }
-}
-
-#[test]
-fn a_long_lead_in_keeps_its_end_and_at_least_a_third_of_the_room() {
-    for (item_words, lead_in_words) in [(9, 40), (45, 16)] {
-        let page = format!("We {} pay:\n\n- Wine {}", filler(50), filler(item_words - 1));
-        let text = quotation("What is paid?", &page, "Wine").text();
-        let (lead_in, _) = text.split_once("Wine").unwrap();
-        assert!(lead_in.ends_with("pay: "), "{text}");
-        assert_eq!((word_count(lead_in), word_count(&text)), (lead_in_words, MAX_QUOTE_WORDS));
-    }
-}
-
-#[test]
-fn an_antecedent_is_the_first_thing_to_go() {
-    let text = |words: usize| {
-        let page = format!("Badges are {}. They expire soon.", filler(words - 5));
-        quotation("When do they expire?", &page, "expire").text()
-    };
-    assert!(text(MAX_QUOTE_WORDS).starts_with("Badges"));
-    assert_eq!(text(MAX_QUOTE_WORDS + 1), "They expire soon.");
 }
 
 #[test]

@@ -1,7 +1,6 @@
-//! Negations, conditions and limits, and the words that date a text. Most of them are stop words,
+//! Negations, limits and exceptions, and the words that date a text. Most of them are stop words,
 //! so a comparison of content words misses them.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,17 +9,8 @@ use super::pattern;
 use crate::text::words;
 
 const NEGATIONS: &str = r"\b(not|no|never|cannot|neither|nor|none|nobody)\b|n['’]t\b";
-const CONDITIONS: &str = r"\b(if|unless|except|provided that|as long as|subject to|depend\w* on)\b";
-const LIMITS: &str = concat!(
-    r"\b(only|without|until|before|after|above|below|over|under|within|more|less|fewer|up to",
-    r"|at least|at most|some|most|all|off|might|usually|normally|generally|typically|likely",
-    r"|used to|formerly|previously)\b|\[ \]",
-);
 
 static NEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(NEGATIONS));
-static QUALIFIER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!("{NEGATIONS}|{CONDITIONS}|{LIMITS}")));
-static TIME_OFF: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(time|days?|weeks?)[ -]off\b"));
 /// Words that turn a figure or a rule into its opposite.
 static OPPOSITES: LazyLock<[[Regex; 2]; 5]> = LazyLock::new(|| {
     [
@@ -68,13 +58,6 @@ static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         r"|\bich weiß (es )?nicht\b",
     ))
 });
-
-/// The text's negations, conditions and limits, in lower case. Every negation counts as "not".
-pub fn qualifiers(text: &str) -> BTreeSet<String> {
-    let plain = |word: &str| if negates(word) { "not".to_owned() } else { word.to_lowercase() };
-    let text = TIME_OFF.replace_all(text, "leave");
-    QUALIFIER.find_iter(&text).map(|found| plain(found.as_str())).collect()
-}
 
 /// Whether the answer affirms the very words that its source denies.
 pub fn drops_negation(answer: &str, source: &str) -> bool {
