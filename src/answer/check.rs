@@ -45,6 +45,8 @@ pub enum Fault {
     Tier,
     #[error("it gives one item's value for another item")]
     MixedItems,
+    #[error("it overlooks what the evidence says of a day, place or group that was asked about")]
+    Overlooks,
 }
 
 pub struct Checker<'a> {
@@ -64,6 +66,21 @@ impl<'a> Checker<'a> {
     pub fn is_part_of_question(&self, text: &str) -> bool {
         let (asked, own) = (self.stems(self.question.typed), self.content_stems(text));
         !own.is_empty() && own.iter().all(|stem| asked.matches(stem))
+    }
+
+    /// A source about a name that the asker gave, such as a day, of which the sentence's
+    /// support says nothing. It may be the exception to that support.
+    pub fn overlooked(&self, sentence: &str) -> Option<&Candidate<'a>> {
+        let (language, asked) = (self.question.language, self.stems(self.question.typed));
+        let support = self.tie(sentence);
+        let cited = Vec::from_iter(support.iter().map(|source| source.in_context.as_str()));
+        let in_cited = self.stems(&cited.join("\n"));
+        let is_asked_name = |word: &str| {
+            let stem = language.stem(word);
+            let is_name = word.starts_with(char::is_uppercase) && !language.is_stop_word(word);
+            is_name && asked.matches(&stem) && !in_cited.matches(&stem)
+        };
+        self.sources.iter().find(|source| words(&source.text).skip(1).any(is_asked_name))
     }
 
     /// The fewest sources that have the sentence's words, by a greedy cover.
@@ -148,6 +165,7 @@ impl<'a> Checker<'a> {
         };
 
         let faults = [
+            (is_yes && self.overlooked(sentence).is_some(), Fault::Overlooks),
             (support.is_empty() || new_words > allowed, Fault::Unsupported),
             (!has_verdict && (only_repeats || is_fragment), Fault::Empty),
             (has_new_unit || !figures_follow(sentence, &cited, typed), Fault::Figure),

@@ -7,6 +7,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::question::Question;
+use crate::document::Passage;
 use crate::language::english::qualifiers::marks_withdrawn;
 use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
@@ -51,6 +52,12 @@ pub fn outdated_paths<'a>(
         }
     }
     Ok(outdated)
+}
+
+/// Whether the page's name or title has a year or a version, and the question asks for none.
+pub fn is_unnamed_edition(passage: &Passage, question: Question) -> bool {
+    let is_edition = EDITION.is_match(&passage.path) || EDITION.is_match(passage.title());
+    is_edition && !EDITION.is_match(question.text())
 }
 
 fn is_withdrawn(path: &str, title: &str, snapshot: &dyn Snapshot) -> Result<bool> {

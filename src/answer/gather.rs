@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::candidate::Candidate;
+use super::editions::is_unnamed_edition;
 use super::question::Question;
 use super::unit::{Shape, Unit};
 use crate::document::{Passage, context};
@@ -71,7 +72,11 @@ pub fn gather<'a>(
             is_outdated: outdated.contains(passage.path.as_str()),
             ..Candidate::new(&found[rank], rank, widened(surroundings(passage)?), question)
         };
-        let text = text_for_judge(&whole, question);
+        // The judge sees one page at a time, so it cannot tell which edition is the current one.
+        let is_current =
+            !outdated.is_empty() && !whole.is_outdated && is_unnamed_edition(passage, question);
+        let label = if is_current { "Current edition of " } else { "" };
+        let text = format!("{label}{}", text_for_judge(&whole, question));
         let best = shortlist.iter().find(|candidate| candidate.overlaps(&whole));
         excerpts.push(Excerpt { whole, best, text });
     }
@@ -113,6 +118,10 @@ fn text_for_judge(whole: &Candidate, question: Question) -> String {
 }
 
 impl<'a> Excerpt<'a> {
+    pub fn of(whole: Candidate<'a>, question: Question) -> Self {
+        Self { text: text_for_judge(&whole, question), whole, best: None }
+    }
+
     /// Each of its sentences, rows and lines of code.
     pub fn sentences(&self, question: Question) -> impl Iterator<Item = Candidate<'a>> {
         let units = self.whole.unit.single_sentences();

@@ -22,6 +22,7 @@ const LEAST_GATE_LOGIT: f32 = -5.0;
 
 pub struct Judged<'a> {
     pub excerpt: &'a Excerpt<'a>,
+    pub log_odds: f32,
     pub merit: f32,
 }
 
@@ -42,9 +43,9 @@ pub fn judge<'a>(
             let context = std::slice::from_ref(&excerpt.text);
             let request = Request { task: Task::Excerpt, ..Request::new(typed, context) };
             let gate = excerpt.best.map_or(LEAST_GATE_LOGIT, |best| best.logit);
-            let merit = yes_log_odds(judge, request, rule, listener)?
-                + GATE_SHARE * gate.max(LEAST_GATE_LOGIT);
-            judged.push(Judged { excerpt, merit });
+            let log_odds = yes_log_odds(judge, request, rule, listener)?;
+            let merit = log_odds + GATE_SHARE * gate.max(LEAST_GATE_LOGIT);
+            judged.push(Judged { excerpt, log_odds, merit });
             if merit >= SURE_MERIT {
                 break;
             }
@@ -61,6 +62,18 @@ pub fn judge<'a>(
     }
     judged.sort_by(|a, b| b.merit.total_cmp(&a.merit));
     Ok(judged)
+}
+
+/// Where a text answers a question with no, the judge often says no to its own question too. So if
+/// it has rejected every excerpt, this finds one that the gate would answer from and that it did
+/// not reject as firmly as it does another subject, with the gate's probability.
+pub fn possible_denial<'a, 'b>(judged: &'b [Judged<'a>]) -> Option<(&'b Judged<'a>, f32)> {
+    const REJECTED_MERIT: f32 = -2.0;
+    const OTHER_SUBJECT_LOG_ODDS: f32 = -9.0;
+    judged.first().filter(|best| best.merit < REJECTED_MERIT)?;
+    judged.iter().filter(|one| one.log_odds > OTHER_SUBJECT_LOG_ODDS).find_map(|one| {
+        Some((one, one.excerpt.best.filter(|best| best.logit > 0.0)?.probability_alone()))
+    })
 }
 
 /// The judge's answer to one of the template's questions of yes or no.

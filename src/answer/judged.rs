@@ -3,13 +3,13 @@
 use anyhow::{Result, ensure};
 
 use super::candidate::Candidate;
-use super::check::Checker;
+use super::check::{Checker, Fault};
 use super::cite::{self, citation};
 use super::decide::{Refusal, disputing};
 use super::expand::{Warning, expand};
 use super::gather::Excerpt;
 use super::generate::{Listener, Update};
-use super::judge::{Judged, judge, yes_log_odds};
+use super::judge::{Judged, judge, possible_denial, yes_log_odds};
 use super::outcome::{Answer, Note, Origin};
 use super::parts::Part;
 use super::prompt::{Request, Task};
@@ -19,6 +19,7 @@ use super::weights::JudgeWeights;
 use super::write::{Draft, write};
 use super::{complete, quote};
 use crate::language::Stems;
+use crate::language::english::answer_type::AnswerType;
 use crate::model::{Cancelled, Generate, Judge, Unavailable};
 
 /// The writer gets the best excerpt, and one more if its merit is no further behind than this.
@@ -57,16 +58,22 @@ impl Case<'_> {
         let judged = judge(excerpts, question.typed, settings.rule, model, listener)?;
 
         // Decide
-        let (best, weights) = (judged.first(), JudgeWeights::fitted());
-        let confidence = best.map(|best| weights.confidence(best.merit));
+        let weights = JudgeWeights::fitted();
+        let denial =
+            possible_denial(&judged).filter(|_| question.answer_type == AnswerType::YesOrNo);
+        let (chosen, confidence) = match denial {
+            Some((one, confidence)) => (std::slice::from_ref(one), Some(confidence)),
+            None => (&judged[..], judged.first().map(|best| weights.confidence(best.merit))),
+        };
+        let (best, must_deny) = (chosen.first(), denial.is_some());
         let is_sure_enough = confidence >= Some(settings.min_score.unwrap_or(weights.threshold));
 
         // Write, check and cite
         let mut answer = match writer {
             _ if !is_sure_enough => cite::refusal(excerpts, question),
-            Writer::Judge => self.written(&judged, model, listener)?,
-            Writer::Generator(generator) => self.written(&judged, generator, listener)?,
-            Writer::Nobody => self.quoted(&judged[0]),
+            Writer::Judge => self.written(chosen, must_deny, model, listener)?,
+            Writer::Generator(generator) => self.written(chosen, must_deny, generator, listener)?,
+            Writer::Nobody => self.quoted(&chosen[0]),
         };
         if !answer.answered && self.tells_of_distress(model, listener)? {
             answer.reason = Some(Refusal::Distress.reason().to_owned());
@@ -99,9 +106,11 @@ impl Case<'_> {
     }
 
     /// The written answer, the quotation if that fails, or a refusal if the writer does not know.
+    /// With `must_deny`, only a no is an answer.
     fn written(
         &self,
         judged: &[Judged],
+        must_deny: bool,
         writer: &mut dyn Generate,
         listener: Listener,
     ) -> Result<Answer> {
@@ -120,14 +129,24 @@ impl Case<'_> {
 
         ensure!(listener(Update::Evidence(&best.excerpt.whole.hit())).is_continue(), Cancelled);
         let request = Request::new(question.typed, &texts);
-        let (draft, generated) = match write(request, &checker, settings, writer, listener) {
-            Err(error) if error.is::<Unavailable>() => {
-                let mut answer = self.quoted(best);
-                answer.note(Note::NoGenerator(error.to_string()));
-                return Ok(answer);
-            }
-            written => written?,
-        };
+        let (draft, generated) =
+            match write(request, must_deny, &checker, settings, writer, listener) {
+                Err(error) if error.is::<Unavailable>() => {
+                    let mut answer = self.quoted(best);
+                    answer.note(Note::NoGenerator(error.to_string()));
+                    return Ok(answer);
+                }
+                written => written?,
+            };
+        // The general rule has misled the writer, so it gets the exception alone.
+        if let Some((sentence, Fault::Overlooks)) = &draft.rejected
+            && let Some(exception) = checker.overlooked(sentence)
+            && draft.sentences.is_empty()
+            && checker.sources.len() > 1
+        {
+            let excerpt = &Excerpt::of(exception.clone(), question);
+            return self.written(&[Judged { excerpt, ..*best }], must_deny, writer, listener);
+        }
         let list = complete::whole_list(&draft, &checker.sources, question);
         let mut answer = match (draft.sentences.is_empty(), list) {
             _ if draft.is_refusal() => cite::refusal(self.excerpts, question),

@@ -37,16 +37,19 @@ pub struct Draft<'a> {
     /// How many of the model's sentences have been dealt with.
     taken: usize,
     is_over: bool,
+    /// An answer that does not open with "No" is taken for a refusal.
+    must_deny: bool,
 }
 
 pub fn write<'a>(
     request: Request,
+    must_deny: bool,
     checker: &'a Checker<'a>,
     settings: &Settings,
     writer: &mut dyn Generate,
     listener: Listener,
 ) -> Result<(Draft<'a>, Generated)> {
-    let (mut draft, mut text) = (Draft::default(), String::new());
+    let (mut draft, mut text) = (Draft { must_deny, ..Draft::default() }, String::new());
     let generated = generate(writer, settings, request, &mut |added| {
         text += added;
         draft.take_new(&text, false, checker, listener)?;
@@ -60,7 +63,9 @@ pub fn write<'a>(
 impl<'a> Draft<'a> {
     /// Whether the model's answer is its own "I don't know."
     pub fn is_refusal(&self) -> bool {
-        self.sentences.is_empty() && matches!(self.rejected, Some((_, Fault::Refusal)))
+        let never_denied = self.must_deny && self.rejected.is_none();
+        self.sentences.is_empty()
+            && (never_denied || matches!(self.rejected, Some((_, Fault::Refusal))))
     }
 
     /// Deals with the sentences of `text` that have become whole.
@@ -90,6 +95,10 @@ impl<'a> Draft<'a> {
     /// Whether the sentence joins the answer.
     fn take(&mut self, sentence: &str, checker: &'a Checker<'a>) -> bool {
         self.is_over = true;
+        if self.must_deny && self.sentences.is_empty() && words(sentence).next() != Some("No") {
+            self.rejected = Some((sentence.to_owned(), Fault::Refusal));
+            return false;
+        }
         let not_covered = sentence.strip_prefix(NOT_COVERED);
         let is_row = sentence.contains(": ") && sentence.ends_with(char::is_alphanumeric);
         if not_covered.is_none() && (is_item(sentence) || is_row || sentence.ends_with(':')) {

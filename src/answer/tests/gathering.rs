@@ -55,6 +55,14 @@ fn the_gates_choice_comes_first_and_an_outdated_page_last() {
 }
 
 #[test]
+fn the_judge_is_told_which_of_two_editions_is_current() {
+    let scene = Scene::new("Which?", &["# Rules 2028\nAlpha.", "# Rules 2030\nBeta.", "Gamma."]);
+    let texts = Vec::from_iter(scene.excerpts(&[], &["page-0.md"]).into_iter().map(|one| one.text));
+    assert_eq!(texts[0], "Current edition of Rules 2030\nBeta.");
+    assert!(!texts[1..].concat().contains("Current"));
+}
+
+#[test]
 fn the_second_reading_goes_further_into_the_pages_of_the_first() {
     let pages = ["# A\nOne.\n# B\nFive.", "Two.", "Three.", "Four.", "Six."];
     let mut scene = Scene::new("Which?", &pages);

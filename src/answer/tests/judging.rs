@@ -127,6 +127,38 @@ fn a_writer_that_does_not_know_makes_a_refusal() {
 }
 
 #[test]
+fn a_text_that_the_gate_is_sure_of_and_the_judge_doubts_can_only_give_a_no() {
+    let (yes_or_no, no) = ("Can I stay home on Fridays?", "No, all must come in on Fridays.");
+    for (question, log_odds, gate, reply, is_answered) in [
+        (yes_or_no, -7.0, 1.0, no, true),
+        (yes_or_no, -7.0, 1.0, "Yes, all must come in on Fridays.", false),
+        (yes_or_no, -7.0, -1.0, no, false),
+        (yes_or_no, -12.0, 1.0, no, false),
+        ("Who stays home on Fridays?", -7.0, 1.0, no, false),
+    ] {
+        let (scene, settings) =
+            (Scene::new(question, &["All must come in on Fridays."]), Settings::checked());
+        let shortlist = scene.ranked(&[("Fridays", gate)]);
+        let excerpts = scene.excerpts(&shortlist, &[]);
+        let mut model =
+            Scripted { log_odds: vec![("Text:", log_odds)], reply, ..Scripted::default() };
+        let case = case(&scene, &excerpts, &settings);
+        let answer = case.answer(&mut model, Writer::Judge, &mut |_| ControlFlow::Continue(()));
+        assert_eq!(answer.unwrap().answered, is_answered, "{question} {log_odds} {gate} {reply}");
+    }
+}
+
+#[test]
+fn a_yes_that_overlooks_the_askers_day_is_written_again_from_the_exception() {
+    let page = "You can work remotely three days a week. Everyone comes in on Tuesdays.";
+    let reply = "Yes, you can work remotely three days a week.";
+    let overlooking = written("can i work remotely on tuesday", page, reply).answer;
+    assert_eq!(overlooking.answer, "Everyone comes in on Tuesdays.");
+    assert!(!overlooking.trace.prompt.unwrap().contains("three days"));
+    assert_eq!(written("can i work remotely", page, reply).answer.answer, reply);
+}
+
+#[test]
 fn a_part_that_is_not_covered_is_named_only_if_it_was_asked() {
     let question = "leave allowance and parking";
     let answer =
