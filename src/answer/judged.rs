@@ -72,7 +72,15 @@ impl Case<'_> {
         let mut answer = match writer {
             _ if !is_sure_enough => cite::refusal(excerpts, question),
             Writer::Judge => self.written(chosen, must_deny, model, listener)?,
-            Writer::Generator(generator) => self.written(chosen, must_deny, generator, listener)?,
+            Writer::Generator(generator) => {
+                let written = self.written(chosen, must_deny, generator, listener)?;
+                // A small generator's "I don't know" does not overrule the judge.
+                if written.answered || must_deny {
+                    written
+                } else {
+                    Answer { model: written.model, trace: written.trace, ..self.quoted(&chosen[0]) }
+                }
+            }
             Writer::Nobody => self.quoted(&chosen[0]),
         };
         if !answer.answered && self.tells_of_distress(model, listener)? {

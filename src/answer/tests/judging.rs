@@ -208,6 +208,14 @@ fn a_named_generator_writes_in_place_of_the_judge() {
 }
 
 #[test]
+fn a_named_generator_that_does_not_know_leaves_the_quotation() {
+    let mut generator = Scripted { reply: "I don't know.", ..Scripted::default() };
+    let scene = Scene::new("How much holiday?", &[LEAVE]);
+    let answer = run(&scene, liking("26"), Writer::Generator(&mut generator), &[]).answer;
+    assert!(answer.answer.starts_with("Staff get 26") && answer.origin == Some(Origin::Quoted));
+}
+
+#[test]
 fn the_listener_can_cancel_at_every_step() {
     let (scene, settings) = (Scene::new("How much holiday?", &[LEAVE]), Settings::checked());
     let excerpts = scene.excerpts(&[], &[]);
