@@ -173,5 +173,5 @@ fn held_out_pins_go_to_their_rewordings_and_not_to_their_neighbours() {
         rewordings.len(),
         neighbours.len()
     );
-    assert!(100 * found >= 80 * rewordings.len() && 100 * captured <= 5 * neighbours.len());
+    assert!(100 * found >= 85 * rewordings.len() && 100 * captured <= 5 * neighbours.len());
 }
