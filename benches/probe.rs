@@ -8,6 +8,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use askbook::probe::*;
+use askbook_models::{
+    Choice, Models, Progress, Purpose, fingerprint, products_per_second, threads,
+};
 use clap::Parser;
 use serde_json::{Value, json};
 
@@ -55,15 +58,9 @@ fn bounds() -> Value {
             ));
         });
     });
-    let (tokens, width) = (256, 1024);
-    let (weights, activations) =
-        (pack(&vec![0.5; width * width], width), vec![0.5; tokens * width]);
-    let multiplying = fastest(&|| {
-        black_box(product(Kernel::chosen(), &activations, &weights, (width, width), &[]));
-    });
     json!({
         "bytes_per_second": size_of_val(&memory[..]) as f64 / reading,
-        "products_per_second": (tokens * width * width) as f64 / multiplying,
+        "products_per_second": products_per_second(),
     })
 }
 

@@ -15,17 +15,12 @@ mod answer;
 mod chunk;
 mod cli;
 mod collection;
-mod digest;
 mod document;
 mod eval;
-mod extract;
-mod hub;
 mod ingest;
 mod keeper;
 mod language;
-mod model;
 mod printable;
-mod progress;
 mod retrieve;
 #[cfg(feature = "server")]
 mod serve;
@@ -35,21 +30,18 @@ mod testing;
 mod text;
 
 pub use answer::{Answer, Origin, Part};
+pub use askbook_extract::Link;
+pub use askbook_models::{Device, Event, Precision};
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use collection::{Collection, ErrorKind, Options};
-pub use document::{Hit, Link, Problem};
+pub use document::{Hit, Problem};
 pub use ingest::{Omission, Report};
-pub use model::{Device, Precision};
-pub use progress::Event;
 
-/// What `benches/probe.rs` measures. None of it is promised.
+/// The store's internals, which `benches/probe.rs` measures. None of it is promised.
 #[cfg(feature = "probe")]
 #[doc(hidden)]
 pub mod probe {
-    pub use crate::digest::fingerprint;
     pub use crate::document::{Passage, Sentence};
-    pub use crate::model::{Choice, Kernel, Models, Purpose, pack, product, threads};
-    pub use crate::progress::Progress;
     pub use crate::store::{Address, Change, Embedded, FileRecord, dot};
 }

@@ -2,13 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use askbook_models::hub::Hub;
+use askbook_models::{Device, Precision, Progress, Source};
 use proptest::test_runner::{Config, RngSeed};
-
-use crate::hub::Hub;
-use crate::model::{Device, Precision, Source};
-use crate::progress::Progress;
-
-pub const SMALL_GENERATOR: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }

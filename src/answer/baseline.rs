@@ -1,6 +1,7 @@
 //! The two unchecked answers that the pipeline is compared with: textbook RAG, and no documents.
 
 use anyhow::Result;
+use askbook_models::Models;
 
 use super::decide::Refusal;
 use super::generate::{Listener, Update, generate};
@@ -10,7 +11,6 @@ use super::prompt::Request;
 use super::settings::Settings;
 use crate::document::Hit;
 use crate::language::english::qualifiers::is_refusal;
-use crate::model::Models;
 
 /// The generator's answer with no documents.
 pub fn from_memory(

@@ -12,8 +12,7 @@ use crate::language::english::answer_type::AnswerType;
 use crate::language::english::qualifiers::{forbids, negates, opens_example, revises};
 use crate::language::english::ranges::{self, Fit};
 use crate::language::english::references::points_ahead;
-use crate::text::word_count;
-use crate::text::words;
+use crate::text::{word_count, words};
 
 const MAX_LIST_WORDS: usize = 235;
 /// A longer list is for looking up one item, and is not quoted as a schedule.

@@ -3,10 +3,10 @@
 //! Nothing else carries over between turns, so each is judged afresh.
 
 use anyhow::Result;
+use askbook_models::{Embed, Purpose};
 
 use crate::language::Language;
 use crate::language::english::conversation::{COMPARISON, ellipsis, may_be_impersonal, pronoun};
-use crate::model::{Embed, Purpose};
 use crate::retrieve::question_sentence;
 use crate::store::dot;
 use crate::text::{offset_in, words};

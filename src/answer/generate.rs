@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
+use askbook_models::{Cancelled, Ending, Generate, PromptSize};
 
 use super::prompt::Request;
 use super::settings::Settings;
 use crate::document::Hit;
-use crate::model::{Cancelled, Ending, Generate, PromptSize};
 
 /// Is told of an answer's progress. Breaking cancels the answer.
 pub type Listener<'a> = &'a mut dyn FnMut(Update) -> ControlFlow<()>;

@@ -4,11 +4,11 @@
 //! several, and reading can then stop at the first that it is sure of.
 
 use anyhow::{Result, ensure};
+use askbook_models::{Cancelled, Judge};
 
 use super::gather::{Excerpt, FIRST_READING};
 use super::generate::{Listener, Update};
 use super::prompt::{Request, Task, Template};
-use crate::model::{Cancelled, Judge};
 
 /// An excerpt's *merit* is the judge's log-odds plus this much of the gate's logit. The share is not
 /// fitted, since the gate is surer of its own training handbooks than of others.

@@ -1,6 +1,7 @@
 //! The path of a question from its excerpts on, when there is a judge.
 
 use anyhow::{Result, ensure};
+use askbook_models::{Cancelled, Generate, Judge, Unavailable};
 
 use super::candidate::Candidate;
 use super::check::{Checker, Fault};
@@ -20,7 +21,6 @@ use super::write::{Draft, write};
 use super::{complete, quote};
 use crate::language::Stems;
 use crate::language::english::answer_type::AnswerType;
-use crate::model::{Cancelled, Generate, Judge, Unavailable};
 
 /// The writer gets the best excerpt, and one more if its merit is no further behind than this.
 const MAX_EXCERPTS_WRITTEN_FROM: usize = 2;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use askbook_models::{Embed, FindSpans, Purpose};
 
 use super::candidate::Candidate;
 use super::question::Question;
@@ -12,7 +13,6 @@ use crate::document::lay_out;
 use crate::language::english::answer_type::AnswerType;
 use crate::language::english::ranges::{self, Fit};
 use crate::language::{Stems, segment_words};
-use crate::model::{Embed, FindSpans, Purpose};
 use crate::retrieve::{RERANK_DEPTH, Term};
 use crate::store::dot;
 use crate::text::words;

@@ -1,6 +1,7 @@
 //! Finds the keeper's pinned answer to a question, if there is one.
 
 use anyhow::Result;
+use askbook_models::{Embed, Judge, Purpose};
 
 use super::generate::Listener;
 use super::judge::yes_log_odds;
@@ -9,7 +10,6 @@ use super::parts::Part;
 use super::prompt::{Request, Task};
 use crate::document::{Passage, Sentence};
 use crate::keeper::{Pin, PinFile, normalized};
-use crate::model::{Embed, Judge, Purpose};
 use crate::store::{Snapshot, dot};
 
 /// The judge reads this many of the nearest pins, of those that are at least this near.

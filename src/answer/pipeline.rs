@@ -1,6 +1,7 @@
 //! The path of a question, one step after another. `judged.rs` has the steps from the judge on.
 
 use anyhow::Result;
+use askbook_models::{Judge, Models, Unavailable};
 
 use super::decide::Refusal;
 use super::editions::outdated_paths;
@@ -18,7 +19,6 @@ use super::weights::Weights;
 use super::{baseline, overview, pinned, quote};
 use crate::keeper::{Pin, PinFile};
 use crate::language::Stems;
-use crate::model::{Judge, Models, Unavailable};
 use crate::retrieve::{RERANK_DEPTH, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
 

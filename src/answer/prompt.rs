@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use askbook_extract::decode;
+use askbook_models::Message;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, context};
 use serde::Serialize;
-
-use crate::extract::decode;
-use crate::model::Message;
 
 const NAME: &str = "prompt";
 

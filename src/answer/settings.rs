@@ -1,7 +1,8 @@
 //! The settings of the answering pipeline. `basic` and `checked` are two presets of it.
 
+use askbook_models::{Choice, Decoding, Needs};
+
 use super::prompt::Template;
-use crate::model::{Choice, Decoding, Needs};
 use crate::retrieve::Retrieval;
 
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use askbook_models::Encoders;
 
 use super::candidate::{Candidate, rank};
 use super::expand::only_introduces;
@@ -12,7 +13,6 @@ use super::signals::Signals;
 use super::unit::{Shape, units_of};
 use super::weights::Weights;
 use crate::language::english::answer_type::AnswerType;
-use crate::model::Encoders;
 use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
 

@@ -1,13 +1,13 @@
 //! From typed text and the conversation so far to questions that stand alone, or to small talk.
 
 use anyhow::Result;
+use askbook_models::Embed;
 
 use super::follow_up::{Interpretation, interpretations};
 use crate::language::english::conversation::{
     asks_for_overview, opens_question, reply_to_small_talk, split_double_question, without_courtesy,
 };
 use crate::language::{Language, sentences};
-use crate::model::Embed;
 use crate::retrieve::question_sentence;
 
 /// More questions than this in one message are one question, put several ways.

@@ -4,6 +4,7 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use askbook_models::Generate;
 
 use super::candidate::Candidate;
 use super::check::{Checker, Fault};
@@ -12,7 +13,6 @@ use super::prompt::Request;
 use super::settings::Settings;
 use crate::language::english::qualifiers::is_refusal;
 use crate::language::sentences;
-use crate::model::Generate;
 use crate::text::words;
 
 /// A small model's later sentences are where it begins to invent.

@@ -4,8 +4,9 @@
 //! boundary below it, and all would be embedded again. An anchor is a boundary that depends on the
 //! nearby text alone, and filling starts afresh at each.
 
+use askbook_models::fingerprint;
+
 use super::outline::{CountedSentence, is_good_boundary};
-use crate::digest::fingerprint;
 
 /// A section of at most this many passages has no anchors. It is cheap to embed whole, and its
 /// passages come out fuller without them.

@@ -1,6 +1,8 @@
 //! Cuts documents into sentences, and groups those into passages that the embedder reads whole.
 
 mod anchors;
+#[cfg(test)]
+mod damaged_tests;
 mod outline;
 mod split;
 #[cfg(test)]
@@ -10,13 +12,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-
-use crate::digest::fingerprint;
-use crate::document::{BlockKind, Chunking, Document, Passage, context};
-use crate::language::unspaced_words;
 use anchors::anchors;
+use anyhow::{Result, ensure};
+use askbook_extract::{BlockKind, Document};
+use askbook_models::fingerprint;
 use outline::{CountedSentence, is_good_boundary};
+
+use crate::document::{Chunking, Passage, context};
+use crate::language::unspaced_words;
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.

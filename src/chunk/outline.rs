@@ -1,9 +1,10 @@
 //! Turns a document's blocks into sentences that know their headings, list and lead-in.
 
 use anyhow::{Result, ensure};
+use askbook_extract::{Block, BlockKind};
 
 use super::split;
-use crate::document::{Block, BlockKind, Sentence};
+use crate::document::Sentence;
 use crate::language::english::references::points_ahead;
 use crate::language::sentences;
 

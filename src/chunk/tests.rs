@@ -1,8 +1,8 @@
+use askbook_extract::{Extractor, Format};
 use proptest::prelude::*;
 
 use super::*;
 use crate::document::Sentence;
-use crate::extract::{Extractor, Format};
 use crate::language::sentences;
 use crate::testing::seeded;
 
@@ -186,7 +186,7 @@ fn a_sentence_added_inside_one_endless_paragraph_moves_only_its_neighbours() {
 
 #[test]
 fn a_document_with_too_many_sentences_is_refused() {
-    let block = crate::document::Block { text: "Go! ".repeat(500_001), ..Default::default() };
+    let block = askbook_extract::Block { text: "Go! ".repeat(500_001), ..Default::default() };
     let chunker =
         Chunker { chunking: Chunking { tokens: 128, overlap: 0 }, capacity: 254, count_tokens };
     let passages =

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use askbook_extract::Extractor;
+use askbook_models::{Choice, Device, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use clap::{Args, ValueEnum};
 
 use super::{meter, problems, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
-use crate::extract::Extractor;
-use crate::model::{Choice, Device, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use crate::retrieve::{Mode, Retrieval};
 
 pub const SAMPLE_NOTE: &str =

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use askbook_models::Cancelled;
 use rustyline::error::ReadlineError;
 
 use super::args::{AnswerArgs, CollectionArgs};
@@ -14,7 +15,6 @@ use super::{meter, show, terminal};
 use crate::answer::{Answer, Settings, Update};
 use crate::collection::{Collection, tidy};
 use crate::document::Hit;
-use crate::model::Cancelled;
 
 const HELP: &str = "\
 Type a question, or:
@@ -123,7 +123,7 @@ impl Session<'_> {
 
     fn follow_pipe(&mut self) -> Result<()> {
         for line in std::io::stdin().lock().split(b'\n') {
-            let line = crate::extract::decode(&line?, None)?;
+            let line = askbook_extract::decode(&line?, None)?;
             if self.turn(&line)?.is_break() {
                 break;
             }

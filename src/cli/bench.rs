@@ -1,12 +1,12 @@
 //! `askbook bench`: the generator's speed.
 
 use anyhow::{Result, ensure};
+use askbook_models::{Kernel, Models, measure, threads};
 
 use super::args::{ModelArgs, within};
 use super::outcome::Outcome;
 use super::{meter, terminal};
 use crate::collection::{Cache, Options};
-use crate::model::{Kernel, Models, measure, threads};
 
 #[derive(clap::Args)]
 #[command(mut_arg("embedder", |arg| arg.hide(true)), mut_arg("reranker", |arg| arg.hide(true)))]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use askbook_models::Needs;
 use comfy_table::{ColumnConstraint, ContentLineStyle, LineStyle, Table, TableStyle, Width};
 
 use super::args::{AnswerArgs, CollectionArgs, Pipeline};
@@ -13,7 +14,6 @@ use crate::answer::Origin;
 use crate::collection::tidy;
 use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
 use crate::eval::{Question, questions};
-use crate::model::Needs;
 use crate::text::markdown_text;
 
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ impl Compare {
             &checked,
             meter::questions,
         )?;
-        let by_name = || match crate::extract::extension(self.output.as_deref()?).as_str() {
+        let by_name = || match askbook_extract::extension(self.output.as_deref()?).as_str() {
             "html" | "htm" => Some(Format::Html),
             "md" => Some(Format::Markdown),
             _ => None,

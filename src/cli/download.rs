@@ -1,6 +1,7 @@
 //! `askbook download`: fetches and prepares the models, for use offline.
 
 use anyhow::Result;
+use askbook_models::Models;
 
 use super::args::{AnswerArgs, CollectionArgs, JUDGE_ADVICE};
 use super::meter;
@@ -8,7 +9,6 @@ use super::outcome::Outcome;
 use super::status::served;
 use super::terminal::{self, safe};
 use crate::collection::Cache;
-use crate::model::Models;
 
 /// It takes all of `ask`'s options, so that the same ones can be given to both.
 #[derive(clap::Args)]

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use askbook_extract::extension;
+use askbook_models::Needs;
 
 use super::args::{AnswerArgs, CollectionArgs};
 use super::conclusion::{percent, suggestion};
@@ -15,8 +17,6 @@ use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, Run};
 use crate::eval::retrieval::run_retrieval;
 use crate::eval::{self, Question, Report, RetrievalMetrics, Verdict, questions};
-use crate::extract::extension;
-use crate::model::Needs;
 
 #[derive(clap::Args)]
 pub struct Eval {

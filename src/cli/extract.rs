@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use askbook_extract::{Block, BlockKind, Document, Format, Omitted};
 
 use super::args::extractor;
 use super::outcome::Outcome;
 use super::terminal;
-use crate::document::{Block, BlockKind, Document, Omitted};
-use crate::extract::Format;
 
 #[derive(clap::Args)]
 pub struct Extract {

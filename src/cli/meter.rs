@@ -1,9 +1,10 @@
 //! Shows the library's progress events as notes and on the progress bar.
 
+use askbook_models::{Event, Progress};
+
 pub use super::bar::clear;
 use super::bar::show;
 use super::terminal;
-use crate::progress::{Event, Progress};
 
 const SPINNER: &str = "{spinner} {wide_msg}";
 const BYTES: &str = "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left";
@@ -16,7 +17,7 @@ pub fn progress() -> Progress {
         Event::Download { model, done, total } => show(BYTES, &terminal::safe(&model), done, total),
         Event::Index { done, total } => show(SHARE, "Indexing", done, total),
         Event::Working(what) => working(what),
-        Event::Idle => clear(),
+        _ => clear(),
     })
 }
 

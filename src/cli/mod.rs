@@ -31,11 +31,10 @@ mod terminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use askbook_extract::isolate;
+use askbook_models::threads;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::extract::isolate;
-use crate::model::threads;
 use config::{Config, ConfigArgs};
 use outcome::Outcome;
 

@@ -1,6 +1,7 @@
 //! `askbook search`: retrieval alone.
 
 use anyhow::Result;
+use askbook_models::Needs;
 
 use super::args::{CollectionArgs, SearchArgs};
 use super::outcome::Outcome;
@@ -8,7 +9,6 @@ use super::show;
 use super::terminal::{self, Style, paint, safe, wrapped};
 use crate::collection::tidy;
 use crate::document::Hit;
-use crate::model::Needs;
 use crate::printable;
 
 #[derive(clap::Args)]

@@ -4,12 +4,12 @@ use std::net::{TcpListener, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use askbook_models::hex;
 
 use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
 use super::outcome::Outcome;
 use super::{meter, terminal};
 use crate::collection::Options;
-use crate::digest::hex;
 use crate::keeper::PinFile;
 use crate::serve::{self, Engine, Guard, Site, Unanswered};
 

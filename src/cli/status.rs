@@ -1,6 +1,8 @@
 //! `askbook status`: what is in use. It downloads nothing and changes nothing.
 
 use anyhow::{Result, ensure};
+use askbook_models::hub::{Hub, catalogue};
+use askbook_models::{Choice, Endpoint, Kernel, Progress};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
@@ -10,11 +12,8 @@ use super::outcome::Outcome;
 use super::terminal::{self, counted};
 use super::{clean, problems};
 use crate::collection::{Cache, Place, size};
-use crate::hub::{Hub, catalogue};
 use crate::ingest::{Plan, Report, Retries};
-use crate::model::{Choice, Endpoint, Kernel};
 use crate::printable;
-use crate::progress::Progress;
 use crate::store::FORMAT_VERSION;
 
 #[derive(clap::Args)]

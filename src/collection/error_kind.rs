@@ -1,7 +1,8 @@
 //! The causes of failure that a caller can branch on.
 
+use askbook_models::{NotFetched, Unavailable};
+
 use super::question::BadQuestion;
-use crate::model::{NotFetched, Unavailable};
 use crate::store::Unusable;
 
 /// Why a call failed. The error's own text says more, with the remedy.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use askbook_models::Progress;
 
 use super::{Options, Place};
-use crate::progress::Progress;
 use crate::store::{IndexConfig, Snapshot, Store, Unusable};
 
 /// Ends the name of a damaged index that was set aside, in place of its extension.

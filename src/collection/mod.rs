@@ -17,16 +17,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-
-use crate::answer::{Answer, Settings};
-use crate::document::Hit;
-use crate::extract::Extractor;
-use crate::ingest::{Report, Retries, embedder_matches_index};
-use crate::keeper::PinFile;
-use crate::model::{Models, threads};
-use crate::progress::Progress;
-use crate::retrieve::{Retrieval, Retriever};
-use crate::store::Snapshot;
+use askbook_extract::Extractor;
+use askbook_models::{Models, Progress, threads};
 pub use cache::{Cache, CachedIndex, size};
 pub use error_kind::ErrorKind;
 use index::Index;
@@ -35,6 +27,13 @@ pub use place::Place;
 pub use question::{tidy, usable_history};
 pub use review::{Agenda, Decision, Group};
 pub use version::Version;
+
+use crate::answer::{Answer, Settings};
+use crate::document::Hit;
+use crate::ingest::{Report, Retries, embedder_matches_index};
+use crate::keeper::PinFile;
+use crate::retrieve::{Retrieval, Retriever};
+use crate::store::Snapshot;
 
 /// Documents that can be searched and asked.
 ///

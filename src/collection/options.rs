@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use askbook_extract::Extractor;
+use askbook_models::{Choice, Device, Event, JudgeChoice, Needs, Precision, Progress, ServerUrl};
 
-use crate::extract::Extractor;
-use crate::model::{Choice, Device, JudgeChoice, Needs, Precision, ServerUrl};
-use crate::progress::{Event, Progress};
 use crate::store::Address;
 
 /// Which documents to answer from, and with which models.

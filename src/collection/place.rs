@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use askbook_models::fingerprint;
 
 use super::{Cache, Options};
-use crate::digest::fingerprint;
 use crate::document::Chunking;
 use crate::ingest::Docs;
 use crate::store::{Address, IndexConfig, Store};

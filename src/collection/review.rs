@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use askbook_models::{Embed, Purpose};
 use serde::{Deserialize, Serialize};
 
 use super::{Collection, tidy};
 use crate::answer::is_outdated;
 use crate::document::Hit;
 use crate::keeper::{Entry, KnownAnswer, Log, PinFile, Review, Source};
-use crate::model::{Embed, Purpose};
 use crate::retrieve::Retrieval;
 use crate::store::dot;
 

@@ -1,11 +1,11 @@
 //! What a conversation or a server needs besides answers.
 
 use anyhow::Result;
+use askbook_models::{Needs, Unavailable};
 
 use super::Collection;
 use crate::answer::Settings;
 use crate::document::Passage;
-use crate::model::{Needs, Unavailable};
 
 impl Collection {
     /// Loads now what answers will need, so that the first is as quick as the rest.

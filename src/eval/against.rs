@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
+use askbook_extract::decode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{FORMAT_VERSION, Graded, Verdict};
-use crate::extract::decode;
 
 #[derive(Deserialize)]
 pub struct Saved {

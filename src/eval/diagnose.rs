@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
+use askbook_extract::Format;
 use serde::Serialize;
 
 use super::{NormalisedText, Question, Verdict};
 use crate::answer::Answer;
 use crate::document::Hit;
-use crate::extract::Format;
 use crate::store::{FileRecord, Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -10,16 +10,16 @@ pub mod retrieval;
 mod summary;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
-
-use crate::answer::{Answer, Settings};
-use crate::collection::Collection;
-use crate::document::Hit;
 pub use diagnose::{Stage, unknown_sources};
 use grade::NormalisedText;
 pub use grade::Verdict;
 pub use questions::Question;
+use serde::Serialize;
 pub use summary::{RetrievalMetrics, Summary};
+
+use crate::answer::{Answer, Settings};
+use crate::collection::Collection;
+use crate::document::Hit;
 
 /// Of saved results.
 const FORMAT_VERSION: u32 = 1;

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use askbook_extract::{decode, delimited};
+use askbook_models::Progress;
 use serde_json::{Map, Value};
 
 use crate::collection::tidy;
-use crate::extract::{decode, delimited};
 use crate::keeper::{is_unreviewed, without_text_mark};
-use crate::progress::Progress;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {

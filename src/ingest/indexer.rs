@@ -9,15 +9,14 @@ use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use askbook_extract::Extractor;
+use askbook_models::{Embedder, Event, Progress};
 
 use super::job::{Job, Preparer};
 use super::plan::{FileToCheck, Plan, Retries};
 use super::report::Report;
 use super::scan::{self, Docs, Entry};
 use crate::document::{Chunking, Problem};
-use crate::extract::Extractor;
-use crate::model::Embedder;
-use crate::progress::{Event, Progress};
 use crate::store::{Change, FileRecord, Store};
 
 const MIN_ROUND: Duration = Duration::from_millis(500);

@@ -7,15 +7,14 @@ use std::thread::Scope;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use askbook_extract::isolate::{CRASHED, NotRead, Unfinished};
+use askbook_extract::{Extractor, Format};
+use askbook_models::{Embedder, Purpose, fingerprint};
 
 use super::plan::FileToCheck;
 use crate::chunk::Chunker;
-use crate::digest::fingerprint;
 use crate::document::{Chunking, Passage};
-use crate::extract::isolate::{CRASHED, NotRead, Unfinished};
-use crate::extract::{Extractor, Format};
 use crate::language;
-use crate::model::{Embedder, Purpose};
 use crate::store::{Change, Embedded, FileRecord, Retry, Store};
 
 /// Small enough that an edit to another file waits well under a second for a batch to end.

@@ -14,14 +14,13 @@ mod stamp;
 mod tests;
 
 use anyhow::Result;
-
-use crate::digest::fingerprint;
-use crate::model::{Embedder, Purpose};
-use crate::store::{Snapshot, dot};
+use askbook_models::{Embedder, Purpose, fingerprint};
 pub use indexer::Indexer;
 pub use plan::{Plan, Retries};
 pub use report::{Omission, Report};
 pub use scan::Docs;
+
+use crate::store::{Snapshot, dot};
 
 /// Whether the embedder still gives the index's first passage its stored vector.
 pub fn embedder_matches_index(snapshot: &dyn Snapshot, embedder: &Embedder) -> Result<bool> {

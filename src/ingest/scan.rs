@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use askbook_extract::{EXTRACTOR_VERSION, Format, extension};
+use askbook_models::fingerprint;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
 use super::sample;
 use super::stamp::{self, Stamp};
-use crate::digest::fingerprint;
 use crate::document::Problem;
-use crate::extract::{EXTRACTOR_VERSION, Format, extension};
 
 /// The path of a documents folder that is the only one.
 const TOP: &str = ".";

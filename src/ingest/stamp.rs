@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::time::{Duration, SystemTime};
 
-use crate::extract::EXTRACTOR_VERSION;
+use askbook_extract::EXTRACTOR_VERSION;
 
 /// Of the coarsest file systems. Two edits within this time can leave the same metadata.
 const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);

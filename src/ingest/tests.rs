@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::PathBuf;
 
+use askbook_extract::Extractor;
+use askbook_models::{Event, Precision, Progress};
+
 use super::*;
 use crate::document::Chunking;
-use crate::extract::Extractor;
-use crate::model::Precision;
-use crate::progress::{Event, Progress};
 use crate::store::{Address, FileRecord, IndexConfig, Store};
 use crate::testing::{fixture, source};
 

@@ -11,12 +11,11 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-use unicode_normalization::UnicodeNormalization;
-
 pub use log::{Complaint, Entry, KnownAnswer, Log, Review, Why, is_unreviewed};
 pub use pins::{Pin, PinFile, Source};
+use regex::Regex;
 pub use sheet::without_text_mark;
+use unicode_normalization::UnicodeNormalization;
 
 /// The question without its case and punctuation, which make no other question of it. Signs stay,
 /// since C++ is not C#, and $50 is not €50.

@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use askbook_extract::{decode, delimited, extension};
 use serde_json::{Map, Value};
 
-use crate::extract::{decode, delimited, extension};
 use crate::printable;
 
 const LARGEST_FILE: u64 = 32 << 20;

@@ -10,9 +10,8 @@ mod sentences;
 
 use std::collections::{BTreeMap, HashSet};
 
-use rust_stemmers::{Algorithm, Stemmer};
-
 pub use numbers::numbers;
+use rust_stemmers::{Algorithm, Stemmer};
 pub use segment::{segment_words, unspaced_words};
 pub use sentences::sentences;
 

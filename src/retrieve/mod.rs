@@ -11,16 +11,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-
-use crate::document::{Hit, Passage};
-use crate::hub::catalogue;
-use crate::language::english::dates::{self, Date};
-use crate::language::{ENGLISH, Language};
-use crate::model::{Embedder, Models, Purpose, Rerank};
-use crate::progress::Progress;
-use crate::store::{FileRecord, Key, Snapshot, Store, dot};
+use askbook_models::hub::catalogue;
+use askbook_models::{Embedder, Models, Progress, Purpose, Rerank};
 pub use query::{Query, Term, question_sentence};
 use sentence_index::{SentenceIndex, StoredSentences};
+
+use crate::document::{Hit, Passage};
+use crate::language::english::dates::{self, Date};
+use crate::language::{ENGLISH, Language};
+use crate::store::{FileRecord, Key, Snapshot, Store, dot};
 
 /// How many of each search's results are fused.
 const FUSION_DEPTH: usize = 50;

@@ -1,10 +1,9 @@
 //! Search over single sentences embedded without their context, as the textbook pipeline does it.
 
 use anyhow::Result;
+use askbook_models::{Embedder, Event, Progress, Purpose};
 
 use crate::document::Passage;
-use crate::model::{Embedder, Purpose};
-use crate::progress::{Event, Progress};
 use crate::store::{SentenceVector, Snapshot, Store, Vectors};
 
 pub struct SentenceIndex {

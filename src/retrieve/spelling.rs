@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use askbook_models::Embedder;
 
 use crate::language::Language;
-use crate::model::Embedder;
 use crate::store::Snapshot;
 use crate::text::offset_in;
 

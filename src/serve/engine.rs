@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
+use askbook_models::Progress;
 use tokio::sync::{oneshot, watch};
 
 use super::Failure;
@@ -16,7 +17,6 @@ use super::state::{State, publish, reporting};
 use crate::answer::{Answer, Settings, Update};
 use crate::collection::{Collection, Options, tidy, usable_history};
 use crate::document::Hit;
-use crate::progress::Progress;
 use crate::retrieve::Retrieval;
 
 pub const MOST_HITS: usize = 50;

@@ -26,7 +26,6 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-
 pub use engine::Engine;
 use failure::Failure;
 pub use guard::Guard;

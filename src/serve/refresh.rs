@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
+use askbook_models::{Progress, threads};
 use tokio::sync::watch;
 
 use super::state::{State, publish};
 use crate::collection::Collection;
 use crate::ingest::Retries;
-use crate::model::threads;
-use crate::progress::Progress;
 use crate::store::Unusable;
 
 const LOOK_FOR_EDITS_EVERY: Duration = Duration::from_secs(1);

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use askbook_models::{Event, Progress};
 use serde::Serialize;
 use tokio::sync::watch;
 
 use crate::document::Problem;
 use crate::ingest::Report;
-use crate::progress::{Event, Progress};
 use crate::store::Snapshot;
 
 /// The indexer reports after every round. Silent for this long, it is held up by a lock or a drive.
@@ -125,7 +125,7 @@ pub fn reporting(state: &watch::Sender<State>, progress: &Progress) -> Progress 
                 Some(format!("Reading the documents, {}%", percent(done, total)))
             }
             Event::Working(what) => Some((*what).to_owned()),
-            Event::Idle | Event::Note(_) => None,
+            _ => None,
         };
         state.send_modify(|state| state.activity = activity);
         progress.send(event);

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
+use askbook_models::Progress;
 
 use crate::collection::Decision;
 use crate::keeper::{Complaint, Log};
-use crate::progress::Progress;
 
 #[derive(Clone)]
 pub struct Unanswered {

@@ -15,13 +15,14 @@ mod vectors;
 
 use std::ops::RangeInclusive;
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
-use crate::document::{Chunking, Omitted, Passage, Sentence};
 pub use address::Address;
+use anyhow::Result;
+use askbook_extract::Omitted;
 pub use retry::Retry;
+use serde::{Deserialize, Serialize};
 pub use vectors::{Vectors, dot};
+
+use crate::document::{Chunking, Passage, Sentence};
 
 /// Of both stores. Format 1 lacks spare vectors, printed page numbers, and files' omissions and
 /// retries. It is read as it is, and migrated by the first write.

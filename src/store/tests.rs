@@ -2,11 +2,12 @@
 //!
 //! The PostgreSQL half is ignored unless asked for; `.ci/postgres` starts a server and runs it.
 
+use askbook_extract::Link;
+
 #[cfg(feature = "postgres")]
 use super::postgres::{Postgres, Url};
 use super::sqlite::Sqlite;
 use super::*;
-use crate::document::Link;
 
 /// Opens another connection to one new index, which is exact up to this many passages.
 type Open<'a> = &'a dyn Fn(usize) -> Box<dyn Store>;
@@ -130,7 +131,7 @@ fn what_is_put_is_read_back_whole(open: Open) {
         depth: 2,
         marker: "1.".into(),
         lead: Some(7),
-        links: vec![Link { text: "x".into(), target: "/y".into() }],
+        links: vec![serde_json::from_str::<Link>(r#"{"text": "x", "target": "/y"}"#).unwrap()],
     };
     let first = &mut embedded[0].passage;
     (first.sentences[0], first.lead, first.keywords) = (sentence.clone(), "To:".into(), "k".into());

@@ -5,11 +5,11 @@ mod model_server;
 
 use std::net::TcpListener;
 
+use model_server::{ModelServer, saying, whole};
 use serde_json::json;
 
 use crate::scratch::*;
 use crate::server::{Server, read};
-use model_server::{ModelServer, saying, whole};
 
 const QUESTION: &str = "How many days of leave do staff get?";
 const SENTENCE: &str = "As the board decided long ago, staff get 26 days of leave.";

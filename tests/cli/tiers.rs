@@ -4,9 +4,9 @@ use std::path::Path;
 
 /// Lowest first.
 const TIERS: [&[&str]; 8] = [
-    &["digest", "document", "printable", "progress", "text"],
-    &["hub", "language"],
-    &["extract", "chunk", "store", "model"],
+    &["document", "printable", "text"],
+    &["language"],
+    &["chunk", "store"],
     &["ingest", "retrieve", "keeper"],
     &["answer"],
     &["collection"],
@@ -45,6 +45,6 @@ fn a_module_imports_only_from_the_tiers_below_it() {
 
 #[test]
 fn an_import_from_above_or_beside_or_through_the_root_is_noticed() {
-    let code = "use crate::cli::x; super::super::chunk::y; crate::Answer; crate::hub::z; super::w";
+    let code = "use crate::cli::x; super::super::chunk::y; crate::Answer; crate::text::z; super::w";
     assert_eq!(breaches("store", 2, code), ["cli", "chunk", "Answer"]);
 }

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use askbook_models::Cancelled;
+
 use super::Scene;
 use super::scripted::Scripted;
 use crate::answer::judged::{Case, Writer};
 use crate::answer::{Answer, Origin, Settings, Update};
-use crate::model::Cancelled;
 
 const YES: f32 = 15.0;
 const LEAVE: &str = "# Leave\nStaff get 26 days of leave a year. Unused days expire in March.";

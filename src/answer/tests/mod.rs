@@ -11,13 +11,14 @@ mod understanding;
 
 use std::rc::Rc;
 
+use askbook_extract::{Extractor, Format};
+
 use super::candidate::Candidate;
 use super::gather::{Excerpt, gather};
 use super::question::Question;
 use super::unit::{Shape, Unit, units_among};
 use crate::chunk::Chunker;
 use crate::document::{Chunking, Passage, Sentence};
-use crate::extract::{Extractor, Format};
 use crate::language::{ENGLISH, Language};
 use crate::retrieve::{Query, ScoredPassage, Term};
 

@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-
-use crate::model::{
+use askbook_models::{
     Completion, Decoding, Embed, Ending, Generate, GoOn, Judge, Message, PromptSize, Purpose,
 };
 
@@ -24,7 +23,7 @@ pub struct Scripted {
 
 impl Judge for Scripted {
     fn yes_log_odds(&mut self, messages: &[Message], go_on: GoOn) -> Result<f32> {
-        anyhow::ensure!(go_on().is_continue(), crate::model::Cancelled);
+        anyhow::ensure!(go_on().is_continue(), askbook_models::Cancelled);
         let last = &messages.last().unwrap().content;
         self.read.push(last.clone());
         let scripted = self.log_odds.iter().find(|(words, _)| last.contains(words));

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use askbook_extract::decode;
 use toml::de::{DeTable, DeValue};
-
-use crate::extract::decode;
 
 pub const BACKSLASH_REMEDY: &str = r"Write a path with /, or in single quotes as in 'C:\handbook'";
 

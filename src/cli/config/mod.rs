@@ -11,12 +11,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use askbook_extract::isolate;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
+use file::Entry;
 
 use super::terminal;
-use crate::extract::isolate;
-use file::Entry;
 
 const DEFAULT_FILE: &str = "askbook.toml";
 

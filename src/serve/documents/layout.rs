@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use askbook_extract::Link;
 use serde::Serialize;
 
 use super::title;
 use crate::answer::{Part, block_text};
-use crate::document::{Link, Sentence};
+use crate::document::Sentence;
 
 /// A part as an answer has it, with its place in the document.
 #[derive(Serialize)]

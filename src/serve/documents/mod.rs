@@ -11,13 +11,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::Json;
 use axum::extract::State;
+use layout::DocumentPart;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::api::Body;
 use super::{Failure, Site};
 use crate::store::Snapshot;
-use layout::DocumentPart;
 
 const LISTED_AT_A_TIME: usize = 100;
 /// In sentences: about fifteen printed pages, which a phone lays out at once.

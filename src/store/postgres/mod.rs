@@ -13,10 +13,10 @@ mod verifier;
 mod write;
 
 use anyhow::Result;
-
-use super::{Change, IndexConfig, SentenceVector, Snapshot, Store};
 use session::Session;
 pub use url::Url;
+
+use super::{Change, IndexConfig, SentenceVector, Snapshot, Store};
 
 /// Names the advisory lock that a collection's writers take.
 const LOCK: &str = "hashtextextended('askbook.', 0)";
