@@ -14,6 +14,8 @@ pub type Listener<'a> = &'a mut dyn FnMut(Update) -> ControlFlow<()>;
 
 #[derive(Clone, Copy)]
 pub enum Update<'a> {
+    /// On a server, this many questions will be answered first.
+    Queued(usize),
     /// The judge is about to read these.
     Reading(&'a [Hit]),
     /// The evidence is decided, and the answer is about to be written from it.

@@ -44,7 +44,7 @@ pub use baseline::from_memory;
 pub use generate::{Listener, Update};
 pub use outcome::{Answer, Note, Origin, Trace};
 pub use parts::{Part, block_text};
-pub use pinned::is_outdated;
+pub use pinned::{is_outdated, same_question};
 pub use pipeline::Answerer;
 pub use prompt::Template;
 pub use settings::Settings;

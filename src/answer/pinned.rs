@@ -25,6 +25,18 @@ pub fn by_words<'a>(pins: &'a [Pin], question: &str) -> Option<&'a Pin> {
     pins.iter().rfind(|pin| !question.is_empty() && normalized(&pin.question) == question)
 }
 
+/// The answer that needs no model.
+pub fn same_question(
+    file: Option<&PinFile>,
+    typed: &str,
+    snapshot: &dyn Snapshot,
+) -> Result<Option<Answer>> {
+    let Some((file, pin)) = file.and_then(|file| Some((file, by_words(&file.pins, typed)?))) else {
+        return Ok(None);
+    };
+    Ok((!is_outdated(pin, snapshot)?).then(|| answer(pin, file, typed)))
+}
+
 /// The pin of which the question is a rewording.
 pub fn by_meaning<'a>(
     pins: &'a [Pin],

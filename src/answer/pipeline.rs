@@ -53,11 +53,8 @@ impl Answerer<'_> {
 
     fn checked(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
         // A pinned question may look like small talk, or like two questions.
-        if let Some(file) = self.pinned
-            && let Some(pin) = pinned::by_words(&file.pins, typed)
-            && !pinned::is_outdated(pin, self.snapshot)?
-        {
-            return Ok(pinned::answer(pin, file, typed));
+        if let Some(answer) = pinned::same_question(self.pinned, typed, self.snapshot)? {
+            return Ok(answer);
         }
 
         // Understand
@@ -112,7 +109,9 @@ impl Answerer<'_> {
             && let Ok(Some(mut judge)) = or_cause(self.models.judge())?
         {
             let (pins, rule) = (&file.pins, self.settings.rule);
-            pin = pinned::by_meaning(pins, question, self.models, &mut *judge, rule, listener)?;
+            let by_meaning =
+                pinned::by_meaning(pins, question, self.models, &mut *judge, rule, listener);
+            pin = or_cause(by_meaning)?.unwrap_or_default();
         }
         Ok(pin.map(|pin| (pin, file)))
     }
@@ -138,13 +137,14 @@ impl Answerer<'_> {
         let excerpts = gather(on_topic, &shortlist, &outdated, question, &surroundings)?;
 
         // Judge, decide, write, check and cite
-        let mut answer = match or_cause(models.judge())? {
-            Ok(Some(mut judge)) => {
-                let (shortlist, example_words) = (&shortlist[..], self.example_words()?);
-                let case =
-                    Case { question, shortlist, excerpts: &excerpts, example_words, settings };
-                self.with_judge(&case, &mut *judge, listener)?
-            }
+        let judged = models.judge().and_then(|judge| {
+            let Some(mut judge) = judge else { return Ok(None) };
+            let (shortlist, example_words) = (&shortlist[..], self.example_words()?);
+            let case = Case { question, shortlist, excerpts: &excerpts, example_words, settings };
+            self.with_judge(&case, &mut *judge, listener).map(Some)
+        });
+        let mut answer = match or_cause(judged)? {
+            Ok(Some(answer)) => answer,
             no_judge => {
                 let threshold = settings.min_score.unwrap_or(weights.gate.threshold);
                 let mut answer =

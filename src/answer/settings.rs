@@ -36,7 +36,12 @@ impl Settings {
             top_k: 3,
             verify: true,
             // A repetition penalty would punish copying from the evidence.
-            decoding: Decoding { max_tokens: 100, penalise_repeats: false, draft: true },
+            decoding: Decoding {
+                max_tokens: 100,
+                penalise_repeats: false,
+                draft: true,
+                has_fixed_start: false,
+            },
             ..Self::basic()
         }
     }
@@ -51,7 +56,12 @@ impl Settings {
             rule: true,
             generate: true,
             keep_signals: false,
-            decoding: Decoding { max_tokens: 40, penalise_repeats: true, draft: true },
+            decoding: Decoding {
+                max_tokens: 40,
+                penalise_repeats: true,
+                draft: true,
+                has_fixed_start: false,
+            },
             template: None,
             contact: None,
         }
@@ -65,9 +75,15 @@ impl Settings {
     /// The models that answers with these settings may use.
     pub fn needs(&self, choice: &Choice) -> Needs {
         let reranker = self.retrieval.is_some_and(|retrieval| retrieval.rerank);
-        let judge = self.verify && choice.judge().is_some();
+        let judge = self.verify && choice.has_judge();
         let generator = !self.verify || (self.generate && judge && choice.names_generator());
-        Needs { reranker, reader: reranker && self.verify, judge, generator }
+        Needs {
+            embedder: self.retrieval.is_some(),
+            reranker,
+            reader: reranker && self.verify,
+            judge,
+            generator,
+        }
     }
 
     pub fn without_rag(self) -> Self {

@@ -61,7 +61,7 @@ pub struct ModelArgs {
     /// Use --model on this OpenAI-compatible server, such as http://127.0.0.1:11434/v1; ASKBOOK_MODEL_KEY is its key
     #[arg(long, value_name = "URL", value_parser = server_url, help_heading = "Models")]
     model_url: Option<ServerUrl>,
-    /// How long that server may take over one reply [default: 120]
+    /// How long a model server may take over one reply [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = within(1..=86_400), help_heading = "Models")]
     model_timeout: Option<usize>,
     /// The model that finds passages by meaning [default: sentence-transformers/all-MiniLM-L6-v2]
@@ -70,13 +70,16 @@ pub struct ModelArgs {
     /// The model that puts found passages in order [default: cross-encoder/ms-marco-MiniLM-L6-v2]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     reranker: Option<String>,
-    /// The instruct model that reads the evidence, decides and writes: a hub name or a folder [default: ibm-granite/granite-3.3-2b-instruct]
+    /// The instruct model that reads the evidence, decides and writes: a hub name, a folder or a GGUF file [default: ibm-granite/granite-3.3-2b-instruct]
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     judge: Option<String>,
+    /// Use --judge on this OpenAI-compatible server, and download none; ASKBOOK_JUDGE_KEY is its key
+    #[arg(long, value_name = "URL", value_parser = server_url, help_heading = "Models")]
+    judge_url: Option<ServerUrl>,
     /// The light set-up: 5 GB less to download and much faster, but it answers far less, and only quotes
-    #[arg(long, conflicts_with = "judge", help_heading = "Models")]
+    #[arg(long, conflicts_with_all = ["judge", "judge_url"], help_heading = "Models")]
     no_judge: bool,
-    /// int8 is fast; f32 is the slow reference
+    /// int8 is fast; int4 takes 1 GB less memory and rounds more; f32 is the slow reference
     #[arg(long, value_enum, default_value = "int8", help_heading = "Models")]
     precision: PrecisionArg,
     /// Where the models run; a GPU needs a build with that cargo feature, and computes in f32
@@ -142,6 +145,7 @@ enum ModeArg {
 #[derive(Clone, Copy, ValueEnum)]
 enum PrecisionArg {
     Int8,
+    Int4,
     F32,
 }
 
@@ -191,13 +195,18 @@ impl CollectionArgs {
         settings.needs(&self.models.choice())
     }
 
-    /// Says so if the generator is needed, and is on another machine.
+    /// Says so if a model that is needed is on another machine.
     pub fn note_remote_server(&self, needs: Needs) -> Result<()> {
-        if let Some(endpoint) = self.models.choice().endpoint()?
-            && needs.generator
-            && !endpoint.is_local()
-        {
-            let how = if endpoint.is_encrypted() { "" } else { ", unencrypted" };
+        let choice = self.models.choice();
+        let generator = choice.generator_server()?.filter(|_| needs.generator);
+        let judge = choice.judge_server()?.filter(|_| needs.judge);
+        for server in judge.into_iter().chain(generator).filter(|server| !server.is_local()) {
+            let endpoint = &server.endpoint;
+            let how = match (endpoint.is_local(), endpoint.is_encrypted()) {
+                (true, _) => ", which passes them on to a cloud model",
+                (false, true) => "",
+                (false, false) => ", unencrypted",
+            };
             terminal::note(&format!(
                 "Questions and their evidence will leave this machine: they are sent to {endpoint}{how}."
             ));
@@ -207,8 +216,9 @@ impl CollectionArgs {
 
     /// The collection with no document read, for answers from the generator's memory.
     pub fn open_without_rag(&self) -> Result<Collection> {
-        self.note_remote_server(Needs { generator: true, ..Needs::default() })?;
-        self.open()
+        let needs = Needs { generator: true, ..Needs::default() };
+        self.note_remote_server(needs)?;
+        Collection::open(Options { needs, ..self.options() })
     }
 
     /// The collection as it is, with no document read yet.
@@ -251,9 +261,12 @@ impl ModelArgs {
                 None if self.no_judge => JudgeChoice::None,
                 None => JudgeChoice::Default,
             },
+            judge_url: self.judge_url.clone(),
+            embedder_prefixes: None,
             replies: None,
             precision: match self.precision {
                 PrecisionArg::Int8 => Precision::Int8,
+                PrecisionArg::Int4 => Precision::Int4,
                 PrecisionArg::F32 => Precision::F32,
             },
             device: match self.device {

@@ -35,11 +35,9 @@ impl Download {
         for name in models.names(needs) {
             terminal::line(&format!("ready  {}", safe(name)))?;
         }
-        if let Some(file) = models.choice.gguf_file().filter(|_| needs.generator) {
-            terminal::line(&format!("ready  {}", safe(&file.display().to_string())))?;
-        }
-        if let Some(endpoint) = models.choice.endpoint()?.filter(|_| needs.generator) {
-            terminal::line(&format!("served {}", safe(&served(&models.choice, &endpoint))))?;
+        let generator = models.choice.generator_server()?.filter(|_| needs.generator);
+        for server in models.choice.judge_server()?.into_iter().chain(generator) {
+            terminal::line(&format!("served {}", safe(&served(&server))))?;
         }
         let folder = models.hub.folder.display().to_string();
         terminal::line(&format!("For a machine with no network, copy {}.", safe(&folder)))?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use askbook_models::hub::{Hub, catalogue};
-use askbook_models::{Choice, Endpoint, Kernel, Progress};
+use askbook_models::{Kernel, Progress, Server};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
@@ -62,17 +62,16 @@ impl Status {
             ("reranker", options.models.reranker()),
             ("reader", catalogue::READER.repository),
         ];
-        let endpoint = options.models.endpoint()?;
-        let generator = options.models.generator.as_deref();
-        let own_generator =
-            endpoint.is_none().then(|| ("generator", generator.unwrap_or(hub.default_generator())));
-        let judge = options.models.judge().map(|name| ("judge", name));
+        let servers = [
+            ("generator", options.models.generator_server()?),
+            ("judge", options.models.judge_server()?),
+        ];
+        let generator = options.models.generator.as_deref().unwrap_or(hub.default_generator());
+        let own_generator = servers[0].1.is_none().then_some(("generator", generator));
+        let servers = servers.into_iter().filter_map(|(job, server)| Some((job, server?)));
+        let judge = options.models.local_judge().map(|name| ("judge", name));
         let models = Vec::from_iter(own_generator.into_iter().chain(models).chain(judge));
-        let gguf_file = options.models.gguf_file();
-        let is_on_disk = |name: &str| match gguf_file.filter(|file| file.as_os_str() == name) {
-            Some(file) => file.is_file(),
-            None => hub.local(name).is_some(),
-        };
+        let is_on_disk = |name: &str| hub.local(name).is_some();
         let cache = Cache::of(&options)?;
         let (indexes, weights) = (size(&cache.indexes()), size(&cache.weights()));
         let cached = cache.list();
@@ -80,14 +79,11 @@ impl Status {
             let models = models.iter().map(|&(job, name)| {
                 (job.to_owned(), json!({ "name": name, "downloaded": is_on_disk(name) }))
             });
-            let on_server = endpoint.map(|endpoint| {
+            let on_servers = servers.map(|(job, Server { model, endpoint, .. })| {
                 let url = endpoint.to_string();
-                (
-                    "generator".to_owned(),
-                    json!({ "name": generator, "downloaded": false, "url": url }),
-                )
+                (job.to_owned(), json!({ "name": model, "downloaded": false, "url": url }))
             });
-            let models = on_server.into_iter().chain(models);
+            let models = on_servers.chain(models);
             terminal::json(&json!({
                 "docs": docs, "sample": options.is_sample(), "index": place.address.to_string(), "built": store.is_some(),
                 "format": format, "documents": report.documents, "passages": report.passages, "stale": stale,
@@ -125,7 +121,7 @@ impl Status {
             ("index", place.address.to_string()),
             ("holds", holds),
         ];
-        rows.extend(endpoint.map(|endpoint| ("generator", served(&options.models, &endpoint))));
+        rows.extend(servers.map(|(job, server)| (job, served(&server))));
         rows.extend(models.iter().map(|&(job, name)| {
             (job, format!("{name}{}", if is_on_disk(name) { "" } else { " (not downloaded yet)" }))
         }));
@@ -155,9 +151,9 @@ impl Status {
     }
 }
 
-/// A generator on a server, and whether that is this machine.
-pub fn served(choice: &Choice, endpoint: &Endpoint) -> String {
-    let model = choice.generator.as_deref().unwrap_or("the only model");
-    let place = if endpoint.is_local() { "" } else { " (evidence leaves this machine)" };
-    format!("{model} at {endpoint}{place}")
+/// A model on a server, and whether that is this machine.
+pub fn served(server: &Server) -> String {
+    let model = server.model.as_deref().unwrap_or("the only model");
+    let place = if server.is_local() { "" } else { " (evidence leaves this machine)" };
+    format!("{model} at {}{place}", server.endpoint)
 }

@@ -50,6 +50,22 @@ impl Collection {
         Ok(())
     }
 
+    /// The keeper's answer to this very question, which needs no model.
+    pub(crate) fn pinned_answer(
+        &mut self,
+        question: &str,
+        settings: &Settings,
+    ) -> Result<Option<Answer>> {
+        let tidied = tidy(question)?;
+        let is_pinned = settings.verify
+            && self
+                .reading(|this| {
+                    answer::same_question(this.pinned.as_ref(), &tidied, &*this.snapshot()?)
+                })?
+                .is_some();
+        is_pinned.then(|| self.ask_with(question, settings)).transpose()
+    }
+
     pub(crate) fn ask_with(&mut self, question: &str, settings: &Settings) -> Result<Answer> {
         self.ask_after(question, &[], settings, &mut |_| ControlFlow::Continue(()))
     }

@@ -75,6 +75,7 @@ impl Collection {
         let index = Index::open(&options, &progress)?;
         let embedder = &index.index_config.embedder;
         models.choice.embedder.get_or_insert(embedder.clone());
+        models.choice.embedder_prefixes.clone_from(&index.index_config.prefixes);
         // A folder's model can be replaced, while its name stays.
         ensure!(
             !Path::new(embedder).is_dir()

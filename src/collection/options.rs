@@ -90,7 +90,7 @@ impl Options {
         self
     }
 
-    /// How long that server may take over one reply. The default is two minutes.
+    /// How long a model server may take over one reply. The default is two minutes.
     pub fn model_timeout(mut self, timeout: Duration) -> Self {
         self.models.server_timeout = Some(timeout);
         self
@@ -108,10 +108,18 @@ impl Options {
         self
     }
 
-    /// The judge, which reads the evidence, decides and writes: an instruct model by hub name or
-    /// local folder.
+    /// The judge, which reads the evidence, decides and writes: an instruct model by hub name, local
+    /// folder or GGUF file, or its name on the server of [`Self::judge_url`].
     pub fn judge(mut self, name: impl Into<String>) -> Self {
         self.models.judge = JudgeChoice::Named(name.into());
+        self
+    }
+
+    /// Uses a judge on an OpenAI-compatible server, with the key in `ASKBOOK_JUDGE_KEY` if that is
+    /// set, and downloads none. Questions and their evidence are sent there. While the server
+    /// fails, answers are quotations with a note.
+    pub fn judge_url(mut self, url: impl Into<String>) -> Self {
+        self.models.judge_url = Some(ServerUrl(url.into()));
         self
     }
 

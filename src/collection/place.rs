@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use askbook_models::fingerprint;
+use askbook_models::{Prefixes, fingerprint};
 
 use super::{Cache, Options};
 use crate::document::Chunking;
@@ -24,6 +24,7 @@ impl Place {
         let wanted = IndexConfig {
             docs: docs.names(),
             embedder: model_name(options.models.embedder()),
+            prefixes: Prefixes::implied_by(options.models.embedder()),
             chunking: Chunking::new(options.chunk_tokens, options.overlap)?,
         };
         let address = match &options.index {

@@ -25,8 +25,12 @@ struct Folder {
 impl Folder {
     fn new(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let index_config =
-            IndexConfig { docs: Vec::new(), embedder: String::new(), chunking: CHUNKING };
+        let index_config = IndexConfig {
+            docs: Vec::new(),
+            embedder: String::new(),
+            chunking: CHUNKING,
+            prefixes: None,
+        };
         let folder = Self {
             store: Address::File(scratch.path().join("index.db"))
                 .open_to_write(&index_config)

@@ -33,7 +33,7 @@ pub struct Ask {
     /// Send the evidence as a line of its own, if it is decided before the writing.
     #[serde(default)]
     pub stream: bool,
-    /// Also send a line for the sections being read, and for each checked sentence.
+    /// Also send a line for the place in the queue, the sections being read, and for each checked sentence.
     #[serde(default)]
     pub progress: bool,
 }
@@ -80,6 +80,7 @@ pub async fn ask(
     let (progress, mut wants_evidence) = (ask.progress, ask.stream);
     let on_update = move |update: Update| {
         let line = match update {
+            Update::Queued(ahead) if progress => json!({ "queued": ahead }),
             Update::Reading(hits) if progress => json!({ "reading": hits }),
             Update::Sentence(sentence) if progress => json!({ "sentence": sentence }),
             // Without `progress` there is one such line, even for a message with two questions.

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
-
 use crate::answer::{Answer, Trace};
 use crate::collection::Version;
 
@@ -18,28 +16,20 @@ pub struct AnswerCache {
 }
 
 impl AnswerCache {
-    /// The kept answer, or else that of `answer`. With no version, nothing is kept.
-    pub fn get_or_answer(
-        &mut self,
-        version: Option<Version>,
-        conversation: Vec<String>,
-        answer: impl FnOnce() -> Result<Answer>,
-    ) -> Result<Answer> {
-        if version.is_none() || version != self.version {
+    pub fn get(&self, version: Option<&Version>, conversation: &[String]) -> Option<Answer> {
+        let is_current = version.is_some() && version == self.version.as_ref();
+        let kept = self.answers.get(conversation).filter(|_| is_current)?;
+        Some(Answer { seconds: 0.0, ..kept.clone() })
+    }
+
+    pub fn keep(&mut self, version: Option<Version>, conversation: Vec<String>, answer: &Answer) {
+        if version != self.version || self.answers.len() == CAPACITY {
             self.answers.clear();
             self.version = version;
-        }
-        if let Some(kept) = self.answers.get(&conversation) {
-            return Ok(Answer { seconds: 0.0, ..kept.clone() });
-        }
-        let answer = answer()?;
-        if self.answers.len() == CAPACITY {
-            self.answers.clear();
         }
         // The model that was missing may be back for the next question.
         if !answer.lacked_a_model() {
             self.answers.insert(conversation, Answer { trace: Trace::default(), ..answer.clone() });
         }
-        Ok(answer)
     }
 }

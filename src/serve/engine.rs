@@ -1,78 +1,80 @@
-//! One thread that owns the models and takes jobs from a bounded queue.
+//! The models and the index behind every route.
+//!
+//! Questions that need the judge have a lane of their own, so that searching, browsing, pins and
+//! answers that were given before never wait behind it.
 
 use std::ops::ControlFlow;
-use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use askbook_models::Progress;
-use tokio::sync::{oneshot, watch};
+use askbook_models::{Needs, Progress};
+use tokio::sync::watch;
 
-use super::Failure;
 use super::cache::AnswerCache;
-use super::queue::{self, Queue};
+use super::lane::Lane;
 use super::refresh::keep_fresh;
 use super::state::{State, publish, reporting};
+use super::{Failure, queue};
 use crate::answer::{Answer, Settings, Update};
 use crate::collection::{Collection, Options, tidy, usable_history};
 use crate::document::Hit;
 use crate::retrieve::Retrieval;
 
 pub const MOST_HITS: usize = 50;
+/// With a judge on two cores, the last waits a minute or two.
+const MOST_WAITING_QUESTIONS: usize = 8;
+/// The last waits about as long if all are searches, which are the slowest.
+const MOST_WAITING_LOOKUPS: usize = 256;
 const STALE_NOTE: &str = "The index cannot be brought up to date just now, so this may be from an old version of the documents.";
 
-type Job = Box<dyn FnOnce(Turn) + Send>;
-
-enum Turn<'a> {
-    Run(&'a mut Collection, &'a Settings),
-    NoRoom,
-}
-
 pub struct Engine {
-    queue: Arc<Queue<Job>>,
+    questions: Lane,
+    lookups: Lane,
     answers: Arc<Mutex<AnswerCache>>,
     state: watch::Receiver<State>,
 }
 
-/// Closes the queue when the engine's thread ends, so that nobody waits for it.
-struct Worker(Arc<Queue<Job>>);
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.0.close();
-    }
-}
-
 impl Engine {
-    /// Returns once the index is open. Questions wait until it is built and the models are loaded.
+    /// Returns once the index is open. Requests wait until it is built and their models are loaded.
     pub fn start(options: Options, settings: Settings, progress: &Progress) -> Result<Self> {
         let needs = settings.needs(&options.models);
         let quotes_only = !(needs.generator || needs.judge && settings.generate);
         let (state, watched) = watch::channel(State::starting(options.is_sample(), quotes_only));
-        let queue = Arc::new(Queue::new());
-        let worker = Worker(queue.clone());
+        let (questions, answerer) = Lane::new(MOST_WAITING_QUESTIONS);
+        let (lookups, looker) = Lane::new(MOST_WAITING_LOOKUPS);
         let options = Options { progress: reporting(&state, progress), ..options };
         let mut answering = Collection::open(options.clone())?;
-        let indexing = Collection::open(Options { rebuild: false, pinned: None, ..options })?;
+        let options = Options { rebuild: false, ..options };
+        let indexing = Collection::open(Options { pinned: None, ..options.clone() })?;
+        // Whatever it has to say, the first collection has said.
+        let looking = Collection::open(Options { progress: Progress::silent(), ..options })?;
         let progress = progress.clone();
         std::thread::spawn(move || {
-            let ready =
-                answering.update().and_then(|_| answering.load_models(&settings)).and_then(|()| {
-                    let judge = answering.models.judge_in_use().filter(|_| !quotes_only);
-                    state.send_modify(|state| {
-                        state.model = answering.models.generator_in_use().or(judge)
-                    });
-                    answering.reading(|open| publish(&state, &*open.snapshot()?, &open.report))
+            let (watched, looker) = (state.subscribe(), Arc::new(looker));
+            let prepare = || {
+                answering.update()?;
+                answering.ensure_not_empty()?;
+                answering.models.load(Needs { judge: false, generator: false, ..needs })?;
+                state.send_modify(|state| state.report = answering.report.clone());
+                let (looker, own_settings, watched) =
+                    (looker.clone(), settings.clone(), watched.clone());
+                std::thread::spawn(move || looker.work(looking, &own_settings, &watched));
+
+                answering.load_models(&settings)?;
+                let judge = answering.models.judge_in_use().filter(|_| !quotes_only);
+                state.send_modify(|state| {
+                    state.model = answering.models.generator_in_use().or(judge)
                 });
-            if let Err(error) = ready {
+                answering.reading(|open| publish(&state, &*open.snapshot()?, &open.report))
+            };
+            if let Err(error) = prepare() {
                 return state.send_modify(|state| state.fatal = Some(format!("{error:#}")));
             }
-            let watched = state.subscribe();
             std::thread::spawn(move || keep_fresh(indexing, &state, &progress));
-            worker.work(answering, &settings, &watched);
+            answerer.work(answering, &settings, &watched);
         });
-        Ok(Self { queue, answers: Arc::default(), state: watched })
+        Ok(Self { questions, lookups, answers: Arc::default(), state: watched })
     }
 
     pub fn state(&self) -> State {
@@ -99,7 +101,7 @@ impl Engine {
         question: String,
         history: Vec<String>,
         rag: bool,
-        mut on_update: impl FnMut(Update) + Send + 'static,
+        on_update: impl FnMut(Update) + Send + 'static,
     ) -> Result<Answer, Failure> {
         tidy(&question).map_err(Failure::bad_request)?;
         if !rag && self.state.borrow().quotes_only {
@@ -107,28 +109,66 @@ impl Engine {
                 "this server only quotes, so it cannot answer without the documents. Leave out no_rag, or start it without --quote and --no-judge",
             ));
         }
-        let (answers, history) = (self.answers.clone(), usable_history(&history));
-        let due = queue::due(Instant::now(), question.chars().count());
-        let answering = self.run_by(due, move |collection, settings, is_abandoned| {
-            let mut listener = |update: Update| {
-                on_update(update);
-                if is_abandoned() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            if !rag {
-                let settings = settings.clone().without_rag();
-                return collection.ask_after(&question, &history, &settings, &mut listener);
-            }
-            let conversation = [std::slice::from_ref(&question), &history].concat();
-            let mut answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
-            answers.get_or_answer(collection.version().ok(), conversation, || {
-                collection.ask_after(&question, &history, settings, &mut listener)
-            })
-        });
-        let mut answer = answering.await?;
+        let conversation = [vec![question], usable_history(&history)].concat();
+        let known = if rag { self.known_answer(conversation.clone()).await? } else { None };
+        let mut answer = match known {
+            Some(answer) => answer,
+            None => self.new_answer(conversation, rag, on_update).await?,
+        };
         if rag && self.state().is_behind {
             answer.notes.push(STALE_NOTE.to_owned());
         }
         Ok(answer)
+    }
+
+    /// A pinned answer, or one that was given before. `conversation` is the question, and then the
+    /// earlier ones.
+    async fn known_answer(&self, conversation: Vec<String>) -> Result<Option<Answer>, Failure> {
+        let answers = self.answers.clone();
+        self.run(move |collection, settings| {
+            let version = collection.version().ok();
+            let kept = lock(&answers).get(version.as_ref(), &conversation);
+            kept.map_or_else(
+                || collection.pinned_answer(&conversation[0], settings),
+                |kept| Ok(Some(kept)),
+            )
+        })
+        .await
+    }
+
+    async fn new_answer(
+        &self,
+        conversation: Vec<String>,
+        rag: bool,
+        on_update: impl FnMut(Update) + Send + 'static,
+    ) -> Result<Answer, Failure> {
+        let (answers, on_update) = (self.answers.clone(), Arc::new(Mutex::new(on_update)));
+        let on_place = {
+            let on_update = on_update.clone();
+            move |ahead| lock(&on_update)(Update::Queued(ahead))
+        };
+        let due = queue::due(Instant::now(), conversation[0].chars().count());
+        let answering =
+            self.questions.run(due, on_place, move |collection, settings, is_abandoned| {
+                let (question, history) = (&conversation[0], &conversation[1..]);
+                let mut listener = |update: Update| {
+                    lock(&on_update)(update);
+                    if is_abandoned() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                };
+                if !rag {
+                    let settings = settings.clone().without_rag();
+                    return collection.ask_after(question, history, &settings, &mut listener);
+                }
+                // The same question may have been ahead in the queue.
+                let version = collection.version().ok();
+                if let Some(kept) = lock(&answers).get(version.as_ref(), &conversation) {
+                    return Ok(kept);
+                }
+                let answer = collection.ask_after(question, history, settings, &mut listener)?;
+                lock(&answers).keep(version, conversation, &answer);
+                Ok(answer)
+            });
+        answering.await.unwrap_or_else(|| self.failure())
     }
 
     pub async fn search(&self, query: String, limit: Option<usize>) -> Result<Vec<Hit>, Failure> {
@@ -143,63 +183,24 @@ impl Engine {
         .await
     }
 
-    /// Runs a job that takes little time, before the questions that came with it.
+    /// Runs a job that takes little time.
     pub async fn run<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut Collection, &Settings) -> Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        self.run_by(Instant::now(), |collection, settings, _| job(collection, settings)).await
+        let running = self
+            .lookups
+            .run(Instant::now(), drop, |collection, settings, _| job(collection, settings));
+        running.await.unwrap_or_else(|| self.failure())
     }
 
-    /// `job` is told whether its caller has gone, and is skipped if that happens while it waits.
-    async fn run_by<T: Send + 'static>(
-        &self,
-        due: Instant,
-        job: impl FnOnce(&mut Collection, &Settings, &dyn Fn() -> bool) -> Result<T> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let (reply, outcome) = oneshot::channel();
-        let job: Job = Box::new(move |turn| {
-            let result = match turn {
-                _ if reply.is_closed() => return,
-                Turn::NoRoom => Err(Failure::busy()),
-                Turn::Run(collection, settings) => {
-                    job(collection, settings, &|| reply.is_closed()).map_err(Failure::from)
-                }
-            };
-            reply.send(result).ok();
-        });
-        if let Some(turned_away) = self.queue.push(due, job) {
-            turned_away(Turn::NoRoom);
-        }
-        outcome.await.unwrap_or_else(|_| {
-            self.outcome()?;
-            Err(anyhow!("askbook failed on this request. Try again").into())
-        })
+    /// Of a job that gave no outcome.
+    fn failure<T>(&self) -> Result<T, Failure> {
+        self.outcome()?;
+        Err(anyhow!("askbook failed on this request. Try again").into())
     }
 }
 
-impl Drop for Engine {
-    fn drop(&mut self) {
-        self.queue.close();
-    }
-}
-
-impl Worker {
-    fn work(self, mut collection: Collection, settings: &Settings, state: &watch::Receiver<State>) {
-        while let Some(job) = self.0.pop() {
-            let (report, generation) = {
-                let state = state.borrow();
-                (state.report.clone(), state.generation.clone())
-            };
-            collection.report = report;
-            // A deleted file still serves until the indexer reports on the new one. If that cannot
-            // be opened, the indexer meets the same failure and says so.
-            if collection.index.is_replaced() && !collection.index.has_generation(&generation) {
-                collection.index.reopen_if_replaced().ok();
-            }
-            // One request's panic must not end the service.
-            let run = AssertUnwindSafe(|| job(Turn::Run(&mut collection, settings)));
-            std::panic::catch_unwind(run).ok();
-        }
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! The web page, the HTTP API and the MCP server: thin layers over one queue of questions.
+//! The web page, the HTTP API and the MCP server: thin layers over one engine.
 
 mod api;
 mod cache;
@@ -7,6 +7,7 @@ mod documents;
 mod engine;
 mod failure;
 mod guard;
+mod lane;
 mod markdown;
 pub mod mcp;
 mod mcp_schemas;

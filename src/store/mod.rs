@@ -41,6 +41,9 @@ pub struct IndexConfig {
     pub docs: Vec<String>,
     pub embedder: String,
     pub chunking: Chunking,
+    /// Those that the embedder was given, where its own files state none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefixes: Option<askbook_models::Prefixes>,
 }
 
 /// What the index knows of one file.

@@ -54,7 +54,7 @@ fn in_a_database(test: fn(Open)) {
 
 fn index_config(embedder: &str) -> IndexConfig {
     let chunking = Chunking { tokens: 128, overlap: 0 };
-    IndexConfig { docs: vec!["/docs".into()], embedder: embedder.into(), chunking }
+    IndexConfig { docs: vec!["/docs".into()], embedder: embedder.into(), chunking, prefixes: None }
 }
 
 /// Unit vectors that share a direction and gather in groups, as those of real texts do.

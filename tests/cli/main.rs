@@ -13,8 +13,11 @@ mod documents;
 mod files;
 mod formats;
 mod index;
+mod judge_url;
 mod judged;
 mod library;
+#[path = "../common/model_server.rs"]
+mod model_server;
 mod model_url;
 mod models;
 mod postgres;

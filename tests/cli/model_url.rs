@@ -1,13 +1,10 @@
 //! The generator on an OpenAI-compatible server.
 
-#[path = "../common/model_server.rs"]
-mod model_server;
-
 use std::net::TcpListener;
 
-use model_server::{ModelServer, saying, whole};
 use serde_json::json;
 
+use crate::model_server::{ModelServer, saying, whole};
 use crate::scratch::*;
 use crate::server::{Server, read};
 
@@ -24,7 +21,7 @@ fn using(url: &str) -> Vec<&str> {
 }
 
 /// The URL of a server that has stopped.
-fn stopped_url() -> String {
+pub fn stopped_url() -> String {
     format!("http://{}/v1", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
 

@@ -51,6 +51,7 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_askbook"));
         command.current_dir(self.folder.path()).args(arguments).args(["--threads", "1"]);
         let answers = ["ask", "compare", "eval", "serve", "mcp"].contains(&arguments[0]);
+        let answers = answers && !arguments.contains(&"--judge-url");
         if answers && !self.has_default_judge && !arguments.contains(&"--model") {
             command.args(["--model", GENERATOR]);
         }
@@ -61,6 +62,7 @@ impl Scratch {
         command
             .env_remove("ASKBOOK_DOCS")
             .env_remove("ASKBOOK_TOKEN")
+            .env_remove("ASKBOOK_JUDGE_KEY")
             .env_remove("ASKBOOK_MODEL_KEY");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -33,7 +33,9 @@ fn a_module_imports_only_from_the_tiers_below_it() {
         let name = file.path().strip_prefix(&source).unwrap().to_string_lossy().replace('\\', "/");
         let Some(name) = name.strip_suffix(".rs") else { continue };
         let path: Vec<&str> = name.trim_end_matches("/mod").split('/').collect();
-        if !["lib", "main", "testing"].contains(&path[0]) && !path.contains(&"tests") {
+        if !["lib", "main", "testing"].contains(&path[0])
+            && !path.iter().any(|part| part.ends_with("tests"))
+        {
             let found =
                 breaches(path[0], path.len(), &std::fs::read_to_string(file.path()).unwrap());
             assert!(found.is_empty(), "{name} imports {found:?}");

@@ -5,8 +5,8 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::greedy::{Decoding, GenerationConfig, decode};
-use super::kernels::{Kernel, Tile, pack, product};
-use super::{Source, language_model};
+use super::kernels::{Kernel, Packed, Tile, product};
+use super::{Source, backend};
 
 /// Tokens a second.
 pub struct Speed {
@@ -17,7 +17,7 @@ pub struct Speed {
 /// The mean speed of `repeats` runs after a warm-up. Each starts from an empty cache, and
 /// generation is plain: one token a pass, with no drafts.
 pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize) -> Result<Speed> {
-    let mut model = source.explain(language_model::load(source))?;
+    let mut model = source.explain(backend::load(source))?;
     let window = model.context_length();
     ensure!(
         prompt.max(generated) < window,
@@ -27,7 +27,8 @@ pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize)
     let mut seconds = |prompt: usize, max_tokens: usize| -> Result<f64> {
         let ids: Vec<u32> =
             (1..=prompt).map(|at| (at * 7919 % model.vocab_size()) as u32).collect();
-        let decoding = Decoding { max_tokens, penalise_repeats: false, draft: false };
+        let decoding =
+            Decoding { max_tokens, penalise_repeats: false, draft: false, has_fixed_start: false };
         model.clear_cache();
         let started = Instant::now();
         let go_on = |_| std::ops::ControlFlow::Continue(());
@@ -46,7 +47,7 @@ pub fn measure(source: &Source, prompt: usize, generated: usize, repeats: usize)
 /// The peak of the int8 product, on weights that fit in the processor's cache.
 pub fn products_per_second() -> f64 {
     let (tokens, width) = (256, 1024);
-    let weights: Vec<Tile> = pack(&vec![0.5; width * width], width);
+    let weights = Tile::pack(&vec![0.5; width * width], width);
     let activations = vec![0.5; tokens * width];
     let seconds = |_| {
         let started = Instant::now();

@@ -1,4 +1,4 @@
-//! Reads tensors from safetensors files, single or sharded.
+//! A model's tensors in their files: safetensors, single or sharded, or GGUF.
 //!
 //! Rows are read as they are needed and the files are never mapped, so an embedding table costs
 //! no memory and quantising a model never holds its float weights.
@@ -10,13 +10,15 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail, ensure};
-use half::{bf16, f16};
-use safetensors::Dtype;
+use anyhow::{Context, Result, ensure};
 use safetensors::tensor::Metadata;
 
+use super::encoding::Encoding;
+use super::kernels::NibbleBlock;
+
 pub struct Checkpoint {
-    tensors: HashMap<String, Stored>,
+    /// By their names in transformers.
+    pub tensors: HashMap<String, Stored>,
     /// Changes whenever one of the files does.
     pub stamp: String,
 }
@@ -24,10 +26,12 @@ pub struct Checkpoint {
 /// A tensor in its file.
 #[derive(Clone)]
 pub struct Stored {
-    file: Arc<Mutex<File>>,
-    start: u64,
-    dtype: Dtype,
+    pub file: Arc<Mutex<File>>,
+    pub start: u64,
+    pub encoding: Encoding,
     pub shape: Vec<usize>,
+    /// The width of a head, if the file has the two halves of each head's rows interleaved.
+    pub interleaved: Option<usize>,
 }
 
 #[derive(serde::Deserialize)]
@@ -61,18 +65,19 @@ impl Checkpoint {
         file.read_exact(&mut header)?;
         let header: Metadata = serde_json::from_slice(&header).context("its header is damaged")?;
         ensure!(8 + length + header.data_len() as u64 == about.len(), "it is cut short or damaged");
-        self.stamp += &format!("{} {:?};", about.len(), about.modified().ok());
+        self.stamp += &stamp(&about);
         let file = Arc::new(Mutex::new(file));
         for (name, info) in header.tensors() {
             let start = 8 + length + info.data_offsets.0 as u64;
             let (file, shape) = (file.clone(), info.shape.clone());
-            self.tensors.insert(name, Stored { file, start, dtype: info.dtype, shape });
+            let encoding = Encoding::Safetensors(info.dtype);
+            self.tensors.insert(name, Stored { file, start, encoding, shape, interleaved: None });
         }
         Ok(())
     }
 
     pub fn weight_count(&self) -> u64 {
-        self.tensors.values().map(|stored| stored.shape.iter().product::<usize>() as u64).sum()
+        self.tensors.values().map(Stored::weight_count).sum()
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -91,25 +96,50 @@ impl Checkpoint {
     }
 }
 
+pub fn stamp(file: &std::fs::Metadata) -> String {
+    format!("{} {:?};", file.len(), file.modified().ok())
+}
+
 impl Stored {
+    pub fn weight_count(&self) -> u64 {
+        self.shape.iter().product::<usize>() as u64
+    }
+
+    pub fn has_nibbles(&self) -> bool {
+        self.encoding.has_nibbles()
+    }
+
     /// Appends these rows to `values`.
     pub fn read_rows(&self, rows: Range<usize>, values: &mut Vec<f32>) -> Result<()> {
-        ensure!(rows.end <= self.shape[0], "the tokenizer has more tokens than the model has rows");
-        let row_bytes = self.shape[1..].iter().product::<usize>() * self.dtype.bitsize() / 8;
-        let mut bytes = vec![0; rows.len() * row_bytes];
-        {
-            let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-            file.seek(SeekFrom::Start(self.start + (rows.start * row_bytes) as u64))?;
-            file.read_exact(&mut bytes)?;
-        }
-        let pairs = bytes.as_chunks().0.iter();
-        match self.dtype {
-            Dtype::F32 => values.extend(bytes.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b))),
-            Dtype::BF16 => values.extend(pairs.map(|&pair| bf16::from_le_bytes(pair).to_f32())),
-            Dtype::F16 => values.extend(pairs.map(|&pair| f16::from_le_bytes(pair).to_f32())),
-            other => bail!("its weights are {other}, and only f32, f16 and bf16 are supported"),
-        }
+        self.encoding.decode(&self.bytes(rows)?, values)
+    }
+
+    pub fn read_nibbles(&self, rows: Range<usize>, blocks: &mut Vec<NibbleBlock>) -> Result<()> {
+        let read = self.encoding.nibbles(&self.bytes(rows)?);
+        ensure_finite(&Vec::from_iter(read.iter().map(|block| block.scale + block.low)))?;
+        blocks.extend(read);
         Ok(())
+    }
+
+    fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {
+        ensure!(rows.end <= self.shape[0], "the tokenizer has more tokens than the model has rows");
+        let row_bytes = self.encoding.bytes_of(self.shape[1..].iter().product());
+        let mut bytes = vec![0; rows.len() * row_bytes];
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read_from = |row: usize, bytes: &mut [u8]| {
+            file.seek(SeekFrom::Start(self.start + (row * row_bytes) as u64))?;
+            file.read_exact(bytes)
+        };
+        match self.interleaved {
+            None => read_from(rows.start, &mut bytes)?,
+            Some(width) => {
+                for (row, bytes) in rows.zip(bytes.chunks_mut(row_bytes)) {
+                    let (head, within) = (row - row % width, row % width);
+                    read_from(head + 2 * within % width + 2 * within / width, bytes)?;
+                }
+            }
+        }
+        Ok(bytes)
     }
 
     pub fn read(&self) -> Result<Vec<f32>> {

@@ -1,10 +1,10 @@
-//! The forward pass of every [`Family`] of decoder, on our int8 kernels.
+//! The forward pass of every [`Family`] of decoder, on our own kernels.
 
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
 
 use super::attention::{self, Heads, Preparation, Rotation};
-use super::checkpoint::Stored;
+use super::checkpoint::{Checkpoint, Stored};
 use super::decoder_config::{DecoderConfig, Family, Multipliers};
 use super::kernels::Head;
 use super::kernels::rows::RowFunction;
@@ -12,17 +12,15 @@ use super::kv_cache::Cache;
 use super::language_model::{Cancelled, GoOn, LanguageModel};
 use super::layers::{Linear, Norm, weighted_sum};
 use super::pack_cache::PackCache;
-use super::weights::Weights;
-use super::{Source, memory};
+use super::weights::{Bits, Weights};
+use super::{Precision, Source, fingerprint, memory};
 
 /// Tokens in one pass. More gains no speed, and the activations would outgrow the caches.
 const PASS: usize = 192;
 /// Positions that a cache has room for from the start; it grows for a longer prompt.
 const RESERVED: usize = 2048;
-/// The name of the saved prefix, among the model's quantised matrices.
-const PREFIX_FILE: &str = "prefix";
 
-pub struct Decoder {
+struct Decoder {
     embed_tokens: Stored,
     layers: Vec<Layer>,
     norm: Norm,
@@ -32,6 +30,7 @@ pub struct Decoder {
     multipliers: Multipliers,
     window: usize,
     vocabulary: usize,
+    bits: Bits,
     disk: PackCache,
 }
 
@@ -53,8 +52,8 @@ pub struct CachedDecoder {
 }
 
 impl CachedDecoder {
-    pub fn load(source: &Source) -> Result<Self> {
-        let decoder = Decoder::load(source)?;
+    pub fn load(source: &Source, config: &DecoderConfig, checkpoint: Checkpoint) -> Result<Self> {
+        let decoder = Decoder::load(source, config, checkpoint)?;
         Ok(Self { cache: decoder.new_cache(), decoder })
     }
 }
@@ -81,13 +80,15 @@ impl LanguageModel for CachedDecoder {
         if self.cache.tokens.starts_with(tokens) {
             return Ok(());
         }
-        let file = self.decoder.disk.for_contents(bytemuck::cast_slice(tokens));
-        if let Some(saved) = file.open(PREFIX_FILE) {
+        let Decoder { disk, bits, .. } = &self.decoder;
+        let name =
+            format!("prefix-{}", fingerprint(&[bytemuck::cast_slice(tokens), &[*bits as u8]]));
+        if let Some(saved) = disk.open(&name) {
             self.cache.restore(tokens, 0, saved.as_slice());
         } else {
             self.logits(tokens, 1, go_on)?;
             // Keeping it only saves time.
-            file.save(PREFIX_FILE, &self.cache.entries(0)).ok();
+            self.decoder.disk.save(&name, &self.cache.entries(0)).ok();
         }
         Ok(())
     }
@@ -98,10 +99,14 @@ impl LanguageModel for CachedDecoder {
 }
 
 impl Decoder {
-    pub fn load(source: &Source) -> Result<Self> {
-        let config = DecoderConfig::read(source)?;
-        let weights = Weights::open(source)?;
-        memory::ensure_room(source, weights.checkpoint.weight_count())?;
+    fn load(source: &Source, config: &DecoderConfig, checkpoint: Checkpoint) -> Result<Self> {
+        let bits = if source.precision == Precision::Int4 { Bits::Four } else { Bits::Eight };
+        let bytes = checkpoint.tensors.values().map(|stored| {
+            let per_32 = if bits == Bits::Four || stored.has_nibbles() { 20 } else { 34 };
+            stored.weight_count() * per_32 / 32
+        });
+        memory::ensure_room(source, bytes.sum())?;
+        let weights = Weights::new(source, checkpoint);
         let (hidden, vocabulary) = (config.hidden_size, config.vocab_size);
         let head = if config.tie_word_embeddings { "model.embed_tokens" } else { "lm_head" };
         let multipliers = config.multipliers();
@@ -110,7 +115,7 @@ impl Decoder {
             embed_tokens: weights.table("model.embed_tokens", vocabulary, hidden)?,
             lm_head: weights.linear(&[(head, vocabulary)], hidden)?,
             layers: (0..config.num_hidden_layers)
-                .map(|index| Layer::load(&weights, &config, index))
+                .map(|index| Layer::load(&weights, config, bits, index))
                 .collect::<Result<_>>()?,
             norm: norm.times(multipliers.logits),
             heads: config.heads(),
@@ -118,11 +123,12 @@ impl Decoder {
             window: config.max_position_embeddings,
             multipliers,
             vocabulary,
+            bits,
             disk: weights.cache,
         })
     }
 
-    pub fn new_cache(&self) -> Cache {
+    fn new_cache(&self) -> Cache {
         let head = |_| {
             Head::with_capacity(self.heads.width, RESERVED.min(self.window))
                 .with_scores_times(self.multipliers.attention)
@@ -133,7 +139,7 @@ impl Decoder {
 
     /// Reads `tokens` after those in the cache. Returns `[wanted][vocabulary]` logits, for the
     /// last `wanted` of them.
-    pub fn forward(
+    fn forward(
         &self,
         tokens: &[u32],
         cache: &mut Cache,
@@ -189,7 +195,7 @@ impl Decoder {
 }
 
 impl Layer {
-    fn load(weights: &Weights, config: &DecoderConfig, index: usize) -> Result<Self> {
+    fn load(weights: &Weights, config: &DecoderConfig, bits: Bits, index: usize) -> Result<Self> {
         let name = |part: &str| format!("model.layers.{index}.{part}");
         let norm = |part: &str| weights.norm(&name(part), config.hidden_size, config.rms_norm_eps);
         let (hidden, inner, heads) = (config.hidden_size, config.intermediate_size, config.heads());
@@ -205,11 +211,11 @@ impl Layer {
             qk_norms,
             rotates: config.rotates(index),
             input_layernorm: norm("input_layernorm")?,
-            qkv_proj: weights.linear(&[(&q, queries), (&k, keys), (&v, keys)], hidden)?,
-            o_proj: weights.linear(&[(&o, hidden)], queries)?,
+            qkv_proj: weights.linear_in(bits, &[(&q, queries), (&k, keys), (&v, keys)], hidden)?,
+            o_proj: weights.linear_in(bits, &[(&o, hidden)], queries)?,
             post_attention_layernorm: norm("post_attention_layernorm")?,
-            gate_up_proj: weights.linear(&[(&gate, inner), (&up, inner)], hidden)?,
-            down_proj: weights.linear(&[(&down, hidden)], inner)?,
+            gate_up_proj: weights.linear_in(bits, &[(&gate, inner), (&up, inner)], hidden)?,
+            down_proj: weights.linear_in(bits, &[(&down, hidden)], inner)?,
         })
     }
 }

@@ -1,9 +1,8 @@
 //! A decoder's `config.json`, as transformers 4 and 5 write it.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::Source;
 use super::attention::Heads;
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -74,6 +73,9 @@ pub struct DecoderConfig {
     /// Despite its name, 1 for each layer that rotates.
     no_rope_layers: Option<Vec<u8>>,
     no_rope_layer_interval: Option<usize>,
+    /// How a GGUF file states the scaling of positions.
+    #[serde(skip)]
+    pub frequency_divisors: Vec<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,16 +92,18 @@ pub struct Rope {
 }
 
 impl DecoderConfig {
-    pub fn read(source: &Source) -> Result<Self> {
-        Family::of(&source.json("config.json")?)?;
-        let config: Self = source.json("config.json")?;
+    pub fn of(json: serde_json::Value) -> Result<Self> {
+        Family::of(&json)?;
+        let config = Self::deserialize(json).context("config.json is not as expected")?;
         ensure!(!config.use_sliding_window, "sliding-window attention is not supported");
         let activation = config.hidden_act.as_deref().unwrap_or("silu");
         ensure!(activation == "silu", "the activation {activation} is not supported");
         ensure!(config.num_attention_heads > 0 && config.num_hidden_layers > 0, "it has no layers");
         let heads = config.heads();
         ensure!(
-            heads.queries.is_multiple_of(heads.keys) && heads.width.is_multiple_of(2),
+            heads.queries.is_multiple_of(heads.keys)
+                && heads.width > 0
+                && heads.width.is_multiple_of(2),
             "its attention heads do not divide evenly"
         );
         Ok(config)
@@ -156,7 +160,8 @@ impl DecoderConfig {
         let plain = (0..width / 2).map(|pair| 1.0 / theta.powf(2.0 * pair as f32 / width as f32));
         Ok(match self.llama3_scaling()? {
             Some(rope) => plain.map(|frequency| rope.stretched(frequency)).collect(),
-            None => plain.collect(),
+            None if self.frequency_divisors.is_empty() => plain.collect(),
+            None => plain.zip(&self.frequency_divisors).map(|(plain, by)| plain / by).collect(),
         })
     }
 }

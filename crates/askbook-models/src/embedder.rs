@@ -1,11 +1,12 @@
 //! A sentence-transformers model, following its own pooling, dense layers, length and prompts.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 use candle_core::{Device, Tensor};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokenizers::Encoding;
 
@@ -102,6 +103,16 @@ impl Embedder {
             lower_case,
             unrelated_cosine: OnceLock::new(),
         })
+    }
+
+    /// With the prefixes that an index records, unless the model states its own.
+    pub(crate) fn with_prefixes(self, recorded: Option<Prefixes>) -> Self {
+        match recorded {
+            Some(Prefixes { query, document }) if self.query_prompt.is_empty() => {
+                Self { query_prompt: query, document_prompt: document, ..self }
+            }
+            _ => self,
+        }
     }
 
     pub fn embed(&self, texts: &[impl AsRef<str>], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
@@ -211,11 +222,37 @@ fn read_prompts(source: &Source) -> Result<(String, String)> {
         names.find_map(|name| config.prompts.get(name)).cloned().unwrap_or_default()
     };
     let prompts = (named(&["query"]), named(&["document", "passage", "corpus"]));
-    // The E5 models were trained with these prompts, but state them only in their model cards.
-    let is_e5 =
-        source.name.rsplit('/').next().is_some_and(|name| name.split('-').any(|p| p == "e5"));
-    Ok(match prompts {
-        (query, _) if query.is_empty() && is_e5 => ("query: ".into(), "passage: ".into()),
-        stated => stated,
+    Ok(match Prefixes::implied_by(&source.name) {
+        Some(Prefixes { query, document }) if prompts.0.is_empty() => (query, document),
+        _ => prompts,
     })
+}
+
+/// What goes before a text, for a model whose files do not say.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prefixes {
+    query: String,
+    document: String,
+}
+
+impl Prefixes {
+    /// The E5 models were trained with prefixes, but state them only in their model cards. `name`
+    /// is a hub name, a folder, or a snapshot in a Hugging Face cache.
+    pub fn implied_by(name: &str) -> Option<Self> {
+        let path = Path::new(name).canonicalize().unwrap_or_else(|_| name.into());
+        let is_snapshot = path.parent().is_some_and(|parent| parent.ends_with("snapshots"));
+        let own = path.iter().nth_back(if is_snapshot { 2 } else { 0 })?.to_string_lossy();
+        let is_e5 = own.split(['-', '_']).any(|part| part.eq_ignore_ascii_case("e5"));
+        is_e5.then(|| Self { query: "query: ".into(), document: "passage: ".into() })
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn e5_is_known_however_its_path_is_typed() {
+    let snapshot = "hub/models--intfloat--e5-small-v2/snapshots/ffb93f3";
+    for name in ["intfloat/e5-small-v2", "e5-small-v2/", "./E5-small-v2/.", snapshot] {
+        assert!(Prefixes::implied_by(name).is_some(), "{name}");
+    }
+    assert_eq!(Prefixes::implied_by("e5-models/all-MiniLM-L6-v2"), None);
 }

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::chat::{Chat, Message, Prompt};
 use super::gguf::Gguf;
 use super::greedy::{Decoding, Ending, GenerationConfig, decode};
-use super::language_model::{self, LanguageModel};
-use super::{Source, candle};
+use super::language_model::LanguageModel;
+use super::{Source, backend};
 
 pub struct Generator {
     pub name: String,
@@ -37,15 +37,15 @@ impl Generator {
 
     fn read_gguf(source: &Source) -> Result<Self> {
         let mut gguf = Gguf::open(&source.path)?;
-        let chat = gguf.chat()?;
+        let (model, chat) = super::both(|| backend::load(source), || gguf.chat());
+        let (model, chat) = (model?, chat?);
         let generation_config = gguf.generation_config(&chat);
-        let model = Box::new(candle::Decoder::from_gguf(gguf, source)?);
         Ok(Self { name: source.name.clone(), chat, model, generation_config })
     }
 
     fn read(source: &Source) -> Result<Self> {
         // The tokenizer takes about as long to parse as the weights take to check.
-        let (model, chat) = super::both(|| language_model::load(source), || Chat::load(source));
+        let (model, chat) = super::both(|| backend::load(source), || Chat::load(source));
         let (model, chat) = (model?, chat?);
         let generation: Value = source.json_or_default("generation_config.json")?;
         let config: Value = source.json("config.json")?;

@@ -18,6 +18,8 @@ pub struct Decoding {
     /// Whether to follow the `repetition_penalty` that the model ships with.
     pub penalise_repeats: bool,
     pub draft: bool,
+    /// All but the last message are the same from one call to the next, and so are worth keeping.
+    pub has_fixed_start: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

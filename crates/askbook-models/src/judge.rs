@@ -13,10 +13,7 @@ pub trait Judge: Generate {
 impl Judge for Generator {
     fn yes_log_odds(&mut self, messages: &[Message], go_on: GoOn) -> Result<f32> {
         let ids = self.prompt(messages)?.ids;
-        let fixed = self.fixed_length(messages, &ids)?;
-        if fixed > 0 {
-            self.model.read_prefix(&ids[..fixed], go_on)?;
-        }
+        self.read_fixed_start(messages, &ids, go_on)?;
         let logits: Vec<f32> = self.model.logits(&ids, 1, go_on)?.flatten_all()?.to_vec1()?;
         let logit = |word: &str| -> Result<f32> {
             let token = self.chat.ids(word)?.first().copied();
@@ -28,11 +25,19 @@ impl Judge for Generator {
 }
 
 impl Generator {
-    /// How many of the prompt's tokens come before the text of its last message.
-    fn fixed_length(&self, messages: &[Message], ids: &[u32]) -> Result<usize> {
+    /// Reads the prompt's tokens that come before the text of its last message.
+    pub(crate) fn read_fixed_start(
+        &mut self,
+        messages: &[Message],
+        ids: &[u32],
+        go_on: GoOn,
+    ) -> Result<()> {
         let mut emptied = messages.to_vec();
         emptied.last_mut().context("there is no message")?.content.clear();
         let without = self.prompt(&emptied)?.ids;
-        Ok(ids.iter().zip(without).take_while(|(a, b)| *a == b).count())
+        match ids.iter().zip(without).take_while(|(a, b)| *a == b).count() {
+            0 => Ok(()),
+            fixed => self.model.read_prefix(&ids[..fixed], go_on),
+        }
     }
 }

@@ -5,10 +5,6 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use candle_core::Tensor;
 
-use super::decoder::CachedDecoder;
-use super::gguf::Gguf;
-use super::{Source, candle};
-
 /// Is asked many times a second while a model reads. Breaking ends the work with [`Cancelled`].
 pub type GoOn<'a> = &'a mut dyn FnMut() -> ControlFlow<()>;
 
@@ -35,14 +31,4 @@ pub trait LanguageModel: Send {
     }
 
     fn clear_cache(&mut self);
-}
-
-pub fn load(source: &Source) -> Result<Box<dyn LanguageModel>> {
-    Ok(if source.is_gguf() {
-        Box::new(candle::Decoder::from_gguf(Gguf::open(&source.path)?, source)?)
-    } else if source.uses_own_kernels() {
-        Box::new(CachedDecoder::load(source)?)
-    } else {
-        Box::new(candle::Decoder::load(source)?)
-    })
 }

@@ -3,12 +3,16 @@
 use candle_core::{CpuStorage, CustomOp1, Layout, Module, Result, Shape, Tensor, bail};
 
 use super::kernels::rows::RowFunction;
-use super::kernels::{Kernel, product};
+use super::kernels::{Kernel, NibbleTile, Tile, product};
 use super::pack_cache::Tiles;
 
-/// A matrix in int8.
+pub enum Matrix {
+    Int8(Tiles<Tile>),
+    Int4(Tiles<NibbleTile>),
+}
+
 pub struct Linear {
-    pub tiles: Tiles,
+    pub matrix: Matrix,
     pub outputs: usize,
     pub inputs: usize,
     /// Empty if there is none.
@@ -33,7 +37,11 @@ impl CustomOp1 for Linear {
             bail!("int8-product of {:?} and weights {shape:?}", layout.shape());
         }
         let x = floats(storage, layout)?;
-        let y = product(Kernel::chosen(), x, self.tiles.as_slice(), shape, &self.bias);
+        let (kernel, bias) = (Kernel::chosen(), &self.bias);
+        let y = match &self.matrix {
+            Matrix::Int8(tiles) => product(kernel, x, tiles.as_slice(), shape, bias),
+            Matrix::Int4(tiles) => product(kernel, x, tiles.as_slice(), shape, bias),
+        };
         Ok((CpuStorage::F32(y), (tokens, self.outputs).into()))
     }
 }
@@ -74,7 +82,7 @@ impl Module for RowFunction<'_> {
     }
 }
 
-/// `a + b`. candle's own addition would use the thread pool, which the caller may be inside.
+/// `a + b`. candle's own addition would wake a thread pool of its own.
 pub fn sum(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     weighted_sum(a, b, 1.0)
 }

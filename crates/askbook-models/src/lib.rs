@@ -6,6 +6,7 @@
 
 mod allocator;
 mod attention;
+mod backend;
 mod bench;
 mod bert;
 mod candle;
@@ -20,6 +21,7 @@ mod digest;
 mod embedder;
 mod encoder;
 mod encoder_config;
+mod encoding;
 mod generator;
 mod gguf;
 mod greedy;
@@ -54,7 +56,7 @@ pub use chat::Message;
 pub use choice::{Choice, JudgeChoice, ServerUrl};
 pub use device::Device;
 pub use digest::{fingerprint, hex};
-pub use embedder::{Embedder, Purpose};
+pub use embedder::{Embedder, Prefixes, Purpose};
 pub use generator::{Completion, Generator};
 pub use greedy::{Decoding, Ending};
 pub use judge::Judge;
@@ -62,7 +64,7 @@ pub use kernels::{Kernel, threads};
 pub use language_model::{Cancelled, GoOn};
 pub use progress::{Event, Progress};
 pub use reader::{Reader, Reading};
-pub use remote::Endpoint;
+pub use remote::{Endpoint, Server};
 pub use reranker::Reranker;
 pub use set::{Models, Needs, NotFetched, Unavailable};
 pub use traits::{Embed, Encoders, FindSpans, Generate, PromptSize, Rerank};
@@ -74,6 +76,9 @@ pub enum Precision {
     /// 8-bit weights: the fast path, on the CPU.
     #[default]
     Int8,
+    /// 4-bit weights for the judge and the generator: less memory and faster writing, with a little
+    /// more rounding.
+    Int4,
     /// 32-bit floats: the reference, several times slower and larger.
     F32,
 }
@@ -82,7 +87,7 @@ pub enum Precision {
 #[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
-    /// Its folder, or a generator's GGUF file.
+    /// Its folder, or a decoder's GGUF file.
     pub path: PathBuf,
     pub precision: Precision,
     pub device: Device,
@@ -95,9 +100,9 @@ impl Source {
         self.path.is_file()
     }
 
-    /// Whether our int8 kernels run it. Otherwise candle's own models do.
+    /// Whether our kernels run it. Otherwise candle's own models do.
     pub fn uses_own_kernels(&self) -> bool {
-        self.precision == Precision::Int8 && self.device == Device::Cpu && !self.is_gguf()
+        self.precision != Precision::F32 && self.device == Device::Cpu
     }
 
     fn json<T: serde::de::DeserializeOwned>(&self, file: &str) -> Result<T> {

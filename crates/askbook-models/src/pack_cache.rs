@@ -13,10 +13,9 @@ use anyhow::Result;
 use bytemuck::Pod;
 use memmap2::Mmap;
 
-use super::kernels::Tile;
 use crate::digest::fingerprint;
 
-/// Raise this when `Tile` or the rounding of weights changes.
+/// Raise this when a tile or the rounding of weights changes.
 const LAYOUT: u32 = 3;
 const CHECKSUM_BYTES: usize = 4;
 
@@ -38,14 +37,14 @@ impl Saved {
     }
 }
 
-pub enum Tiles {
+pub enum Tiles<T> {
     Mapped(Saved),
     /// Used when the cache folder cannot be written or is nearly full.
-    Owned(Vec<Tile>),
+    Owned(Vec<T>),
 }
 
-impl Tiles {
-    pub fn as_slice(&self) -> &[Tile] {
+impl<T: Pod> Tiles<T> {
+    pub fn as_slice(&self) -> &[T] {
         match self {
             Self::Mapped(saved) => saved.as_slice(),
             Self::Owned(tiles) => tiles,
@@ -60,19 +59,13 @@ impl PackCache {
         Self { folder: cache.join(key), stamp: format!("{LAYOUT} {stamp}") }
     }
 
-    /// The same folder, for a file that also depends on `contents`.
-    pub fn for_contents(&self, contents: &[u8]) -> Self {
-        let stamp = format!("{} {}", self.stamp, fingerprint(&[contents]));
-        Self { folder: self.folder.clone(), stamp }
-    }
-
-    pub fn get_or_pack(
+    pub fn get_or_pack<T: Pod>(
         &self,
         name: &str,
         count: usize,
-        pack: impl FnOnce() -> Result<Vec<Tile>>,
-    ) -> Result<Tiles> {
-        let bytes = count * size_of::<Tile>();
+        pack: impl FnOnce() -> Result<Vec<T>>,
+    ) -> Result<Tiles<T>> {
+        let bytes = count * size_of::<T>();
         let open = || self.open(name).filter(|saved| saved.as_slice::<u8>().len() == bytes);
         if let Some(saved) = open() {
             return Ok(Tiles::Mapped(saved));

@@ -4,11 +4,11 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::decoder_config::Family;
 use super::recorded::Recorded;
-use super::remote::{RemoteGenerator, Server};
+use super::remote::RemoteGenerator;
 use super::vector_cache::VectorCache;
 use super::{
     Choice, Device, Embed, Embedder, FindSpans, Generate, Generator, Judge, JudgeChoice, Precision,
@@ -17,9 +17,10 @@ use super::{
 use crate::hub::{Hub, catalogue};
 use crate::progress::{Event, Progress};
 
-/// Which models a run may use, besides the embedder.
+/// Which models a run may use.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Needs {
+    pub embedder: bool,
     pub reranker: bool,
     pub reader: bool,
     pub judge: bool,
@@ -77,7 +78,10 @@ impl Models {
     }
 
     pub fn embedder(&self) -> Result<&Embedder> {
-        self.once(&self.embedder, || Embedder::load(&self.source(self.choice.embedder())?))
+        self.once(&self.embedder, || {
+            let embedder = Embedder::load(&self.source(self.choice.embedder())?)?;
+            Ok(embedder.with_prefixes(self.choice.embedder_prefixes.clone()))
+        })
     }
 
     pub fn reranker(&self) -> Result<&Reranker> {
@@ -90,19 +94,27 @@ impl Models {
 
     /// None if no judge was chosen. If the default one cannot be had, the error is [`Unavailable`].
     pub fn judge(&self) -> Result<Option<RefMut<'_, dyn Judge + Send + 'static>>> {
-        let Some(name) = self.choice.judge() else { return Ok(None) };
+        if !self.choice.has_judge() {
+            return Ok(None);
+        }
         if let Some(failure) = self.judge_failure.get() {
             return Err(failure.clone().into());
         }
-        match self.once(&self.judge, || self.load_judge(name).map(RefCell::new)) {
-            Err(error) if self.choice.judge == JudgeChoice::Default => {
+        match self.once(&self.judge, || self.load_judge().map(RefCell::new)) {
+            Err(error)
+                if self.choice.judge == JudgeChoice::Default && self.choice.judge_url.is_none() =>
+            {
                 Err(self.remember(&self.judge_failure, &error))
             }
             loaded => Ok(Some(RefMut::map(loaded?.borrow_mut(), Box::as_mut))),
         }
     }
 
-    fn load_judge(&self, name: &str) -> Result<Box<dyn Judge + Send>> {
+    fn load_judge(&self) -> Result<Box<dyn Judge + Send>> {
+        if let Some(server) = self.choice.judge_server()? {
+            return Ok(Box::new(RemoteGenerator::new(server)?));
+        }
+        let name = self.choice.local_judge().context("no judge was chosen")?;
         if let Some(shortage) = self.judge_shortage() {
             bail!("{shortage}");
         }
@@ -118,11 +130,12 @@ impl Models {
     /// Why this machine has no room for the default judge, if that is known without fetching it.
     fn judge_shortage(&self) -> Option<String> {
         let entry = &catalogue::JUDGE;
-        let name = self.choice.judge().filter(|name| *name == entry.repository)?;
+        let name = self.choice.local_judge().filter(|name| *name == entry.repository)?;
         // The checkpoint has two bytes a weight.
         let download = entry.megabytes * 1_000_000;
         let loaded = match (self.choice.device, self.choice.precision) {
             (Device::Cpu, Precision::Int8) => download * 17 / 32,
+            (Device::Cpu, Precision::Int4) => download * 10 / 32,
             (Device::Cpu, Precision::F32) => download * 2,
             _ => 0,
         };
@@ -140,15 +153,10 @@ impl Models {
     }
 
     fn load_generator(&self) -> Result<Box<dyn Generate + Send>> {
-        let Some(endpoint) = self.choice.endpoint()? else {
-            return Ok(Box::new(Generator::load(&self.generator_source()?)?));
-        };
-        Ok(Box::new(RemoteGenerator::new(Server {
-            endpoint,
-            model: self.choice.generator.clone(),
-            key: std::env::var("ASKBOOK_MODEL_KEY").ok(),
-            timeout: self.choice.server_timeout,
-        })?))
+        Ok(match self.choice.generator_server()? {
+            Some(server) => Box::new(RemoteGenerator::new(server)?),
+            None => Box::new(Generator::load(&self.generator_source()?)?),
+        })
     }
 
     pub fn is_on_disk(&self, name: &str) -> bool {
@@ -178,9 +186,6 @@ impl Models {
     }
 
     pub fn generator_source(&self) -> Result<Source> {
-        if let Some(file) = self.choice.gguf_file() {
-            return Ok(self.source_in(self.generator_name().to_owned(), file.to_owned()));
-        }
         if let Some(failure) = self.generator_failure.get() {
             return Err(failure.clone().into());
         }
@@ -209,7 +214,7 @@ impl Models {
 
     /// Fetches and quantises the models now.
     pub fn load(&self, needs: Needs) -> Result<()> {
-        self.embedder()?;
+        needs.embedder.then(|| self.embedder()).transpose()?;
         needs.reranker.then(|| self.reranker()).transpose()?;
         needs.reader.then(|| self.reader()).transpose()?;
         needs.judge.then(|| self.judge()).transpose()?;
@@ -217,14 +222,14 @@ impl Models {
         Ok(())
     }
 
-    /// The models that come from the hub or from a folder.
+    /// The models that come from the hub or from the disk.
     pub fn names(&self, needs: Needs) -> Vec<&str> {
-        let is_elsewhere = self.choice.server_url.is_some() || self.choice.gguf_file().is_some();
+        let is_elsewhere = self.choice.server_url.is_some();
         let names = [
-            Some(self.choice.embedder()),
+            needs.embedder.then(|| self.choice.embedder()),
             needs.reranker.then(|| self.choice.reranker()),
             needs.reader.then_some(catalogue::READER.repository),
-            self.choice.judge().filter(|_| needs.judge),
+            self.choice.local_judge().filter(|_| needs.judge),
             (needs.generator && !is_elsewhere).then(|| self.generator_name()),
         ];
         names.into_iter().flatten().collect()
@@ -243,8 +248,8 @@ impl Models {
             if let Some(shortage) = shortage {
                 self.progress.note(format!("Not downloading all: {shortage}."));
             }
-            let fetches_judge =
-                needs.judge && self.choice.judge().is_some_and(|judge| !self.is_on_disk(judge));
+            let fetches_judge = needs.judge
+                && self.choice.local_judge().is_some_and(|judge| !self.is_on_disk(judge));
             self.hub.announce(&self.names(needs), if fetches_judge { judge_advice } else { "" });
         }
     }

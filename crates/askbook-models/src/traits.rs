@@ -67,6 +67,10 @@ impl Generate for Generator {
         decoding: Decoding,
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Completion> {
-        self.generate(&self.prompt(messages)?, decoding, on_text)
+        let prompt = self.prompt(messages)?;
+        if decoding.has_fixed_start {
+            self.read_fixed_start(messages, &prompt.ids, &mut || on_text(""))?;
+        }
+        self.generate(&prompt, decoding, on_text)
     }
 }

@@ -28,7 +28,7 @@ fn run(scene: &Scene, mut model: Scripted, writer: Writer, outdated: &[&str]) ->
             Update::Reading(hits) => told.push(format!("reading {}", hits.len())),
             Update::Evidence(hit) => told.push(hit.path.clone()),
             Update::Sentence(text) | Update::Text(text) => told.push(text.to_owned()),
-            Update::Working => {}
+            Update::Queued(_) | Update::Working => {}
         }
         ControlFlow::Continue(())
     });

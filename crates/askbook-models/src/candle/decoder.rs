@@ -1,11 +1,9 @@
-//! candle's Qwen2 and Llama, from a checkpoint or from a GGUF file.
-
-use std::ops::ControlFlow;
+//! candle's own decoders.
 
 use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use candle_transformers::models::smol::smollm3;
-use candle_transformers::models::{llama, quantized_llama, quantized_qwen2, qwen2, qwen3};
+use candle_transformers::models::{llama, qwen2, qwen3};
 
 use super::Variables;
 use super::families::{
@@ -14,7 +12,6 @@ use super::families::{
 };
 use crate::checkpoint::Checkpoint;
 use crate::decoder_config::{DecoderConfig, Family};
-use crate::gguf::Gguf;
 use crate::language_model::{Cancelled, GoOn, LanguageModel};
 use crate::{Source, memory};
 
@@ -45,14 +42,11 @@ enum Network {
     Qwen3(qwen3::ModelForCausalLM),
     SmolLm3(smollm3::ModelForCausalLM),
     Llama { model: llama::Llama, cache: llama::Cache, empty_cache: Box<llama::Cache> },
-    QuantizedQwen2(quantized_qwen2::ModelWeights),
-    QuantizedLlama(quantized_llama::ModelWeights),
 }
 
 impl Decoder {
-    pub fn load(source: &Source) -> Result<Self> {
-        let config = DecoderConfig::read(source)?;
-        let (checkpoint, device) = (Checkpoint::open(&source.path)?, source.device.open()?);
+    pub fn load(source: &Source, config: DecoderConfig, checkpoint: Checkpoint) -> Result<Self> {
+        let device = source.device.open()?;
         ensure_standard_layers(&checkpoint, &config)?;
         memory::ensure_room(source, checkpoint.weight_count() * 4)?;
         let variables = with_multipliers(Variables::new(checkpoint), &config).builder(&device);
@@ -74,37 +68,14 @@ impl Decoder {
                 Network::Llama { model, empty_cache: Box::new(cache.clone()), cache }
             }
         };
-        Ok(Self::new(network, device, config.max_position_embeddings, config.vocab_size))
-    }
-
-    pub fn from_gguf(gguf: Gguf, source: &Source) -> Result<Self> {
-        memory::ensure_room(source, gguf.loaded_bytes())?;
-        let Gguf { content, mut reader, family, context_length, vocab_size } = gguf;
-        let device = source.device.open()?;
-        let network = match family {
-            Family::Qwen2 => Network::QuantizedQwen2(quantized_qwen2::ModelWeights::from_gguf(
-                content,
-                &mut reader,
-                &device,
-            )?),
-            _ => Network::QuantizedLlama(quantized_llama::ModelWeights::from_gguf(
-                content,
-                &mut reader,
-                &device,
-            )?),
-        };
-        let mut decoder = Self::new(network, device, context_length, vocab_size);
-        // candle compares no shapes on loading, so a wrong one shows only in a pass.
-        let logits =
-            decoder.logits(&[0], 1, &mut || ControlFlow::Continue(()))?.flatten_all()?.to_vec1()?;
-        crate::checkpoint::ensure_finite(&logits)?;
-        decoder.clear_cache();
-        Ok(decoder)
-    }
-
-    fn new(network: Network, device: Device, context_length: usize, vocab_size: usize) -> Self {
-        let (cached, snapshots) = (Vec::new(), Vec::new());
-        Self { network, device, cached, snapshots, context_length, vocab_size }
+        Ok(Self {
+            network,
+            device,
+            cached: Vec::new(),
+            snapshots: Vec::new(),
+            context_length: config.max_position_embeddings,
+            vocab_size: config.vocab_size,
+        })
     }
 
     /// Leaves the network holding a start of `tokens`, and returns its length. What they share with
@@ -181,8 +152,7 @@ impl LanguageModel for Decoder {
 }
 
 impl Network {
-    /// A copy shares the weights. candle's quantised Qwen2 cannot be copied, and a copy of its
-    /// SmolLM3 would write to the same cache.
+    /// A copy shares the weights. A copy of candle's SmolLM3 would write to the same cache.
     fn try_clone(&self) -> Option<Self> {
         match self {
             Self::Qwen2(model) => Some(Self::Qwen2(model.clone())),
@@ -192,8 +162,7 @@ impl Network {
                 empty_cache: empty_cache.clone(),
             }),
             Self::Qwen3(model) => Some(Self::Qwen3(model.clone())),
-            Self::QuantizedQwen2(_) | Self::SmolLm3(_) => None,
-            Self::QuantizedLlama(model) => Some(Self::QuantizedLlama(model.clone())),
+            Self::SmolLm3(_) => None,
         }
     }
 
@@ -220,8 +189,6 @@ impl Network {
                 model.forward(ids, position)
             }
             Self::SmolLm3(model) => model.forward(ids, position),
-            Self::QuantizedQwen2(model) => model.forward(ids, position),
-            Self::QuantizedLlama(model) => model.forward(ids, position),
         }
     }
 }

@@ -31,6 +31,7 @@ pub fn ensure_standard_layers(checkpoint: &Checkpoint, config: &DecoderConfig) -
         queries == hidden || config.model_type == Family::Qwen3,
         "its heads have their own width, {NEEDS_INT8}"
     );
+    ensure!(config.frequency_divisors.is_empty(), "its GGUF file scales positions, {NEEDS_INT8}");
     let parts: [(&str, &[usize]); 9] = [
         ("input_layernorm", &[hidden]),
         ("self_attn.q_proj", &[queries, hidden]),

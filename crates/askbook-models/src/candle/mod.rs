@@ -1,4 +1,4 @@
-//! The second back end: candle-transformers' own models, in f32 or from a GGUF file, on any device.
+//! The second back end: candle-transformers' own models, in f32, on any device.
 //!
 //! It shares no arithmetic with our kernels, so the tests use it as the oracle of int8.
 

@@ -1,66 +1,87 @@
-//! A generator in a GGUF file: what its header says, and whether candle can run it.
+//! A decoder in a GGUF file, read as the checkpoint that it was converted from.
 
+mod config;
+mod header;
 mod tokenizer;
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use candle_core::quantized::GgmlDType;
-use candle_core::quantized::gguf_file::{Content, Value};
-use candle_transformers::models::quantized_llama::MAX_SEQ_LEN;
+use anyhow::{Result, ensure};
+use candle_core::quantized::gguf_file::Content;
+use header::{number, text};
 
 use super::chat::{Chat, ChatConfig};
-use super::decoder_config::Family;
+use super::checkpoint::{Checkpoint, Stored, stamp};
+use super::decoder_config::{DecoderConfig, Family};
+use super::encoding::Encoding;
 use super::greedy::GenerationConfig;
 
-const USE_A_SERVER: &str = "llama-server or Ollama can serve it";
 /// The tokens that end a turn or a text in these families. A file often names only one of its own.
 const END_TOKENS: [&str; 5] =
     ["<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"];
 
+/// The parts of a tensor's name in GGUF, and in transformers.
+const NAMES: [(&str, &str); 15] = [
+    ("token_embd", "model.embed_tokens"),
+    ("output_norm", "model.norm"),
+    ("output", "lm_head"),
+    ("blk", "model.layers"),
+    ("attn_norm", "input_layernorm"),
+    ("attn_q", "self_attn.q_proj"),
+    ("attn_k", "self_attn.k_proj"),
+    ("attn_v", "self_attn.v_proj"),
+    ("attn_output", "self_attn.o_proj"),
+    ("attn_q_norm", "self_attn.q_norm"),
+    ("attn_k_norm", "self_attn.k_norm"),
+    ("ffn_norm", "post_attention_layernorm"),
+    ("ffn_gate", "mlp.gate_proj"),
+    ("ffn_up", "mlp.up_proj"),
+    ("ffn_down", "mlp.down_proj"),
+];
+
 pub struct Gguf {
-    pub content: Content,
-    pub reader: BufReader<File>,
-    pub family: Family,
-    /// At most as many positions as candle's quantised Llama has.
-    pub context_length: usize,
-    pub vocab_size: usize,
+    content: Content,
+    file: File,
 }
 
 impl Gguf {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut reader = BufReader::new(File::open(path)?);
-        let content = read_header(&mut reader)?;
-        let family = match text(&content, "general.architecture").unwrap_or("unknown") {
-            "qwen2" => Family::Qwen2,
-            "llama" => Family::Llama,
-            other => bail!("its family is {other}, and not Qwen2 or Llama; {USE_A_SERVER}"),
-        };
-        ensure!(
-            number(&content, "split.count") <= Some(1),
-            "it is one part of several; `llama-gguf-split --merge` joins them"
-        );
-        ensure_whole(&content, reader.get_ref().metadata()?.len())?;
-        let embeddings = content.tensor_infos.get("token_embd.weight");
-        let (vocab_size, _) = embeddings.context("it lacks token_embd.weight")?.shape.dims2()?;
-        let mut gguf = Self { content, reader, family, context_length: 0, vocab_size };
-        gguf.context_length = gguf.size("context_length")?.min(MAX_SEQ_LEN);
-        gguf.complete_header()?;
-        gguf.ensure_supported()?;
-        Ok(gguf)
+        let file = File::open(path)?;
+        Ok(Self { content: header::read(&file)?, file })
     }
 
-    /// About how much memory it takes. candle keeps the embeddings, and weights that are not
-    /// quantised, in f32.
-    pub fn loaded_bytes(&self) -> u64 {
-        let bytes = self.content.tensor_infos.iter().map(|(name, info)| {
-            let (count, kind) = (info.shape.elem_count(), info.ggml_dtype);
-            let is_f32 = name == "token_embd.weight" || kind.block_size() == 1;
-            stored_bytes(count, if is_f32 { GgmlDType::F32 } else { kind })
-        });
-        bytes.sum::<usize>() as u64
+    pub fn decoder(&self) -> Result<(DecoderConfig, Checkpoint)> {
+        let mut config = config::read(&self.content)?;
+        let checkpoint = self.checkpoint(&config)?;
+        if checkpoint.has("rope_freqs.weight") {
+            let divisors = checkpoint.get("rope_freqs.weight", &[config.heads().width / 2])?;
+            config.frequency_divisors = divisors.read()?;
+        }
+        Ok((config, checkpoint))
+    }
+
+    fn checkpoint(&self, config: &DecoderConfig) -> Result<Checkpoint> {
+        let (file, about) = (Arc::new(Mutex::new(self.file.try_clone()?)), self.file.metadata()?);
+        // These families rotate neighbouring values in llama.cpp, so their rows were reordered.
+        let rotates_neighbours = !matches!(config.model_type, Family::Qwen2 | Family::Qwen3);
+        let mut tensors = HashMap::new();
+        for (name, info) in &self.content.tensor_infos {
+            let (shape, encoding) = (info.shape.dims().to_vec(), Encoding::Ggml(info.ggml_dtype));
+            let count = shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size));
+            let row = shape.iter().skip(1).fold(1_usize, |count, &size| count.saturating_mul(size));
+            let start = self.content.tensor_data_offset.saturating_add(info.offset);
+            let end = start.saturating_add(encoding.bytes_of(count) as u64);
+            let has_whole_blocks = row.is_multiple_of(info.ggml_dtype.block_size());
+            ensure!(end <= about.len() && has_whole_blocks, "it is cut short or damaged");
+            let is_rotated = name.contains(".attn_q.") || name.contains(".attn_k.");
+            let interleaved = (rotates_neighbours && is_rotated).then_some(config.heads().width);
+            let stored = Stored { file: file.clone(), start, encoding, shape, interleaved };
+            tensors.insert(name_in_transformers(name), stored);
+        }
+        Ok(Checkpoint { tensors, stamp: stamp(&about) })
     }
 
     pub fn chat(&mut self) -> Result<Chat> {
@@ -90,94 +111,9 @@ impl Gguf {
     fn token_id(&self, name: &str) -> Option<u32> {
         number(&self.content, &format!("tokenizer.ggml.{name}_token_id")).map(|id| id as u32)
     }
-
-    /// The architecture's own keys begin with its name.
-    fn key(&self, name: &str) -> String {
-        format!("{}.{name}", text(&self.content, "general.architecture").unwrap_or_default())
-    }
-
-    fn size(&self, name: &str) -> Result<usize> {
-        let size = number(&self.content, &self.key(name)).filter(|&size| size > 0);
-        size.with_context(|| format!("its header lacks {}", self.key(name)))
-    }
-
-    fn set_size(&mut self, name: &str, size: usize) {
-        self.content.metadata.insert(self.key(name), Value::U32(size as u32));
-    }
-
-    /// Gives candle the keys that it requires and that the format lets a file leave out.
-    fn complete_header(&mut self) -> Result<()> {
-        let heads = self.size("attention.head_count")?;
-        let kv_heads = self.size("attention.head_count_kv").unwrap_or(heads);
-        let head_dim = self.size("embedding_length")? / heads;
-        ensure!(
-            heads.is_multiple_of(kv_heads) && head_dim > 0 && head_dim.is_multiple_of(2),
-            "its attention heads do not divide evenly"
-        );
-        for name in ["attention.key_length", "rope.dimension_count"] {
-            let is_usual = self.size(name).ok().is_none_or(|size| size == head_dim);
-            ensure!(is_usual, "its heads have their own width; {USE_A_SERVER}");
-        }
-        self.set_size("attention.head_count_kv", kv_heads);
-        self.set_size("rope.dimension_count", head_dim);
-        self.set_size("context_length", self.context_length);
-        Ok(())
-    }
-
-    /// candle would pass over these in silence, or allocate for sizes that the file lacks.
-    fn ensure_supported(&self) -> Result<()> {
-        let has = |name: &str| self.content.tensor_infos.contains_key(name);
-        let last_norm = format!("blk.{}.attn_norm.weight", self.size("block_count")? - 1);
-        ensure!(has(&last_norm), "it lacks {last_norm}");
-        let embeddings = &self.content.tensor_infos["token_embd.weight"];
-        ensure!(
-            embeddings.shape.dims()[1] == self.size("embedding_length")?,
-            "its embeddings are not as wide as its header says"
-        );
-        ensure!(self.size("expert_count").is_err(), "it is a mixture of experts; {USE_A_SERVER}");
-        let has_biases = self.family == Family::Llama && has("blk.0.attn_q.bias");
-        ensure!(!has_biases, "it is a Llama with biases; {USE_A_SERVER}");
-        let scaling = text(&self.content, &self.key("rope.scaling.type")).unwrap_or("none");
-        ensure!(scaling == "none", "it has the position scaling {scaling}; {USE_A_SERVER}");
-        Ok(())
-    }
 }
 
-fn read_header(reader: &mut BufReader<File>) -> Result<Content> {
-    let mut magic = [0; 4];
-    let is_gguf = reader.read_exact(&mut magic).is_ok() && &magic == b"GGUF";
-    ensure!(is_gguf, "it is neither a GGUF file nor a folder");
-    reader.rewind()?;
-    Content::read(reader).map_err(|error| match error.to_string() {
-        cause if cause.contains("unknown dtype") => anyhow!(
-            "its quantisation is not supported, though Q4_0, Q4_K_M, Q5_K_M, Q6_K and Q8_0 are; {USE_A_SERVER}"
-        ),
-        cause => anyhow!("its header is damaged ({cause})"),
-    })
-}
-
-fn ensure_whole(content: &Content, file_bytes: u64) -> Result<()> {
-    for (name, info) in &content.tensor_infos {
-        let count = info.shape.dims().iter().fold(1_usize, |count, &dim| count.saturating_mul(dim));
-        ensure!(count > 0, "{name} is empty");
-        let start = content.tensor_data_offset.saturating_add(info.offset);
-        let end = start.saturating_add(stored_bytes(count, info.ggml_dtype) as u64);
-        ensure!(end <= file_bytes, "it is cut short or damaged");
-    }
-    Ok(())
-}
-
-fn stored_bytes(weights: usize, kind: GgmlDType) -> usize {
-    (weights / kind.block_size()).saturating_mul(kind.type_size())
-}
-
-fn text<'a>(content: &'a Content, key: &str) -> Option<&'a str> {
-    Some(content.metadata.get(key)?.to_string().ok()?)
-}
-
-fn number(content: &Content, key: &str) -> Option<usize> {
-    match content.metadata.get(key)? {
-        Value::I32(value) => usize::try_from(*value).ok(),
-        value => usize::try_from(value.to_u64().ok()?).ok(),
-    }
+fn name_in_transformers(name: &str) -> String {
+    let renamed = |part: &str| NAMES.iter().find(|names| names.0 == part).map(|names| names.1);
+    Vec::from_iter(name.split('.').map(|part| renamed(part).unwrap_or(part))).join(".")
 }

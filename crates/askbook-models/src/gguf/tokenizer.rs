@@ -12,7 +12,7 @@ use tokenizers::pre_tokenizers::digits::Digits;
 use tokenizers::pre_tokenizers::sequence::Sequence as PreTokenizers;
 use tokenizers::{AddedToken, Tokenizer};
 
-use super::{USE_A_SERVER, text};
+use super::header::{USE_A_SERVER, text};
 
 const PRE_TOKENIZER: &str = "tokenizer.ggml.pre";
 const LLAMA3_NAMES: [&str; 3] = ["llama-bpe", "llama-v3", "llama3"];
@@ -40,12 +40,15 @@ fn byte_level(content: &mut Content) -> Result<Tokenizer> {
     let gpt2_words = ByteLevel::default().add_prefix_space(false);
     let steps = match name.as_str() {
         "qwen2" => None,
-        name if LLAMA3_NAMES.contains(&name) => {
+        // SmolLM3 has the same words under the last name, and no BOS token.
+        name if LLAMA3_NAMES.contains(&name) || name == "smaug-bpe" => {
             content.metadata.insert(PRE_TOKENIZER.into(), Value::String("llama3".into()));
             content.metadata.insert("tokenizer.ggml.ignore_merges".into(), Value::Bool(true));
             None
         }
-        "smollm" => Some(vec![Digits::new(true).into(), gpt2_words.into()]),
+        "smollm" | "refact" | "starcoder" => {
+            Some(vec![Digits::new(true).into(), gpt2_words.into()])
+        }
         "gpt-2" => Some(vec![gpt2_words.into()]),
         other => bail!("its pre-tokenizer is {other}; {USE_A_SERVER}"),
     };

@@ -14,7 +14,7 @@ use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use super::environment::Token;
 use super::failure::Failure;
 use super::listing::TreeEntry;
-use super::{Hub, revision_of};
+use super::{Hub, revision_of, split_name};
 
 /// Ends a listing whose pages link in a circle. The hub puts 1,000 files on a page.
 const MAX_LISTING_PAGES: usize = 100;
@@ -62,7 +62,7 @@ impl<'a> Client<'a> {
     }
 
     pub fn list_files(&self) -> Result<Vec<TreeEntry>, Failure> {
-        let (name, revision) = (self.name, revision_of(self.name));
+        let (name, revision) = (split_name(self.name).0, revision_of(self.name));
         let mut url = self.hub_url(&format!("api/models/{name}/tree/{revision}"));
         url.set_query(Some("recursive=true"));
         let mut entries = Vec::new();
@@ -77,7 +77,7 @@ impl<'a> Client<'a> {
 
     /// A server may ignore the range and send the whole file.
     pub fn open_file(&self, path: &str, range: Option<Range<u64>>) -> Result<Response, Failure> {
-        let (name, revision) = (self.name, revision_of(self.name));
+        let (name, revision) = (split_name(self.name).0, revision_of(self.name));
         let url = self.hub_url(&format!("{name}/resolve/{revision}/{path}"));
         self.send(async |token| {
             let mut request = self.get(&url, token);

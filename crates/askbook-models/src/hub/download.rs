@@ -12,7 +12,7 @@ use super::disk::{file_size, size_text};
 use super::failure::Failure;
 use super::listing::ListedFile;
 use super::retry::RetryCounter;
-use super::{Accept, Hub, MAIN_BRANCH, Refused, revision_of};
+use super::{Accept, Hub, MAIN_BRANCH, Refused, revision_of, split_name};
 use crate::progress::Event;
 
 /// A resumed file may have begun as an older version, so a wrong hash earns one fresh start.
@@ -26,6 +26,30 @@ pub fn model(hub: &Hub, name: &str, folder: &Path, accept: Accept) -> Result<()>
     let result = std::thread::scope(|scope| scope.spawn(download).join());
     hub.progress.send(Event::Idle);
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn needed(name: &str, mut files: Vec<ListedFile>) -> Result<Vec<ListedFile>> {
+    let (repository, wanted) = split_name(name);
+    let offered = Vec::from_iter(files.iter().filter_map(ListedFile::quantisation)).join(", ");
+    if let Some(wanted) = wanted {
+        files
+            .retain(|file| file.quantisation().is_some_and(|own| own.eq_ignore_ascii_case(wanted)));
+        files.sort_by_key(|file| file.path.len());
+        files.truncate(1);
+    } else {
+        files.retain(ListedFile::is_of_checkpoint);
+    }
+    if files.iter().any(ListedFile::is_main_weights) {
+        return Ok(files);
+    }
+    let kind = wanted.unwrap_or("safetensors");
+    ensure!(
+        offered.is_empty(),
+        "the hub has no {kind} weights for {repository}; after a colon, name one of its GGUF files: {offered}"
+    );
+    bail!(
+        "the hub has no {kind} weights for {repository}; choose another model, or give a local folder"
+    )
 }
 
 struct Download<'a> {
@@ -45,11 +69,7 @@ struct Bar {
 impl Download<'_> {
     fn run(&self, accept: Accept) -> Result<()> {
         let name = self.name;
-        let mut files = self.needed_files()?;
-        ensure!(
-            files.iter().any(ListedFile::is_main_weights),
-            "the hub has no safetensors weights for {name}; choose another model, or give a local folder"
-        );
+        let mut files = needed(name, self.listed_files()?)?;
         // A gated model lists its files and then refuses them, which is best learnt on a small one.
         files.sort_by_key(|file| (file.path != CONFIG, file.size));
         self.remove_stale_files(&files).map_err(|error| self.explain(error.into()))?;
@@ -84,12 +104,12 @@ impl Download<'_> {
         Ok(())
     }
 
-    fn needed_files(&self) -> Result<Vec<ListedFile>> {
+    fn listed_files(&self) -> Result<Vec<ListedFile>> {
         let mut retries = RetryCounter::for_listing();
         loop {
             match self.client.list_files() {
                 Ok(entries) => {
-                    return Ok(entries.into_iter().filter_map(ListedFile::if_needed).collect());
+                    return Ok(entries.into_iter().filter_map(ListedFile::of).collect());
                 }
                 Err(Failure::Denied(_)) => return Err(self.refused()),
                 Err(failure) => {

@@ -28,23 +28,35 @@ pub struct ListedFile {
 }
 
 impl ListedFile {
+    pub fn of(entry: TreeEntry) -> Option<Self> {
+        let TreeEntry::File { oid, size, path, lfs } = entry else { return None };
+        Some(Self { path, size, git_id: oid, is_lfs: lfs.is_some() })
+    }
+
     /// Configuration and safetensors weights, at the top or in a numbered module such as
     /// `1_Pooling`.
-    pub fn if_needed(entry: TreeEntry) -> Option<Self> {
-        let TreeEntry::File { oid, size, path, lfs } = entry else { return None };
-        let (module, file) = path.split_once('/').unwrap_or(("0", &path));
+    pub fn is_of_checkpoint(&self) -> bool {
+        let (module, file) = self.path.split_once('/').unwrap_or(("0", &self.path));
         let is_in_module = module.starts_with(|c: char| c.is_ascii_digit());
         let is_weights = file.starts_with("model") && file.contains(".safetensors");
         let is_config = file.contains("config") && file.ends_with(".json");
         let is_other_setting =
             matches!(file, "tokenizer.json" | "modules.json" | "chat_template.jinja");
         let is_wanted = is_in_module && (is_weights || is_config || is_other_setting);
-        let is_needed = is_wanted && is_plain_name(module) && is_plain_name(file);
-        is_needed.then_some(Self { path, size, git_id: oid, is_lfs: lfs.is_some() })
+        is_wanted && is_plain_name(module) && is_plain_name(file)
+    }
+
+    /// Such as `Q4_K_M`, if it is a GGUF file of a whole model.
+    pub fn quantisation(&self) -> Option<&str> {
+        let stem = self.path.strip_suffix(".gguf").filter(|stem| is_plain_name(stem))?;
+        stem.rsplit(['-', '.'])
+            .next()
+            .filter(|_| !stem.contains("mmproj") && !stem.contains("-of-"))
     }
 
     pub fn is_main_weights(&self) -> bool {
-        !self.path.contains('/') && self.path.ends_with(".safetensors")
+        !self.path.contains('/')
+            && (self.path.ends_with(".safetensors") || self.path.ends_with(".gguf"))
     }
 
     pub fn matches(&self, saved: &Path) -> std::io::Result<bool> {

@@ -5,7 +5,7 @@
 //!
 //! For a model `owner/name`, the downloads folder may hold:
 //!
-//! - `owner--name`, the model;
+//! - `owner--name`, the model, or for `owner/name:Q4_K_M`, `owner--name--Q4_K_M` with that GGUF file;
 //! - `owner--name.partial`, what has arrived of it, from which the next run resumes;
 //! - `owner--name.lock`, locked by the process that is downloading it;
 //! - `owner--name.refused`, an empty file as old as the hub's refusal of the default generator.
@@ -96,16 +96,20 @@ impl Hub {
         }
     }
 
-    /// The model's folder, if that needs no download.
+    /// The model's folder or GGUF file, if that needs no download.
     pub fn local(&self, name: &str) -> Option<PathBuf> {
-        if Path::new(name).is_dir() {
+        if Path::new(name).exists() {
             return Some(name.into());
         }
         if !is_hub_name(name) {
             return None;
         }
         let own = self.path_for(name, "");
-        if self.has_folder() && own.is_dir() { Some(own) } else { self.common_snapshot(name) }
+        if self.has_folder() && own.is_dir() {
+            Some(model_in(own, name))
+        } else {
+            self.common_snapshot(name)
+        }
     }
 
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
@@ -142,7 +146,7 @@ impl Hub {
             download::model(self, name, &partial, accept)?;
             std::fs::rename(partial, &folder).with_context(cannot_write)?;
         }
-        Ok(folder)
+        Ok(model_in(folder, name))
     }
 
     /// Keeps other processes from downloading the model until the file is dropped.
@@ -166,7 +170,7 @@ impl Hub {
     }
 
     fn path_for(&self, name: &str, suffix: &str) -> PathBuf {
-        self.folder.join(name.replace('/', "--") + suffix)
+        self.folder.join(name.replace(['/', ':'], "--") + suffix)
     }
 
     /// Other tools fetch only the files that they need, so a snapshot counts only if it has
@@ -197,6 +201,24 @@ fn has_every_shard(folder: &Path) -> Option<bool> {
     Some(shards.all(|shard| shard.as_str().is_some_and(|shard| folder.join(shard).exists())))
 }
 
+/// The repository, and the quantisation if a GGUF file is meant.
+fn split_name(name: &str) -> (&str, Option<&str>) {
+    name.split_once(':').map_or((name, None), |(repository, kind)| (repository, Some(kind)))
+}
+
+/// The folder itself, or the one file in it if that is what the name means.
+fn model_in(folder: PathBuf, name: &str) -> PathBuf {
+    let file = split_name(name).1.and_then(|_| {
+        folder
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path())
+            .find(|path| path.extension().is_some_and(|end| end == "gguf"))
+    });
+    file.unwrap_or(folder)
+}
+
 fn revision_of(name: &str) -> &'static str {
     catalogue::find(name).map_or(MAIN_BRANCH, |entry| entry.revision)
 }
@@ -206,5 +228,7 @@ fn is_hub_name(name: &str) -> bool {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    name.split_once('/').is_some_and(|(owner, model)| plain(owner) && plain(model))
+    let (repository, quantisation) = split_name(name);
+    repository.split_once('/').is_some_and(|(owner, model)| plain(owner) && plain(model))
+        && quantisation.is_none_or(plain)
 }

@@ -1,10 +1,12 @@
-//! The int8 product with AVX2.
+//! The product with AVX2.
+#![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 use bytemuck::{cast, cast_ref};
 
+use super::nibbles::NibbleTile;
 use super::packed::{ACTIVATION_NORM, BLOCK, Block, ROUNDER, SHIFT, Tile, Totals, inverse};
 
 /// One group of outputs for `N` tokens, sixteen outputs at a time. It adds in 16 bits for as long
@@ -52,14 +54,83 @@ pub(super) fn group<const N: usize>(
     }
 }
 
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn nibble_group<const N: usize>(
+    tiles: &[NibbleTile],
+    tokens: [&[Block]; N],
+    bias: &Totals,
+    results: [&mut MaybeUninit<Totals>; N],
+) {
+    let dot = |weights: &[__m256i; 8], block: &Block| {
+        let product = |quad: usize| {
+            _mm256_maddubs_epi16(weights[quad], _mm256_set1_epi32(cast(block.quads[quad])))
+        };
+        let mut sum = product(0);
+        for quad in 1..8 {
+            sum = _mm256_add_epi16(sum, product(quad));
+        }
+        _mm256_madd_epi16(sum, _mm256_set1_epi16(1))
+    };
+    // SAFETY: this function has the features that it needs.
+    unsafe { nibble_group_by(dot, tiles, tokens, bias, results) }
+}
+
+/// One group of 4-bit outputs for `N` tokens, eight outputs at a time. `dot` gives the integer sums
+/// of their unpacked weights and a block.
+///
+/// # Safety
+///
+/// The caller must be compiled with AVX2, FMA and F16C. This takes on its features by being inlined.
+#[inline(always)]
+pub(super) unsafe fn nibble_group_by<const N: usize>(
+    dot: impl Fn(&[__m256i; 8], &Block) -> __m256i,
+    tiles: &[NibbleTile],
+    tokens: [&[Block]; N],
+    bias: &Totals,
+    results: [&mut MaybeUninit<Totals>; N],
+) {
+    for token in tokens {
+        assert_eq!(token.len(), tiles.len());
+    }
+    let mut totals = [cast::<Totals, [__m256; 4]>(*bias); N];
+    for (at, tile) in tiles.iter().enumerate() {
+        let quads: &[[__m256i; 4]; 4] = cast_ref(&tile.quads);
+        let [scales, lows]: [&[__m128i; 4]; 2] = [cast_ref(&tile.scales), cast_ref(&tile.lows)];
+        // SAFETY: the caller has the features.
+        unsafe {
+            prefetch_after(tile);
+            let mask = _mm256_set1_epi8(0xf);
+            for part in 0..4 {
+                let mut weights = [mask; 8];
+                for quad in 0..4 {
+                    let bytes = quads[quad][part];
+                    weights[quad] = _mm256_and_si256(bytes, mask);
+                    weights[quad + 4] = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), mask);
+                }
+                let (scales, lows) = (_mm256_cvtph_ps(scales[part]), _mm256_cvtph_ps(lows[part]));
+                for token in 0..N {
+                    let (block, total) = (&tokens[token][at], &mut totals[token][part]);
+                    let sums = _mm256_cvtepi32_ps(dot(&weights, block));
+                    let scales = _mm256_mul_ps(scales, _mm256_set1_ps(block.scale));
+                    *total = _mm256_fmadd_ps(sums, scales, *total);
+                    *total = _mm256_fmadd_ps(lows, _mm256_set1_ps(block.sum), *total);
+                }
+            }
+        }
+    }
+    for token in 0..N {
+        results[token].write(cast(totals[token]));
+    }
+}
+
 /// The processor's own prefetcher stops at each page's end. Fetching into the outer caches only
 /// streams a fifth faster than into the first.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(super) fn prefetch_after(tile: &Tile) {
-    const TILES_AHEAD: usize = 4;
-    let ahead = std::ptr::from_ref(tile).wrapping_add(TILES_AHEAD).cast::<i8>();
-    for line in 0..size_of::<Tile>() / 64 {
+pub(super) fn prefetch_after<T>(tile: &T) {
+    const BYTES_AHEAD: usize = 4352;
+    let ahead = std::ptr::from_ref(tile).cast::<i8>().wrapping_add(BYTES_AHEAD);
+    for line in 0..size_of::<T>() / 64 {
         _mm_prefetch::<_MM_HINT_T2>(ahead.wrapping_add(line * 64));
     }
 }
@@ -116,6 +187,7 @@ pub(super) fn quantise(values: &[[f32; BLOCK]], blocks: &mut [Block]) {
         *block = Block {
             quads: cast(bytes),
             scale,
+            sum: run_sums.into_iter().fold(0, i32::wrapping_add) as f32 * scale,
             offset: run_offsets.into_iter().fold(0, i32::wrapping_add),
             run_offsets: cast(run_offsets.map(|offset| offset as i16)),
         };

@@ -1,20 +1,24 @@
-//! The int8 product with AVX-VNNI, the 256-bit dot product of Intel's laptops since 2021.
+//! The product with AVX-VNNI, the 256-bit dot product of Intel's laptops since 2021.
+#![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 use bytemuck::{cast, cast_ref};
 
-use super::avx2::{add_scaled, prefetch_after};
+use super::avx2::{add_scaled, nibble_group_by, prefetch_after};
+use super::nibbles::NibbleTile;
 use super::packed::{Block, Tile, Totals};
 
 /// The instruction has two encodings, which are different target features.
-macro_rules! define_group {
-    ($name:ident, $features:literal, $dot_product:ident) => {
+macro_rules! define_kernel {
+    ($features:literal, $dot_product:ident) => {
+        use super::*;
+
         /// One group of outputs for `N` tokens, sixteen outputs at a time. Six tokens fill the 16
         /// registers.
         #[target_feature(enable = $features)]
-        pub(super) fn $name<const N: usize>(
+        pub fn group<const N: usize>(
             tiles: &[Tile],
             tokens: [&[Block]; N],
             bias: &Totals,
@@ -51,9 +55,32 @@ macro_rules! define_group {
                 results[token].write(cast(totals[token]));
             }
         }
+
+        #[target_feature(enable = $features)]
+        pub fn nibble_group<const N: usize>(
+            tiles: &[NibbleTile],
+            tokens: [&[Block]; N],
+            bias: &Totals,
+            results: [&mut MaybeUninit<Totals>; N],
+        ) {
+            let dot = |weights: &[__m256i; 8], block: &Block| {
+                let mut sums = _mm256_setzero_si256();
+                for (&weights, values) in weights.iter().zip(block.quads) {
+                    sums = $dot_product(sums, weights, _mm256_set1_epi32(cast(values)));
+                }
+                sums
+            };
+            // SAFETY: this function has the features that it needs.
+            unsafe { nibble_group_by(dot, tiles, tokens, bias, results) }
+        }
     };
 }
 
-define_group!(group, "avx2,fma,f16c,avxvnni", _mm256_dpbusd_avx_epi32);
+pub(super) mod vex {
+    define_kernel!("avx2,fma,f16c,avxvnni", _mm256_dpbusd_avx_epi32);
+}
+
 #[cfg(test)]
-define_group!(group_as_avx512, "avx2,fma,f16c,avx512vl,avx512vnni", _mm256_dpbusd_epi32);
+pub(super) mod evex {
+    define_kernel!("avx2,fma,f16c,avx512vl,avx512vnni", _mm256_dpbusd_epi32);
+}

@@ -1,4 +1,5 @@
-//! The arithmetic under the models: the int8 product, attention and row-wise functions.
+//! The arithmetic under the models: the product of 8-bit activations and 8-bit or 4-bit
+//! weights, attention and row-wise functions.
 //!
 //! Every kernel computes a token's result in one fixed order, so the result depends neither on
 //! the processor's kernel, nor on the threads, nor on which other tokens share the batch. The
@@ -13,7 +14,9 @@ mod avx512_vnni;
 mod avx_vnni;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+mod nibbles;
 mod packed;
+mod pool;
 mod portable;
 mod product;
 pub mod rows;
@@ -23,6 +26,7 @@ mod tests;
 pub mod threads;
 
 pub use attention::{Head, QUERIES, Query};
-pub use packed::{GROUP, Tile, pack, tile_count};
-pub use product::product;
+pub use nibbles::{NibbleBlock, NibbleTile, arrange};
+pub use packed::{BLOCK, GROUP, Tile, tile_count};
+pub use product::{Packed, product};
 pub use simd::Kernel;

@@ -40,7 +40,7 @@ const SMALLEST_SCALE: f32 = 1e-18;
 pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 /// One token's results for one group.
-pub(super) type Totals = [f32; GROUP];
+pub type Totals = [f32; GROUP];
 
 /// The weights of one group of outputs for one block of inputs.
 /// A matrix is `[group][block]` of these, padded with zero weights.
@@ -56,23 +56,24 @@ pub struct Tile {
 /// One block of one token's activations.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Block {
+pub struct Block {
     pub quads: [[i8; 4]; BLOCK / 4],
     pub scale: f32,
     /// What the block's sum starts from, to undo `SHIFT`.
     pub offset: i32,
     /// The same for each run, modulo 2^16: `[input / 16][pair]`.
     pub run_offsets: [[i16; 2]; 2],
+    /// The sum of its rounded values, times `scale`.
+    pub sum: f32,
 }
 
-impl Tile {
-    /// The scales as f32. They are never negative, so moving the bits and rebasing the exponent is
-    /// exact, and it vectorises on processors with no instruction for f16.
-    #[inline(always)]
-    pub(super) fn wide_scales(&self) -> [f32; GROUP] {
-        const REBASE: f32 = f32::from_bits((127 + 127 - 15) << 23);
-        self.scales.map(|bits| f32::from_bits(u32::from(bits) << 13) * REBASE)
-    }
+/// f16 as f32. Moving the bits and rebasing the exponent is exact, and it vectorises on processors
+/// with no instruction for f16.
+#[inline(always)]
+pub(super) fn widened(halves: [u16; GROUP]) -> [f32; GROUP] {
+    const REBASE: f32 = f32::from_bits((127 + 127 - 15) << 23);
+    let moved = |bits: u32| (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
+    halves.map(|bits| f32::from_bits(moved(bits.into())) * REBASE)
 }
 
 pub fn tile_count(outputs: usize, inputs: usize) -> usize {
@@ -80,7 +81,7 @@ pub fn tile_count(outputs: usize, inputs: usize) -> usize {
 }
 
 /// Quantises `[outputs][inputs]` weights.
-pub fn pack(weights: &[f32], inputs: usize) -> Vec<Tile> {
+pub(super) fn pack(weights: &[f32], inputs: usize) -> Vec<Tile> {
     let mut tiles = vec![Tile::zeroed(); tile_count(weights.len() / inputs, inputs)];
     let groups = tiles.chunks_mut(inputs.div_ceil(BLOCK)).zip(weights.chunks(GROUP * inputs));
     threads::for_each(groups, |(tiles, rows)| {
@@ -168,10 +169,12 @@ fn quantise_block(values: &[f32; BLOCK]) -> Block {
     let scale = f32::max(peak / 127.0, largest_norm(values) / ACTIVATION_NORM);
     let rounded = rounded(values, scale);
     let run_sums = sum_runs(rounded);
+    let sum: i32 = run_sums.iter().sum();
     Block {
         quads: bytemuck::cast(rounded.map(|value| value as i8)),
         scale,
-        offset: -SHIFT * run_sums.iter().sum::<i32>(),
+        sum: sum as f32 * scale,
+        offset: -SHIFT * sum,
         run_offsets: bytemuck::cast(run_sums.map(|sum| (-SHIFT * sum) as i16)),
     }
 }

@@ -5,25 +5,98 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::packed::{BLOCK, Block, GROUP, Tile, Totals, padded, quantise, tile_count};
+use bytemuck::Pod;
+
+use super::nibbles::{self, NibbleTile};
+use super::packed::{self, BLOCK, Block, GROUP, Tile, Totals, padded, quantise, tile_count};
 use super::simd::{Instructions, Kernel};
 use super::{portable, threads};
 
-/// Tokens that share one pass over a group's weights: as many as have room in the registers.
-fn tokens_per_pass(kernel: Kernel) -> usize {
-    match kernel.0 {
-        // AVX2 keeps 16-bit partial sums in registers too, which leaves room for fewer.
-        #[cfg(target_arch = "x86_64")]
-        Instructions::Avx2 => 4,
-        _ => 6,
+/// A layout of weights. A matrix is `[group][block]` of its tiles.
+pub trait Packed: Pod + Send + Sync {
+    /// Quantises `[outputs][inputs]` weights.
+    fn pack(weights: &[f32], inputs: usize) -> Vec<Self>;
+
+    /// How many tokens share one pass over a group's weights.
+    fn tokens_per_pass(kernel: Kernel) -> usize;
+
+    /// One group of outputs for `N` tokens.
+    fn multiply<const N: usize>(
+        kernel: Kernel,
+        tiles: &[Self],
+        tokens: [&[Block]; N],
+        bias: &Totals,
+        results: [&mut MaybeUninit<Totals>; N],
+    );
+}
+
+type GroupFunction<T, const N: usize> =
+    unsafe fn(&[T], [&[Block]; N], &Totals, [&mut MaybeUninit<Totals>; N]);
+
+/// Defines `multiply` by the function of this name in each kernel's module.
+macro_rules! multiply_by {
+    ($function:ident) => {
+        fn multiply<const N: usize>(
+            kernel: Kernel,
+            tiles: &[Self],
+            tokens: [&[Block]; N],
+            bias: &Totals,
+            results: [&mut MaybeUninit<Totals>; N],
+        ) {
+            let function: GroupFunction<Self, N> = match kernel.0 {
+                Instructions::Portable => portable::$function,
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx2 => super::avx2::$function,
+                #[cfg(target_arch = "x86_64")]
+                Instructions::AvxVnni => super::avx_vnni::vex::$function,
+                #[cfg(all(target_arch = "x86_64", test))]
+                Instructions::AvxVnniAsAvx512 => super::avx_vnni::evex::$function,
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx512Vnni => super::avx512_vnni::$function,
+                #[cfg(target_arch = "aarch64")]
+                Instructions::NeonDotProduct => super::neon::$function,
+            };
+            // SAFETY: a `Kernel` exists only for instructions that the processor has.
+            unsafe { function(tiles, tokens, bias, results) }
+        }
+    };
+}
+
+impl Packed for Tile {
+    fn pack(weights: &[f32], inputs: usize) -> Vec<Self> {
+        packed::pack(weights, inputs)
     }
+
+    /// As many as have room in the registers. AVX2 keeps 16-bit partial sums there too.
+    fn tokens_per_pass(kernel: Kernel) -> usize {
+        match kernel.0 {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => 4,
+            _ => 6,
+        }
+    }
+
+    multiply_by!(group);
+}
+
+impl Packed for NibbleTile {
+    fn pack(weights: &[f32], inputs: usize) -> Vec<Self> {
+        nibbles::pack(weights, inputs)
+    }
+
+    /// Here the registers hold unpacked weights, and more tokens share the cost of unpacking.
+    fn tokens_per_pass(_: Kernel) -> usize {
+        12
+    }
+
+    multiply_by!(nibble_group);
 }
 
 /// `[tokens][inputs]` times the transpose of `[outputs][inputs]`, plus `bias` if it isn't empty.
-pub fn product(
+pub fn product<T: Packed>(
     kernel: Kernel,
     activations: &[f32],
-    tiles: &[Tile],
+    tiles: &[T],
     (outputs, inputs): (usize, usize),
     bias: &[f32],
 ) -> Vec<f32> {
@@ -41,18 +114,20 @@ pub fn product(
         result: Output(result.as_mut_ptr()),
     };
     let groups = Shares::new(outputs.div_ceil(GROUP));
-    let per_pass = tokens_per_pass(kernel);
-    threads::on_all(|| {
+    let per_pass = T::tokens_per_pass(kernel);
+    threads::share(|| {
         for group in std::iter::from_fn(|| groups.take()).flatten() {
-            for first in (0..tokens).step_by(per_pass) {
-                match per_pass.min(tokens - first) {
+            let mut first = 0;
+            while first < tokens {
+                first += match per_pass.min(tokens - first) {
                     1 => job.run::<1>(group, first),
                     2 => job.run::<2>(group, first),
                     3 => job.run::<3>(group, first),
                     4 => job.run::<4>(group, first),
                     5 => job.run::<5>(group, first),
-                    _ => job.run::<6>(group, first),
-                }
+                    6..12 => job.run::<6>(group, first),
+                    _ => job.run::<12>(group, first),
+                };
             }
         }
     });
@@ -87,9 +162,9 @@ struct Output(*mut f32);
 // SAFETY: each thread writes only the columns of its own groups.
 unsafe impl Sync for Output {}
 
-struct Job<'a> {
+struct Job<'a, T> {
     kernel: Kernel,
-    tiles: &'a [Tile],
+    tiles: &'a [T],
     blocks: &'a [Block],
     bias: &'a [f32],
     per_token: usize,
@@ -97,8 +172,9 @@ struct Job<'a> {
     result: Output,
 }
 
-impl Job<'_> {
-    fn run<const N: usize>(&self, group: usize, first: usize) {
+impl<T: Packed> Job<'_, T> {
+    /// Returns how many tokens it ran.
+    fn run<const N: usize>(&self, group: usize, first: usize) -> usize {
         let tiles = &self.tiles[group * self.per_token..][..self.per_token];
         let tokens: [&[Block]; N] = std::array::from_fn(|token| {
             &self.blocks[(first + token) * self.per_token..][..self.per_token]
@@ -112,49 +188,21 @@ impl Job<'_> {
         if width == GROUP {
             // SAFETY: a whole group fits at each target, and no other thread has this group.
             let results = std::array::from_fn(|token| unsafe { &mut *target(token).cast() });
-            self.multiply(tiles, tokens, bias.first_chunk().unwrap_or(&[0.0; GROUP]), results);
+            T::multiply(
+                self.kernel,
+                tiles,
+                tokens,
+                bias.first_chunk().unwrap_or(&[0.0; GROUP]),
+                results,
+            );
         } else {
             let mut results = [MaybeUninit::uninit(); N];
-            self.multiply(tiles, tokens, &padded(bias), results.each_mut());
+            T::multiply(self.kernel, tiles, tokens, &padded(bias), results.each_mut());
             for (token, result) in results.iter().enumerate() {
                 // SAFETY: the kernel wrote each result, and `width` floats fit at the target.
                 unsafe { target(token).copy_from_nonoverlapping(result.as_ptr().cast(), width) };
             }
         }
-    }
-
-    fn multiply<const N: usize>(
-        &self,
-        tiles: &[Tile],
-        tokens: [&[Block]; N],
-        bias: &Totals,
-        results: [&mut MaybeUninit<Totals>; N],
-    ) {
-        match self.kernel.0 {
-            Instructions::Portable => portable::group(tiles, tokens, bias, results),
-            // SAFETY: a `Kernel` exists only for instructions that the processor has.
-            #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => unsafe { super::avx2::group(tiles, tokens, bias, results) },
-            // SAFETY: as above.
-            #[cfg(target_arch = "x86_64")]
-            Instructions::AvxVnni => unsafe {
-                super::avx_vnni::group(tiles, tokens, bias, results)
-            },
-            // SAFETY: as above.
-            #[cfg(all(target_arch = "x86_64", test))]
-            Instructions::AvxVnniAsAvx512 => unsafe {
-                super::avx_vnni::group_as_avx512(tiles, tokens, bias, results)
-            },
-            // SAFETY: as above.
-            #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512Vnni => unsafe {
-                super::avx512_vnni::group(tiles, tokens, bias, results)
-            },
-            // SAFETY: as above.
-            #[cfg(target_arch = "aarch64")]
-            Instructions::NeonDotProduct => unsafe {
-                super::neon::group(tiles, tokens, bias, results)
-            },
-        }
+        N
     }
 }

@@ -3,7 +3,7 @@
 use candle_core::{Device, Tensor};
 use proptest::prelude::*;
 
-use super::packed::{Block, SHIFT, quantise};
+use super::packed::{Block, SHIFT, pack, quantise, widened};
 use super::rows::RowFunction;
 use super::*;
 use crate::testing::seeded;
@@ -20,7 +20,7 @@ fn values(len: usize, outlier: f32) -> impl Strategy<Value = Vec<f32>> {
 }
 
 fn matrices() -> impl Strategy<Value = (usize, Vec<f32>, Vec<f32>, Vec<f32>)> {
-    (1usize..15, 1usize..70, 1usize..100).prop_flat_map(|(tokens, outputs, inputs)| {
+    (1usize..27, 1usize..70, 1usize..100).prop_flat_map(|(tokens, outputs, inputs)| {
         (
             Just(inputs),
             values(tokens * inputs, 2e4),
@@ -54,13 +54,39 @@ fn plain_twin(blocks: &[Block], tiles: &[Tile], bias: &[f32], is_fused: bool) ->
     totals
 }
 
+/// An output's nibbles, in the order of the inputs.
+fn nibbles(tile: &NibbleTile, output: usize) -> Vec<u8> {
+    let bytes = || tile.quads.iter().flat_map(|quad| quad[output]);
+    bytes().map(|byte| byte % 16).chain(bytes().map(|byte| byte / 16)).collect()
+}
+
+fn nibble_twin(blocks: &[Block], tiles: &[NibbleTile], bias: &[f32], is_fused: bool) -> Vec<f32> {
+    let mul_add = |a: f32, b: f32, c: f32| if is_fused { a.mul_add(b, c) } else { a * b + c };
+    let mut totals = bias.to_vec();
+    for (output, total) in totals.iter_mut().enumerate() {
+        for (block, tile) in blocks.iter().zip(&tiles[output / GROUP * blocks.len()..]) {
+            let values = || block.quads.as_flattened().iter().map(|&value| i32::from(value));
+            let products = nibbles(tile, output % GROUP).into_iter().zip(values());
+            let sum: i32 = products.map(|(weight, value)| i32::from(weight) * value).sum();
+            let [scale, low] = [tile.scales, tile.lows]
+                .map(|all| half::f16::from_bits(all[output % GROUP]).to_f32());
+            *total = mul_add(sum as f32, scale * block.scale, *total);
+            *total = mul_add(low, values().sum::<i32>() as f32 * block.scale, *total);
+        }
+    }
+    totals
+}
+
 fn assert_kernels_match_the_twin(x: &[f32], w: &[f32], inputs: usize, bias: &[f32]) {
-    let tiles = pack(w, inputs);
+    let (bytes, nibbles) = (Tile::pack(w, inputs), NibbleTile::pack(w, inputs));
+    let rows = Vec::from_iter(x.chunks(inputs).map(|row| quantise(portable(), row, inputs)));
+    let shape = (bias.len(), inputs);
     for kernel in Kernel::available() {
         let is_fused = kernel != portable() || super::portable::HAS_FMA;
-        let twin = |row| plain_twin(&quantise(portable(), row, inputs), &tiles, bias, is_fused);
-        let expected: Vec<f32> = x.chunks(inputs).flat_map(twin).collect();
-        assert_eq!(product(kernel, x, &tiles, (bias.len(), inputs), bias), expected, "{kernel:?}");
+        let twin = rows.iter().flat_map(|row| plain_twin(row, &bytes, bias, is_fused));
+        assert_eq!(product(kernel, x, &bytes, shape, bias), Vec::from_iter(twin), "{kernel:?}");
+        let twin = rows.iter().flat_map(|row| nibble_twin(row, &nibbles, bias, is_fused));
+        assert_eq!(product(kernel, x, &nibbles, shape, bias), Vec::from_iter(twin), "{kernel:?}");
     }
 }
 
@@ -90,13 +116,31 @@ proptest! {
     ) {
         let tile = pack(&weights, 32)[0];
         let (mut found, mut by_chance) = (0.0, 0.0);
-        for ((output, row), scale) in weights.chunks(32).enumerate().zip(tile.wide_scales()) {
+        for ((output, row), scale) in weights.chunks(32).enumerate().zip(widened(tile.scales)) {
             for (byte, weight) in tile.quads.iter().flat_map(|quad| quad[output]).zip(row) {
                 found += ((i32::from(byte) - SHIFT) as f32 * scale - weight).powi(2);
                 by_chance += scale * scale / 12.0;
             }
         }
         prop_assert!(found < 0.9 * by_chance, "{found} against {by_chance}");
+    }
+
+    #[test]
+    fn nibbles_are_rounded_better_than_on_a_grid_from_the_least_to_the_largest(
+        weights in proptest::collection::vec(-1.0f32..3.0, GROUP * 32),
+    ) {
+        let tile = NibbleTile::pack(&weights, 32)[0];
+        let (mut found, mut on_grid) = (0.0, 0.0);
+        for (output, row) in weights.chunks(32).enumerate() {
+            let (scale, low) = (widened(tile.scales)[output], widened(tile.lows)[output]);
+            let least = row.iter().copied().fold(f32::MAX, f32::min);
+            let step = (row.iter().copied().fold(f32::MIN, f32::max) - least) / 15.0;
+            for (nibble, weight) in nibbles(&tile, output).into_iter().zip(row) {
+                found += (low + scale * f32::from(nibble) - weight).powi(2);
+                on_grid += (least + step * ((weight - least) / step).round() - weight).powi(2);
+            }
+        }
+        prop_assert!(found < 0.92 * on_grid, "{found} against {on_grid}");
     }
 
     #[test]

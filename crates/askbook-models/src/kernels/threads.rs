@@ -1,11 +1,15 @@
-//! Spreads work over candle's spinning thread pool, the only pool on the int8 path.
+//! Spreads a kernel's work over the threads.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
-use candle_core::utils::{barrier_pool, get_num_threads};
+use candle_core::utils::get_num_threads;
+
+use super::pool::Pool;
+
+static POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new(get_num_threads() - 1));
 
 /// Fixes the number of threads for the whole process.
 ///
@@ -39,16 +43,16 @@ pub fn work_alone() {
 }
 
 pub fn count() -> usize {
-    if ALONE.get() { 1 } else { barrier_pool().n_workers() + 1 }
+    if ALONE.get() { 1 } else { POOL.threads() }
 }
 
-/// Runs `work` once on every thread. It must not call a candle operation on a large tensor,
-/// which would wait for this same pool.
-pub fn on_all(work: impl Fn() + Sync) {
+/// Runs `work` on this thread and on those that are free. Each run takes from one queue until that
+/// is empty.
+pub(super) fn share(work: impl Fn() + Sync) {
     if ALONE.get() {
         return work();
     }
-    barrier_pool().execute(|_| {
+    POOL.run(&|| {
         ALONE.set(true);
         work();
         ALONE.set(false);
@@ -62,7 +66,7 @@ pub fn for_each<T>(items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn
     }
     let queue = Mutex::new(items);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    on_all(|| std::iter::from_fn(next).for_each(&work));
+    share(|| std::iter::from_fn(next).for_each(&work));
 }
 
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

@@ -9,12 +9,11 @@ use futures_util::{Stream, StreamExt, TryStreamExt};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{RequestBuilder, Response, StatusCode};
-use serde_json::{Value, json};
+use serde_json::Value;
 use sse_stream::SseByteStream;
 
 use super::endpoint::Endpoint;
 use super::failure::Failure;
-use crate::Message;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// An event of one token has about 300 bytes, so this is more than the longest answer allowed.
@@ -29,8 +28,11 @@ pub struct Client {
 }
 
 /// One event of a reply.
+#[derive(Default)]
 pub struct Delta {
     pub content: String,
+    /// The likeliest tokens in the place of its first, with their log-probabilities.
+    pub likeliest: Vec<(String, f32)>,
     /// It held reasoning, in a field of its own.
     pub has_reasoning: bool,
     /// OpenAI's `finish_reason`, on the last event.
@@ -41,13 +43,14 @@ pub struct Delta {
 pub type Deltas<'a> = LocalBoxStream<'a, Result<Delta, Failure>>;
 
 impl Client {
-    pub fn new(endpoint: Endpoint, key: Option<String>) -> Result<Self> {
+    pub fn new(endpoint: Endpoint, key: Option<String>, key_variable: &str) -> Result<Self> {
         let key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
         let mut headers = HeaderMap::new();
         if let Some(key) = &key {
-            let mut value = HeaderValue::from_str(&format!("Bearer {key}"))
-                .ok()
-                .context("ASKBOOK_MODEL_KEY holds a control character. Set it to the key alone")?;
+            let mut value =
+                HeaderValue::from_str(&format!("Bearer {key}")).ok().with_context(|| {
+                    format!("{key_variable} holds a control character. Set it to the key alone")
+                })?;
             value.set_sensitive(true);
             headers.insert(AUTHORIZATION, value);
         }
@@ -82,18 +85,9 @@ impl Client {
         Ok(ids.map(str::to_owned).collect())
     }
 
-    pub async fn chat(
-        &self,
-        model: &str,
-        messages: &[Message],
-        max_tokens: usize,
-    ) -> Result<Deltas<'_>, Failure> {
-        let request = json!({
-            "model": model, "messages": messages, "max_tokens": max_tokens,
-            "temperature": 0, "stream": true,
-        });
+    pub async fn chat(&self, request: &Value) -> Result<Deltas<'_>, Failure> {
         let url = self.endpoint.route("chat/completions");
-        let response = self.send(self.http.post(url).json(&request)).await?;
+        let response = self.send(self.http.post(url).json(request)).await?;
         let content_type = response.headers().get(CONTENT_TYPE);
         if content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream")) {
             return Ok(self.events(response));
@@ -114,11 +108,9 @@ impl Client {
         let deltas = events.try_filter_map(async |event| {
             Ok(match event.data.as_deref().unwrap_or_default().trim() {
                 "" => None,
-                "[DONE]" => Some(Delta {
-                    content: String::new(),
-                    has_reasoning: false,
-                    finish_reason: Some("stop".to_owned()),
-                }),
+                "[DONE]" => {
+                    Some(Delta { finish_reason: Some("stop".to_owned()), ..Delta::default() })
+                }
                 data => Some(self.delta(&parse(data.as_bytes())?, "delta")?),
             })
         });
@@ -133,8 +125,13 @@ impl Client {
         let choice = &chunk.get("choices").ok_or(Failure::WrongContent)?[0];
         let text = |key: &str| choice[field][key].as_str().unwrap_or_default();
         let finish_reason = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty());
+        let listed = choice["logprobs"]["content"][0]["top_logprobs"].as_array();
+        let token = |one: &Value| {
+            Some((one["token"].as_str()?.to_owned(), one["logprob"].as_f64()? as f32))
+        };
         Ok(Delta {
             content: text("content").to_owned(),
+            likeliest: listed.into_iter().flatten().filter_map(token).collect(),
             has_reasoning: ["reasoning_content", "reasoning"]
                 .iter()
                 .any(|key| !text(key).trim().is_empty()),

@@ -19,7 +19,7 @@ impl Endpoint {
             .context("the model server's URL must be one such as http://127.0.0.1:11434/v1")?;
         ensure!(
             url.username().is_empty() && url.password().is_none(),
-            "the model server's URL holds a user name or password. Take it out, and put the key in ASKBOOK_MODEL_KEY"
+            "the model server's URL holds a user name or password. Take it out, and put the key in ASKBOOK_MODEL_KEY, or for the judge in ASKBOOK_JUDGE_KEY"
         );
         let path = url.path().trim_end_matches('/').to_owned();
         url.set_path(if path.is_empty() {

@@ -22,6 +22,8 @@ pub enum Failure {
     WrongContent,
     #[error("lists no model")]
     NoModel,
+    #[error("has only {0}, which would send questions and their evidence off this machine")]
+    OnlyCloudModel(String),
     #[error("has several models ({0})")]
     SeveralModels(String),
     #[error("was still reasoning after {0} tokens")]
@@ -51,16 +53,16 @@ impl Failure {
         matches!(self, Self::NoConnection | Self::TimedOut(_))
     }
 
-    pub fn remedy(&self) -> &'static str {
+    pub fn remedy(&self, key_variable: &str) -> String {
         const CHECK_URL: &str = "Check the URL, which usually ends in /v1";
         const CHECK_LOG: &str = "Look at its log, and try again";
-        match self {
+        let remedy = match self {
             Self::Unreachable(_) | Self::NoConnection => "Start it, or check the URL",
             Self::TimedOut(_) => "Check that it works, or allow it a longer time-out",
             Self::BrokenOff(_) | Self::Cancelled => CHECK_LOG,
             Self::Status { status, .. } => match status.as_u16() {
                 300..400 => "Give the URL that it redirects to",
-                401 | 403 => "Set ASKBOOK_MODEL_KEY to a key that it accepts",
+                401 | 403 => return format!("Set {key_variable} to a key that it accepts"),
                 404 | 405 => "Check the model's name, and the URL, which usually ends in /v1",
                 429 | 503 => "It is busy or still loading, so try again later",
                 400 | 413 | 422 => {
@@ -72,7 +74,9 @@ impl Failure {
             Self::NoModel => "Load one there, or name the model to use",
             Self::SeveralModels(_) => "Name the model to use",
             Self::OnlyReasoning(_) => "Switch its reasoning off, or name another model",
-        }
+            Self::OnlyCloudModel(_) => "Load a local model there, or name that one if you mean it",
+        };
+        remedy.to_owned()
     }
 }
 

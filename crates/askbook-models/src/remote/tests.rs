@@ -6,13 +6,21 @@ use std::cell::Cell;
 use model_server::{ModelServer, end, events, saying, whole, words};
 use serde_json::json;
 
+use super::request::REASONING_TOKENS;
 use super::*;
 
-const DECODING: Decoding = Decoding { max_tokens: 8, penalise_repeats: true, draft: true };
+const DECODING: Decoding =
+    Decoding { max_tokens: 8, penalise_repeats: true, draft: true, has_fixed_start: false };
 
 fn settings(server: &ModelServer) -> Server {
     let endpoint = Endpoint::parse(&server.url).unwrap();
-    Server { endpoint, model: Some("tiny".into()), key: Some("s3cret".into()), timeout: None }
+    Server {
+        endpoint,
+        model: Some("tiny".into()),
+        key: Some("s3cret".into()),
+        key_variable: "ASKBOOK_MODEL_KEY",
+        timeout: None,
+    }
 }
 
 fn question(text: &str) -> [Message; 1] {
@@ -74,7 +82,12 @@ fn reasoning_is_left_out_and_gets_tokens_of_its_own() {
         let mut generator = RemoteGenerator::new(settings(&server)).unwrap();
         assert_eq!(ask(&mut generator).unwrap().text, "26 days.");
         assert_eq!(ask(&mut generator).unwrap().text, "26 days.");
-        let limits = [(); 3].map(|()| server.request().body["max_tokens"].clone());
+        let bodies = [(); 3].map(|()| server.request().body);
+        assert_eq!(
+            bodies.each_ref().map(|body| body["reasoning_effort"] == "none"),
+            [false, true, true]
+        );
+        let limits = bodies.map(|body| body["max_tokens"].clone());
         assert_eq!(limits, [8, 8 + REASONING_TOKENS, 8 + REASONING_TOKENS]);
     }
 }
@@ -96,6 +109,8 @@ fn with_no_name_the_servers_only_model_is_taken() {
     let several = ask(&mut listing(&["a", "b"])).unwrap_err().to_string();
     assert!(several.contains("several models (a, b). Name the model"), "{several}");
     assert!(ask(&mut listing(&[])).unwrap_err().to_string().contains("lists no model"));
+    let cloud = ask(&mut listing(&["gpt-oss:120b-cloud"])).unwrap_err().to_string();
+    assert!(cloud.contains("off this machine"), "{cloud}");
 }
 
 #[test]
@@ -189,4 +204,44 @@ fn control_tokens_in_a_message_stay_text() {
     );
     let plain = "Mail <hr@example.org> or see <https://example.org> if 1 < 2 > 0 [1].";
     assert_eq!(escaped(plain), plain);
+}
+
+#[test]
+fn parameters_that_the_server_rejects_are_left_out_from_then_on() {
+    let server = ModelServer::start(|request| {
+        let complaints = [
+            ("max_tokens", "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+            ("temperature", "'temperature' does not support 0 with this model."),
+            ("logprobs", "Unsupported parameter: 'logprobs'"),
+        ];
+        match complaints.iter().find(|(name, _)| request.body.get(name).is_some()) {
+            Some((_, message)) => {
+                whole("400 Bad Request", json!({ "error": { "message": message } }))
+            }
+            None => saying("Yes."),
+        }
+    });
+    let mut judge = RemoteGenerator::new(settings(&server)).unwrap();
+    for _ in 0..2 {
+        let log_odds = judge.yes_log_odds(&question("Paid?"), &mut || ControlFlow::Continue(()));
+        assert!(log_odds.unwrap() > 0.0);
+    }
+    let [.., fourth, fifth] = [(); 5].map(|()| server.request().body);
+    assert_eq!((&fifth, &fifth["max_completion_tokens"]), (&fourth, &json!(2)));
+}
+
+#[test]
+fn a_judge_takes_its_odds_from_the_first_tokens_probabilities() {
+    let event = |text: &str, yes: f32, no: f32| {
+        let listed = json!([{ "token": "Yes", "logprob": yes }, { "token": "No", "logprob": no }]);
+        let logprobs = json!({ "content": [{ "top_logprobs": listed }] });
+        let choice = json!({ "delta": { "content": text }, "logprobs": logprobs });
+        format!("data: {}\n\n", json!({ "choices": [choice] }))
+    };
+    let reply = events([]) + &event("No", -2.5, -0.5) + &event(".", -9.0, -20.0) + &end("stop");
+    let server = ModelServer::start(move |_| reply.clone());
+    let mut judge = RemoteGenerator::new(settings(&server)).unwrap();
+    let log_odds = judge.yes_log_odds(&question("Paid?"), &mut || ControlFlow::Continue(()));
+    assert!((log_odds.unwrap() + 2.0).abs() < 1e-4);
+    assert_eq!(server.request().body["logprobs"], true);
 }

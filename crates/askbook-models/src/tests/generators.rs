@@ -9,7 +9,8 @@ use crate::greedy::{GenerationConfig, decode};
 use crate::testing::{SMALL_GENERATOR, fixture, source};
 use crate::{Decoding, Ending, Generator, Message, Precision};
 
-pub const PLAIN: Decoding = Decoding { max_tokens: 24, penalise_repeats: false, draft: false };
+pub const PLAIN: Decoding =
+    Decoding { max_tokens: 24, penalise_repeats: false, draft: false, has_fixed_start: false };
 
 fn tiny(precision: Precision) -> Generator {
     Generator::load(&source(fixture("tiny-qwen2"), precision)).unwrap()

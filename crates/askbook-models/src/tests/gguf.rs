@@ -103,7 +103,7 @@ impl Converted {
     }
 
     fn load(&self) -> Generator {
-        Generator::load(&self.write(GgmlDType::F32)).unwrap()
+        Generator::load(&Source { precision: F32, ..self.write(GgmlDType::F32) }).unwrap()
     }
 
     /// The ids of a prompt that is just this text.
@@ -153,11 +153,57 @@ fn both_families_stay_close_to_their_checkpoint_when_quantised() {
         for (kind, allowed) in
             [(GgmlDType::F16, 0.01), (GgmlDType::Q8_0, 0.1), (GgmlDType::Q5_1, 0.5)]
         {
-            let found = logits(&mut Generator::load(&file.write(kind)).unwrap(), &ids, 4);
+            let source = Source { precision: F32, ..file.write(kind) };
+            let found = logits(&mut Generator::load(&source).unwrap(), &ids, 4);
             let error = relative_error(&found, &exact);
             assert!(error < allowed, "{family} in {kind:?} is off by {error}");
         }
     }
+}
+
+#[test]
+fn our_kernels_run_a_file_as_candle_runs_its_decoded_weights() {
+    let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
+    for family in ["qwen2", "llama"] {
+        for kind in [GgmlDType::Q8_0, GgmlDType::Q4_0, GgmlDType::Q4_1] {
+            let file = Converted::tiny(family);
+            let source = file.write(kind);
+            let [found, exact] = [Int8, F32].map(|precision| {
+                logits(
+                    &mut Generator::load(&Source { precision, ..source.clone() }).unwrap(),
+                    &ids,
+                    4,
+                )
+            });
+            let error = relative_error(&found, &exact);
+            assert!(error < 0.1, "{family} in {kind:?} is off by {error}");
+            let is_4_bits =
+                |file: ignore::DirEntry| file.path().extension() == Some("int4".as_ref());
+            let has_4_bits = ignore::Walk::new(&source.cache).flatten().any(is_4_bits);
+            assert_eq!(has_4_bits, kind != GgmlDType::Q8_0);
+        }
+    }
+}
+
+#[test]
+fn granites_multipliers_are_read_from_the_header() {
+    let ids: Vec<u32> = typed(&tiny_chats()[2]["ids"]);
+    let mut file = Converted::tiny("llama");
+    let rename = |(key, value): (String, Value)| (key.replace("llama.", "granite."), value);
+    file.metadata = std::mem::take(&mut file.metadata).into_iter().map(rename).collect();
+    file.set("general.architecture", string("granite"));
+    file.checkpoint.set("config.json", "model_type", json!("granite"));
+    for (in_header, in_config, value) in [
+        ("embedding_scale", "embedding_multiplier", 3.0),
+        ("residual_scale", "residual_multiplier", 0.5),
+        ("attention.scale", "attention_multiplier", 0.125),
+        ("logit_scale", "logits_scaling", 8.0),
+    ] {
+        file.set(&format!("granite.{in_header}"), Value::F32(value));
+        file.checkpoint.set("config.json", in_config, json!(value));
+    }
+    let exact = logits(&mut Generator::load(&file.checkpoint.source(F32)).unwrap(), &ids, 4);
+    assert!(relative_error(&logits(&mut file.load(), &ids, 4), &exact) < 1e-4);
 }
 
 #[test]
@@ -229,11 +275,12 @@ fn sentencepiece_joins_the_best_scoring_piece_first_and_falls_back_to_bytes() {
 fn a_damaged_or_unsupported_file_is_an_error_that_says_why() {
     let error = |source: &Source| Generator::load(source).err().unwrap().to_string();
     for (key, value, expected) in [
-        ("general.architecture", string("gemma3"), "gemma3, and not Qwen2 or Llama; llama-server"),
+        ("general.architecture", string("gemma3"), "gemma3, and askbook runs Granite"),
         ("llama.attention.head_count", Value::U32(0), "lacks llama.attention.head_count"),
         ("llama.attention.head_count_kv", Value::U32(4), "do not divide evenly"),
-        ("llama.attention.head_count_kv", Value::U32(7), "Shape mismatch"),
-        ("llama.attention.key_length", Value::U32(128), "their own width"),
+        ("llama.attention.head_count_kv", Value::U32(7), "k_proj.weight has the shape"),
+        ("llama.attention.key_length", Value::U32(128), "q_proj.weight has the shape"),
+        ("llama.rope.dimension_count", Value::U32(8), "only a part of each head"),
         ("llama.block_count", Value::U32(u32::MAX), "lacks blk."),
         ("llama.expert_count", Value::U32(8), "mixture of experts"),
         ("llama.rope.scaling.type", string("yarn"), "position scaling yarn"),

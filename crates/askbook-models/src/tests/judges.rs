@@ -11,7 +11,7 @@ use crate::Precision::{F32, Int8};
 use crate::hub::catalogue;
 use crate::recorded::Recorded;
 use crate::testing::{SMALL_GENERATOR, fixture, source};
-use crate::{Cancelled, Ending, Generate, Generator, Judge, Message, Precision, language_model};
+use crate::{Cancelled, Ending, Generate, Generator, Judge, Message, Precision, backend};
 
 #[test]
 fn granite_smollm3_and_qwen3_match_transformers_on_both_back_ends() {
@@ -20,8 +20,8 @@ fn granite_smollm3_and_qwen3_match_transformers_on_both_back_ends() {
         let ids: Vec<u32> = typed(&expected["ids"]);
         let logits = vec![typed::<Vec<f32>>(&expected["last_logits"])];
         let logits = Tensor::new(logits, &Device::Cpu).unwrap();
-        for (precision, allowed) in [(F32, 1e-4), (Int8, 0.08)] {
-            let mut model = language_model::load(&source(fixture(name), precision)).unwrap();
+        for (precision, allowed) in [(F32, 1e-4), (Int8, 0.08), (Precision::Int4, 0.6)] {
+            let mut model = backend::load(&source(fixture(name), precision)).unwrap();
             // The second text shares its start with the first, and the third with the second.
             for text in [[&ids[..30], &[5, 6]].concat(), [&ids[..40], &[7]].concat()] {
                 model.logits(&text, 1, &mut go_on).unwrap();
@@ -94,7 +94,7 @@ fn the_fixed_start_of_a_prompt_is_read_once_across_runs_and_changes_nothing() {
 #[test]
 fn a_text_that_another_displaced_is_not_read_again_and_gives_the_same_logits() {
     let copy = Copy::tiny_qwen2();
-    let mut model = language_model::load(&copy.source(Int8)).unwrap();
+    let mut model = backend::load(&copy.source(Int8)).unwrap();
     let text = |step: u32| Vec::from_iter((0..10).chain((0..250).map(|at| at * step % 400 + 11)));
     let mut read = |text: &[u32]| {
         let mut layers = 0;

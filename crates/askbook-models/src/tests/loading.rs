@@ -5,13 +5,12 @@ use serde_json::json;
 
 use super::{Copy, go_on};
 use crate::Precision::{F32, Int8};
-use crate::decoder::Decoder;
 use crate::testing::{fixture, source};
 use crate::{Embedder, Generator, Reranker};
 
 fn logits(copy: &Copy) -> Vec<Vec<f32>> {
-    let decoder = Decoder::load(&copy.source(Int8)).unwrap();
-    decoder.forward(&[3, 1, 4], &mut decoder.new_cache(), 1, &mut go_on).unwrap().to_vec2().unwrap()
+    let mut decoder = crate::backend::load(&copy.source(Int8)).unwrap();
+    decoder.logits(&[3, 1, 4], 1, &mut go_on).unwrap().to_vec2().unwrap()
 }
 
 #[test]

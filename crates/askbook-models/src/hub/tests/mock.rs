@@ -144,6 +144,8 @@ fn listing() -> Vec<Value> {
     vec![
         json!({ "type": "file", "path": "config.json", "size": CONFIG.len(), "oid": CONFIG_ID }),
         json!({ "type": "file", "path": "model.safetensors", "size": WEIGHTS.len(), "oid": WEIGHTS_ID, "lfs": {} }),
+        json!({ "type": "file", "path": "b-q4_k_m.gguf", "size": WEIGHTS.len(), "oid": WEIGHTS_ID, "lfs": {} }),
+        json!({ "type": "file", "path": "b.Q8_0.gguf", "size": 1, "oid": "unused", "lfs": {} }),
         json!({ "type": "directory", "path": "onnx", "size": 0, "oid": "unused" }),
         json!({ "type": "file", "path": "onnx/config.json", "size": 1, "oid": "unused" }),
         json!({ "type": "file", "path": "../config.json", "size": 1, "oid": "unused" }),
@@ -154,7 +156,9 @@ fn content(request: &Request) -> String {
     let whole = match request.path.as_str() {
         path if path.ends_with("page=2") => json!(listing()[1..]).to_string(),
         _ if request.is_listing() => json!(listing()).to_string(),
-        path if path.ends_with("model.safetensors") => WEIGHTS.to_owned(),
+        path if path.ends_with("model.safetensors") || path.ends_with(".gguf") => {
+            WEIGHTS.to_owned()
+        }
         _ => CONFIG.to_owned(),
     };
     whole[request.range_start.unwrap_or(0)..].to_owned()

@@ -141,3 +141,13 @@ fn a_download_can_be_started_from_async_code() {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     assert_eq!(runtime.block_on(async { mock.fetch_weights() }), WEIGHTS);
 }
+
+#[test]
+fn a_gguf_file_is_named_by_its_quantisation_and_fetched_alone() {
+    let mock = Mock::new();
+    let file = mock.hub.fetch("a/b:Q4_K_M").unwrap();
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), WEIGHTS);
+    assert_eq!((mock.server.count("/a/b/resolve/"), mock.hub.local("a/b:Q4_K_M")), (1, Some(file)));
+    let error = mock.hub.fetch("a/b:Q2_K").unwrap_err().to_string();
+    assert_contains(&error, &["no Q2_K weights", "q4_k_m, Q8_0"]);
+}
