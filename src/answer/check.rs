@@ -8,8 +8,11 @@ use std::collections::BTreeSet;
 use super::candidate::Candidate;
 use super::question::Question;
 use super::tier::matching_tier;
+use crate::language::english::answer_type::leaves_out_who;
 use crate::language::english::numerals::in_digits;
-use crate::language::english::qualifiers::{drops_negation, is_unit, reverses_limit};
+use crate::language::english::qualifiers::{
+    drops_negation, gives_no_ground_to_forbid, is_unit, reverses_limit,
+};
 use crate::language::{Stems, numbers};
 use crate::text::words;
 
@@ -25,6 +28,8 @@ const PUNCTUATION: &str = ".,;:!?'’\"“”„()-–—/&%，。、：；！�
 pub enum Fault {
     #[error("it is a refusal")]
     Refusal,
+    #[error("it does not answer what was asked")]
+    BesideThePoint,
     #[error("the evidence does not say it")]
     Unsupported,
     #[error("it says too little")]
@@ -164,7 +169,14 @@ impl<'a> Checker<'a> {
             drops_negation(sentence, &source.text) || reverses_limit(sentence, &cited)
         };
 
+        let asking = self.question.query.question_sentence();
+        let is_beside_the_point = opening == "No"
+            && gives_no_ground_to_forbid(&in_digits(&given), &in_digits(asking))
+            || leaves_out_who(&given, asking, |word| language.stem(word))
+                && leaves_out_who(sentence, asking, |word| language.stem(word));
+
         let faults = [
+            (english && is_beside_the_point, Fault::BesideThePoint),
             (is_yes && self.overlooked(sentence).is_some(), Fault::Overlooks),
             (support.is_empty() || new_words > allowed, Fault::Unsupported),
             (!has_verdict && (only_repeats || is_fragment), Fault::Empty),

@@ -13,6 +13,8 @@ const MIN_SUPPORTING_RATIO: f32 = 0.25;
 pub enum Refusal {
     NothingFound,
     NotSure,
+    /// The keeper has pinned a refusal.
+    ConfirmedSilent,
     /// The asker tells of a death, distress or harassment.
     Distress,
     /// One sentence must not pass for a summary.
@@ -25,6 +27,7 @@ impl Refusal {
         match self {
             Self::NothingFound => "The search found nothing about this in the documents.",
             Self::NotSure => "None of the passages found clearly answers this.",
+            Self::ConfirmedSilent => "The handbook's keeper has said that it does not cover this.",
             Self::Distress => {
                 "I'm sorry. This matters, and I found nothing in the documents that clearly answers it. Please talk to a person, such as your manager, HR or someone you trust."
             }

@@ -54,6 +54,24 @@ pub fn outdated_paths<'a>(
     Ok(outdated)
 }
 
+/// Whether the page says that it is withdrawn, or a later edition of it is indexed.
+pub fn is_superseded(path: &str, snapshot: &dyn Snapshot) -> Result<bool> {
+    const MOST_FILES: usize = 100_000;
+    let title_of = |heading: &str| heading.split(" > ").next().unwrap_or_default().to_owned();
+    let title = snapshot
+        .sentences(path, 0..=0)?
+        .first()
+        .map(|first| title_of(&first.heading))
+        .unwrap_or_default();
+    let own = Vec::from_iter([path, &title].into_iter().filter_map(split_edition));
+    let files = if own.is_empty() { Vec::new() } else { snapshot.headings(MOST_FILES)? };
+    let others = files.into_iter().flat_map(|(path, heading)| [path, title_of(&heading)]);
+    let is_later =
+        |(series, edition): (String, u32)| own.iter().any(|own| own.0 == series && own.1 < edition);
+    Ok(others.filter_map(|name| split_edition(&name)).any(is_later)
+        || is_withdrawn(path, &title, snapshot)?)
+}
+
 /// Whether the page's name or title has a year or a version, and the question asks for none.
 pub fn is_unnamed_edition(passage: &Passage, question: Question) -> bool {
     let is_edition = EDITION.is_match(&passage.path) || EDITION.is_match(passage.title());

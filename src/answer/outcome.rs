@@ -48,7 +48,7 @@ pub struct Answer {
     pub notes: Vec<String>,
     /// It is from the built-in sample handbook, and not from the user's own documents.
     pub sample: bool,
-    /// It is the keeper's own answer, from the pinned file.
+    /// It is the keeper's own answer or refusal.
     pub pinned: bool,
     /// The questions of the message that were left open, in whole or in part, while others were not.
     #[serde(skip)]
@@ -82,7 +82,7 @@ pub enum Note {
     )]
     OtherEncoders,
     #[error(
-        "The keeper's own answer to this is not used, because the sentence that it rests on has changed."
+        "The keeper's own answer to this is not used, because the page that it rests on has changed."
     )]
     OutdatedPin,
 }
@@ -238,6 +238,21 @@ impl Answer {
     pub(super) fn note_unanswered(&mut self, part: &str, question: &str) {
         self.notes.push(format!("I found no clear answer to this part: {part}"));
         self.unanswered.push(question.to_owned());
+    }
+
+    /// Takes out of the notes why a model could not be had, which may name a server or a folder,
+    /// and returns them as they were.
+    pub(crate) fn withhold_causes(&mut self) -> Vec<String> {
+        let mut withheld = Vec::new();
+        for note in &self.shortfalls {
+            let (Note::NoJudge(cause) | Note::NoGenerator(cause)) = note else { continue };
+            let whole = note.to_string();
+            for shown in self.notes.iter_mut().filter(|shown| **shown == whole) {
+                *shown = whole.replace(&format!(": {cause}"), "");
+            }
+            withheld.push(whole);
+        }
+        withheld
     }
 
     /// Whether the judge or the generator was wanted and could not be had.

@@ -17,7 +17,7 @@ use super::understand::{Understood, understand};
 use super::unit::Unit;
 use super::weights::Weights;
 use super::{baseline, overview, pinned, quote};
-use crate::keeper::{Pin, PinFile};
+use crate::keeper::Pin;
 use crate::language::Stems;
 use crate::retrieve::{RERANK_DEPTH, Results, Retrieval, Retriever};
 use crate::store::Snapshot;
@@ -33,7 +33,7 @@ pub struct Answerer<'a> {
     pub retrieval: Retrieval,
     pub models: &'a Models,
     pub settings: &'a Settings,
-    pub pinned: Option<&'a PinFile>,
+    pub pins: &'a [Pin],
 }
 
 impl Answerer<'_> {
@@ -53,7 +53,7 @@ impl Answerer<'_> {
 
     fn checked(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
         // A pinned question may look like small talk, or like two questions.
-        if let Some(answer) = pinned::same_question(self.pinned, typed, self.snapshot)? {
+        if let Some(answer) = pinned::same_question(self.pins, typed, self.snapshot)? {
             return Ok(answer);
         }
 
@@ -77,7 +77,7 @@ impl Answerer<'_> {
             let from_documents = |listener: Listener| self.answer_from_documents(meant, listener);
             let mut answer = self.pinned_or(&meant.question, listener, from_documents)?;
             answer.note_interpretation(meant);
-            if answer.answered {
+            if answer.answered || answer.pinned {
                 return Ok(answer);
             }
             refusals.push(answer);
@@ -91,29 +91,34 @@ impl Answerer<'_> {
         listener: Listener,
         otherwise: impl FnOnce(Listener) -> Result<Answer>,
     ) -> Result<Answer> {
-        let Some((pin, file)) = self.find_pin(question, listener)? else {
+        let Some(pin) = self.find_pin(question, listener)? else {
             return otherwise(listener);
         };
         if !pinned::is_outdated(pin, self.snapshot)? {
-            return Ok(pinned::answer(pin, file, question));
+            return Ok(pinned::answer(pin, question));
         }
         let mut answer = otherwise(listener)?;
         answer.note(Note::OutdatedPin);
         Ok(answer)
     }
 
-    fn find_pin(&self, question: &str, listener: Listener) -> Result<Option<(&Pin, &PinFile)>> {
-        let Some(file) = self.pinned.filter(|file| !file.pins.is_empty()) else { return Ok(None) };
-        let mut pin = pinned::by_words(&file.pins, question);
-        if pin.is_none()
-            && let Ok(Some(mut judge)) = or_cause(self.models.judge())?
-        {
-            let (pins, rule) = (&file.pins, self.settings.rule);
-            let by_meaning =
-                pinned::by_meaning(pins, question, self.models, &mut *judge, rule, listener);
-            pin = or_cause(by_meaning)?.unwrap_or_default();
+    fn find_pin(&self, question: &str, listener: Listener) -> Result<Option<&Pin>> {
+        let Self { pins, models, .. } = *self;
+        let same = pinned::by_words(pins, question);
+        if same.is_some() || pins.is_empty() {
+            return Ok(same);
         }
-        Ok(pin.map(|pin| (pin, file)))
+        let judged = models.judge().and_then(|judge| {
+            let Some(mut judge) = judge else { return Ok(None) };
+            pinned::by_meaning(
+                pins,
+                question,
+                &self.retriever.language,
+                (models, &mut *judge),
+                listener,
+            )
+        });
+        Ok(or_cause(judged)?.unwrap_or_default())
     }
 
     fn answer_from_documents(&self, meant: &Interpretation, listener: Listener) -> Result<Answer> {

@@ -43,8 +43,14 @@ static TEXTBOOK: LazyLock<Template> =
     LazyLock::new(|| Template::built_in(include_str!("../../prompts/answer.jinja")));
 static JUDGE: LazyLock<Template> =
     LazyLock::new(|| Template::built_in(include_str!("../../prompts/judge.jinja")));
+static PIN: LazyLock<Template> =
+    LazyLock::new(|| Template::built_in(include_str!("../../prompts/pin.jinja")));
 
 impl Template {
+    pub fn pin() -> &'static Self {
+        &PIN
+    }
+
     /// For the unchecked answers.
     pub fn textbook() -> &'static Self {
         &TEXTBOOK

@@ -61,11 +61,12 @@ pub fn write<'a>(
 }
 
 impl<'a> Draft<'a> {
-    /// Whether the model's answer is its own "I don't know."
+    /// Whether the model's answer is its own "I don't know", or shows that the text has none.
     pub fn is_refusal(&self) -> bool {
         let never_denied = self.must_deny && self.rejected.is_none();
         self.sentences.is_empty()
-            && (never_denied || matches!(self.rejected, Some((_, Fault::Refusal))))
+            && (never_denied
+                || matches!(self.rejected, Some((_, Fault::Refusal | Fault::BesideThePoint))))
     }
 
     /// Deals with the sentences of `text` that have become whole.

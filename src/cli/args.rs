@@ -1,7 +1,7 @@
 //! The options that several commands share, and how they become settings.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -12,7 +12,10 @@ use clap::{Args, ValueEnum};
 use super::{meter, problems, terminal};
 use crate::answer::{Settings, Template};
 use crate::collection::{Collection, IndexOption, Options};
+use crate::eval::{QuestionSet, questions};
+use crate::keeper::Log;
 use crate::retrieve::{Mode, Retrieval};
+use crate::store::Address;
 
 pub const SAMPLE_NOTE: &str =
     "Using the sample handbook of the fictional Nordwind Analytics. Add --docs PATH for your own.";
@@ -31,15 +34,21 @@ pub struct CollectionArgs {
         help_heading = "Documents"
     )]
     docs: Vec<PathBuf>,
-    /// Leave out the files that match; may be repeated
+    /// Leave out the files that match, in later runs too; may be repeated
     #[arg(long, value_name = "GLOB", help_heading = "Documents")]
     exclude: Vec<String>,
+    /// Take back the exclusions of earlier runs
+    #[arg(long, conflicts_with = "exclude", help_heading = "Documents")]
+    exclude_nothing: bool,
     /// The index: a file or a postgres:// URL; without --docs it is only read [default: in the cache folder]
     #[arg(long, value_name = "PLACE", help_heading = "Documents")]
     index: Option<PathBuf>,
     /// Your own answers, which outrank the documents: CSV or JSON Lines with question and answer
     #[arg(long, value_name = "FILE", help_heading = "Documents")]
     pub pinned: Option<PathBuf>,
+    /// Names the log of questions that `serve` declined or that were marked wrong. It is kept in a database beside FILE, with the pins made in review
+    #[arg(long, value_name = "FILE", help_heading = "Documents")]
+    pub log_unanswered: Option<PathBuf>,
     /// Empty the index and read every document again
     #[arg(long, help_heading = "Documents")]
     rebuild: bool,
@@ -177,7 +186,9 @@ impl CollectionArgs {
     pub fn options(&self) -> Options {
         Options {
             docs: self.docs.clone(),
-            exclude: self.exclude.clone(),
+            exclude: (self.exclude_nothing || !self.exclude.is_empty())
+                .then(|| self.exclude.clone()),
+            log: self.log_unanswered.clone(),
             index: self.index.clone().map(IndexOption),
             pinned: self.pinned.clone(),
             models: self.models.choice(),
@@ -189,6 +200,39 @@ impl CollectionArgs {
             progress: meter::progress(),
             ..Options::default()
         }
+    }
+
+    /// The log's database, made if need be, with what its file held taken in.
+    pub fn log(&self, file: &Path) -> Result<Log> {
+        ensure!(
+            self.pinned.as_deref() != Some(file),
+            "give --pinned and --log-unanswered a file each"
+        );
+        let log = Log::create(file, &self.index_address()?)?;
+        log.take_in_file(&meter::progress())?;
+        Ok(log)
+    }
+
+    pub fn has_log(&self, file: &Path) -> Result<bool> {
+        Ok(Log::open(file, &self.index_address()?)?.is_some())
+    }
+
+    /// Only its kind matters to a log.
+    fn index_address(&self) -> Result<Address> {
+        Address::parse(self.index.as_deref().unwrap_or(Path::new("")))
+    }
+
+    /// The reviewed questions of the log that this file names, or else those in the file.
+    pub fn question_set(&self, file: &Path) -> Result<QuestionSet> {
+        let set = if self.has_log(file)? {
+            questions::of_log(&self.log(file)?)
+        } else {
+            questions::read(file)
+        }?;
+        if set.left_out > 0 {
+            terminal::note(&format!("Left out, as not reviewed or dismissed: {}.", set.left_out));
+        }
+        Ok(set)
     }
 
     pub fn needs(&self, settings: &Settings) -> Needs {

@@ -13,7 +13,7 @@ use super::{compare_html, conclusion, meter, report};
 use crate::answer::Origin;
 use crate::collection::tidy;
 use crate::eval::compare::{COLUMNS, Cell, Comparison, Row, Totals, compare};
-use crate::eval::{Question, questions};
+use crate::eval::{Question, QuestionSet, questions};
 use crate::text::markdown_text;
 
 #[derive(clap::Args)]
@@ -49,6 +49,9 @@ enum Format {
 impl Compare {
     pub fn run(&self) -> Result<Outcome> {
         let questions = self.questions()?;
+        if let Some(path) = &self.output {
+            report::check_place(path, "--output")?;
+        }
         if self.answering.search.pipeline == Pipeline::Basic {
             terminal::note("compare always shows both pipelines; --pipeline is not used.");
         }
@@ -77,20 +80,25 @@ impl Compare {
             Format::Html => compare_html::page(&comparison)?,
         };
         match &self.output {
-            Some(path) => report::write(path, &text, "--output", &self.collection.options().docs)?,
+            Some(path) => report::write(path, &text, "--output")?,
             None => terminal::write(&text)?,
         }
         Ok(Outcome::Done)
     }
 
-    fn questions(&self) -> Result<Vec<Question>> {
+    fn questions(&self) -> Result<QuestionSet> {
         let typed = self
             .question
             .iter()
             .map(|text| Ok(Question { question: tidy(text)?, ..Question::default() }));
         let mut all = typed.collect::<Result<Vec<_>>>()?;
+        let mut left_out = 0;
         match &self.questions {
-            Some(file) => all.extend(questions::read(file, &meter::progress())?),
+            Some(file) => {
+                let set = self.collection.question_set(file)?;
+                all.extend(set.questions);
+                left_out = set.left_out;
+            }
             None if !all.is_empty() => {}
             None if self.collection.options().is_sample() => {
                 all = questions::sample_for_comparing()?
@@ -99,22 +107,27 @@ impl Compare {
                 "your own documents need their own questions. Type them after `compare`, or add --questions FILE"
             ),
         }
-        Ok(all)
+        Ok(QuestionSet { questions: all, left_out })
     }
 }
 
 fn caption(comparison: &Comparison) -> String {
     let documents = if comparison.sample { "the sample handbook" } else { "your documents" };
     format!(
-        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\". Checked is askbook's own way, with {}: it answers only from a passage that it is confident of. A cosine says how near in meaning a sentence is to the question, at most 1.",
+        "Answers by {} on {documents}. RAG gives the model the sentences nearest to the question, and the rule tells it to say \"I don't know\". Checked is askbook's own way, with {}: it answers only from a passage that it is confident of. A cosine says how near in meaning a sentence is to the question, at most 1. {}",
         comparison.model.as_deref().unwrap_or("no model"),
-        comparison.judge.as_ref().map_or("no judge".to_owned(), |name| format!("the judge {name}"))
+        comparison.judge.as_ref().map_or("no judge".to_owned(), |name| format!("the judge {name}")),
+        conclusion::of_setup(&comparison.setup)
     )
 }
 
 fn cell_text(cell: &Cell) -> String {
     let verdict = cell.verdict.map(|verdict| format!("[{}] ", verdict.name())).unwrap_or_default();
-    let quoted = if cell.answer.origin == Some(Origin::Quoted) { "Quoted: " } else { "" };
+    let quoted = match cell.answer.origin {
+        _ if cell.answer.pinned => "Pinned: ",
+        Some(Origin::Quoted) => "Quoted: ",
+        _ => "",
+    };
     format!("{verdict}{quoted}{}", cell.answer.answer)
 }
 

@@ -20,6 +20,7 @@ pub fn page(comparison: &Comparison) -> Result<String> {
     let values = context! {
         comparison => Serde(comparison),
         conclusion => Serde(conclusion::of_comparison(comparison)),
+        setup => conclusion::of_setup(&comparison.setup),
         columns => Serde(COLUMNS),
         refusal => Answer::REFUSAL,
         evidence => Value::from_iter(evidence),

@@ -3,6 +3,7 @@
 use super::terminal::counted;
 use crate::eval::calibrate::{Calibration, MIN_OF_EACH_KIND, MIN_QUESTIONS};
 use crate::eval::compare::{Comparison, Totals};
+use crate::eval::{PinCounts, Setup};
 
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
@@ -21,7 +22,43 @@ pub fn suggestion(calibration: &Calibration) -> String {
 
 /// The finding, and then each thing that limits it.
 pub fn of_comparison(comparison: &Comparison) -> Vec<String> {
-    of_totals(&comparison.totals, comparison.rows.len())
+    let mut sentences = of_totals(&comparison.totals, comparison.rows.len());
+    let graded = comparison.rows.iter().filter(|row| row.checked.verdict.is_some()).count();
+    sentences.splice(1..1, of_pins(&comparison.pins, graded));
+    sentences
+}
+
+pub fn of_pins(pins: &PinCounts, graded: usize) -> Option<String> {
+    let PinCounts { pinned, right_by_pins, right_by_documents } = *pins;
+    (pinned > 0).then(|| format!(
+        "The keeper's pins, and not the documents, answered {} ({right_by_pins} right). Of the other {}, the documents got {right_by_documents} right.",
+        counted(pinned, "question"),
+        graded - pinned
+    ))
+}
+
+pub fn of_setup(setup: &Setup) -> String {
+    let used = &setup.settings;
+    let settings =
+        [
+            Some(format!("the pipeline {}", used.pipeline)),
+            Some(used.min_score.map_or("the default threshold".to_owned(), |score| {
+                format!("the threshold {score}")
+            })),
+            Some(format!("top-k {}", used.top_k)),
+            used.quote.then(|| "quotations only".to_owned()),
+            (!used.rule).then(|| "no rule".to_owned()),
+            used.own_prompt.then(|| "your own prompt".to_owned()),
+            Some(counted(used.pins, "pin")),
+            (!used.exclude.is_empty())
+                .then(|| format!("without the files {}", used.exclude.join(", "))),
+        ];
+    let settings = Vec::from_iter(settings.into_iter().flatten()).join(", ");
+    let left_out = match setup.left_out {
+        0 => String::new(),
+        count => format!(" Left out, as not reviewed or dismissed: {count}."),
+    };
+    format!("Run on {} by askbook {}, with {settings}.{left_out}", setup.date, used.version)
 }
 
 fn of_totals(totals: &[Totals], questions: usize) -> Vec<String> {

@@ -1,13 +1,12 @@
 //! `askbook eval`: runs a question set and reports on it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use askbook_extract::extension;
 use askbook_models::Needs;
 
 use super::args::{AnswerArgs, CollectionArgs};
-use super::conclusion::{percent, suggestion};
+use super::conclusion::{of_pins, of_setup, percent, suggestion};
 use super::outcome::Outcome;
 use super::terminal::{self, Style, counted, paint, safe, wrapped};
 use super::{eval_html, meter, report};
@@ -16,11 +15,11 @@ use crate::collection::{Collection, Options};
 use crate::eval::against::{Change, Saved};
 use crate::eval::calibrate::{Calibration, Run};
 use crate::eval::retrieval::run_retrieval;
-use crate::eval::{self, Question, Report, RetrievalMetrics, Verdict, questions};
+use crate::eval::{self, Question, QuestionSet, Report, RetrievalMetrics, Verdict, questions};
 
 #[derive(clap::Args)]
 pub struct Eval {
-    /// Questions with known answers, as JSON Lines or CSV [default: the sample's]
+    /// Questions with known answers: JSON Lines, CSV or a log [default: --log-unanswered, or the sample's]
     file: Option<PathBuf>,
     /// Answer from the model's memory, without the documents
     #[arg(long, conflicts_with_all = ["retrieval_only", "qrels", "calibrate", "quote", "rebuild"])]
@@ -67,13 +66,16 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 
 impl Eval {
     pub fn run(&self) -> Result<Outcome> {
-        let questions = match &self.file {
-            Some(file) => questions::read(file, &meter::progress())?,
-            None if self.collection.options().is_sample() => questions::sample()?,
+        let set = match self.file.as_ref().or(self.collection.log_unanswered.as_ref()) {
+            Some(file) => self.collection.question_set(file)?,
+            None if self.collection.options().is_sample() => {
+                QuestionSet { questions: questions::sample()?, left_out: 0 }
+            }
             None => bail!(
                 "your own documents need their own questions: `askbook eval --docs PATH questions.csv`"
             ),
         };
+        let questions = set.questions.clone();
         if self.retrieval_only || self.qrels.is_some() {
             return self.run_retrieval(&questions);
         }
@@ -81,7 +83,7 @@ impl Eval {
             ensure!(question.answers.is_some(), eval::no_answers(question));
         }
         if let Some(path) = &self.html {
-            check_report_place(path)?;
+            report::check_place(path, "--html")?;
         }
         let saved = self.against.as_deref().map(Saved::read).transpose()?;
         let mut settings = self.answering.chosen()?;
@@ -92,7 +94,7 @@ impl Eval {
         } else {
             self.open_for(&questions, self.collection.needs(&settings))?
         };
-        let mut report = eval::run(&mut collection, &questions, &settings, meter::questions)?;
+        let mut report = eval::run(&mut collection, &set, &settings, meter::questions)?;
         note_missing_models(&report);
         report.changes = saved.map(|saved| saved.changes(&report.results)).transpose()?;
         if self.calibrate {
@@ -112,7 +114,7 @@ impl Eval {
         if let Some(path) = &self.html {
             let run = Run { questions: &questions, results: &report.results, settings: &settings };
             let page = eval_html::page(&report, run, self.file.as_deref())?;
-            report::write(path, &page, "--html", &self.collection.options().docs)?;
+            report::write(path, &page, "--html")?;
         }
         printed?;
         Ok(self.outcome(&report))
@@ -132,6 +134,9 @@ impl Eval {
     fn open_for(&self, questions: &[Question], needs: Needs) -> Result<Collection> {
         let mut options = Options { needs, ..self.collection.options() };
         options.models.replies.clone_from(&self.replies);
+        options.private.extend(self.file.clone());
+        // Whoever tests a log with the file's pins means those of its review too.
+        options.log = options.log.or(self.file.clone().filter(|_| options.pinned.is_some()));
         let collection = self.collection.open_updated(options)?;
         let unknown = eval::unknown_sources(questions, &*collection.snapshot()?)?;
         if let Some(first) = unknown.first() {
@@ -195,22 +200,6 @@ fn note_missing_models(report: &Report) {
     }
 }
 
-/// Before the run, which may be long. `eval --html questions.csv` must not replace the questions.
-fn check_report_place(path: &Path) -> Result<()> {
-    let is_page = matches!(extension(path).as_str(), "html" | "htm");
-    ensure!(
-        !path.is_dir() && (is_page || !path.is_file()),
-        "{} exists and is not a web page. Give --html a file for the report, such as report.html",
-        path.display()
-    );
-    ensure!(
-        std::path::absolute(path)?.parent().is_some_and(Path::is_dir),
-        "cannot write {}, as its folder does not exist. Give --html another place",
-        path.display()
-    );
-    Ok(())
-}
-
 pub fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Correct | Verdict::Declined => Style::Green,
@@ -225,7 +214,9 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
     for (question, result) in questions.iter().zip(&report.results) {
         let verdict =
             paint(verdict_style(result.verdict), &format!("{:<9}", result.verdict.name()));
-        let asked = wrapped(&safe(&format!("{}  {}", result.id, question.question)), INDENT);
+        let pinned = if result.answer.pinned { "  (pinned)" } else { "" };
+        let asked =
+            wrapped(&safe(&format!("{}  {}{pinned}", result.id, question.question)), INDENT);
         lines.push(format!("{verdict}{}", asked.trim_start()));
         if !result.verdict.is_right() {
             let expected =
@@ -262,6 +253,8 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
         ));
     }
     lines.push("  The ranges are 95% confidence intervals.".to_owned());
+    lines.extend(of_pins(&summary.pins, summary.questions).map(|text| wrapped(&text, "")));
+    lines.push(wrapped(&safe(&of_setup(&report.setup)), ""));
     lines.extend(retrieval_line(&report.summary.retrieval));
     lines.push(format!(
         "Time: median {:.2} s, 95th percentile {:.2} s",

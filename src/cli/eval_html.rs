@@ -6,7 +6,7 @@ use anyhow::Result;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use super::conclusion::suggestion;
+use super::conclusion::{of_pins, of_setup, suggestion};
 use super::plot::Plot;
 use super::report;
 use crate::eval::calibrate::{MIN_QUESTIONS, Run, Threshold};
@@ -24,6 +24,8 @@ pub fn page(report: &Report, run: Run, file: Option<&Path>) -> Result<String> {
         file => file.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned()),
         model => report.model.clone(),
         sample => report.sample,
+        setup => of_setup(&report.setup),
+        pins => of_pins(&report.summary.answers.pins, report.results.len()),
         without_documents => run.settings.retrieval.is_none(),
         checked => run.settings.verify,
         summary => Serde(&report.summary.answers),
@@ -47,7 +49,7 @@ fn item(question: &Question, result: &Graded) -> Value {
         polarity => question.polarity.clone(),
         verdict => result.verdict.name(),
         said => result.answer.answer.clone(),
-        source => result.answer.citations.first().map(|hit| hit.place()),
+        source => if result.answer.pinned { Some("the keeper's pin".to_owned()) } else { result.answer.citations.first().map(|hit| hit.place()) },
         confidence => result.answer.confidence,
         stage => result.stage.map(stage),
     }

@@ -1,13 +1,13 @@
 //! What the reports share: the frame of their web pages, and being written to a file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use minijinja::{Environment, Value};
 
 use super::conclusion::percent;
-use super::config::is_among;
 use super::terminal::{self, safe};
+use crate::ingest::Output;
 
 /// One self-contained page, from a template that extends `report.html`.
 pub fn page(template: &str, values: Value) -> Result<String> {
@@ -19,16 +19,30 @@ pub fn page(template: &str, values: Value) -> Result<String> {
     Ok(safe(&environment.render_named_str("page.html", template, values)?) + "\n")
 }
 
-/// `option` is the one that named the path.
-pub fn write(path: &Path, text: &str, option: &str, docs: &[PathBuf]) -> Result<()> {
+/// Before the run, which may be long. A report replaces only another report, so that a slip
+/// cannot cost a question set, a log or a document. `option` is the one that named the path.
+pub fn check_place(path: &Path, option: &str) -> Result<()> {
+    let is_other_file = path.is_file() && {
+        let old = std::fs::read(path)?;
+        !old.is_empty() && Output::of(&old) != Some(Output::Report)
+    };
+    ensure!(
+        !path.is_dir() && !is_other_file,
+        "{} exists and is not a report of askbook's. Give {option} a new file, such as report.html",
+        path.display()
+    );
+    ensure!(
+        std::path::absolute(path)?.parent().is_some_and(Path::is_dir),
+        "cannot write {}, as its folder does not exist. Give {option} another place",
+        path.display()
+    );
+    Ok(())
+}
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>, option: &str) -> Result<()> {
     let name = path.display();
-    std::fs::write(path, text)
+    std::fs::write(path, content)
         .with_context(|| format!("cannot write {name}; give {option} another place"))?;
     terminal::note(&format!("Wrote {name}."));
-    if is_among(path, docs) {
-        terminal::note(
-            "It is among the documents, so askbook may answer from it. Move it, or leave it out with --exclude.",
-        );
-    }
     Ok(())
 }

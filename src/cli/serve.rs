@@ -1,16 +1,14 @@
 //! `askbook serve` and `askbook mcp`.
 
 use std::net::{TcpListener, ToSocketAddrs};
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use askbook_models::hex;
 
 use super::args::{AnswerArgs, CollectionArgs, SAMPLE_NOTE};
 use super::outcome::Outcome;
 use super::{meter, terminal};
 use crate::collection::Options;
-use crate::keeper::PinFile;
 use crate::serve::{self, Engine, Guard, Site, Unanswered};
 
 #[derive(clap::Args)]
@@ -27,9 +25,6 @@ pub struct Serve {
     /// Let pages of this origin, such as https://chat.example.org, call the API; may be repeated
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
-    /// Keep declined questions, and those marked wrong, in this JSON Lines or CSV file for review
-    #[arg(long, value_name = "FILE")]
-    log_unanswered: Option<PathBuf>,
     #[command(flatten)]
     engine: Mcp,
 }
@@ -56,7 +51,8 @@ impl Serve {
         let given_review_token =
             std::env::var("ASKBOOK_REVIEW_TOKEN").ok().filter(|token| !token.trim().is_empty());
         let mut review_link = None;
-        if self.log_unanswered.is_some() {
+        let collection = &self.engine.collection;
+        if collection.log_unanswered.is_some() {
             let token = given_review_token.clone().map_or_else(random_token, Ok)?;
             guard.allow_review(&token)?;
             review_link = Some(match given_review_token {
@@ -66,7 +62,12 @@ impl Serve {
         }
         let listener = TcpListener::bind(address)
             .map_err(|error| anyhow!("cannot listen on {address}: {error}. Give another --port"))?;
-        let unanswered = self.log_unanswered.as_deref().map(|log| self.open(log)).transpose()?;
+        let unanswered = collection
+            .log_unanswered
+            .as_deref()
+            .map(|file| collection.log(file))
+            .transpose()?
+            .map(Unanswered::new);
         let engine = self.engine.start()?;
         let site = format!("http://{}/", listener.local_addr()?);
         let mut greeting = format!("askbook is at {site} (Ctrl-C stops it)");
@@ -74,19 +75,11 @@ impl Serve {
             .extend(review_link.map(|link| format!("\nThe keeper's review is at {site}{link}")));
         terminal::line(&greeting)?;
         let contact = self.engine.answering.contact.clone();
-        serve::run(listener, Site { engine, guard, contact, unanswered })?;
+        serve::run(
+            listener,
+            Site { engine, guard, contact, unanswered, progress: meter::progress() },
+        )?;
         Ok(Outcome::Done)
-    }
-
-    /// The review writes pins, so it starts the pinned file if there is none.
-    fn open(&self, log: &Path) -> Result<Unanswered> {
-        let pins = self.engine.collection.pinned.clone();
-        ensure!(pins.as_deref() != Some(log), "give --pinned and --log-unanswered a file each");
-        if let Some(path) = pins.as_deref().filter(|path| !path.exists()) {
-            PinFile::create(path)?;
-            terminal::note(&format!("Made {} for pinned answers.", path.display()));
-        }
-        Unanswered::open(log, pins, meter::progress())
     }
 }
 

@@ -75,7 +75,8 @@ fn table(columns: &[String], rows: &[Vec<String>]) -> String {
 
 /// All that goes under the answer: its reason or its sources, and any notes.
 pub fn support(answer: &Answer) -> String {
-    let pinned = answer.pinned.then(|| "This is the keeper's own answer.".to_owned());
+    let pinned =
+        (answer.pinned && answer.answered).then(|| "This is the keeper's own answer.".to_owned());
     let remarks = pinned.iter().chain(&answer.reason).chain(&answer.notes);
     let mut parts: Vec<String> = remarks.map(|text| wrapped(&safe(text), "")).collect();
     parts.extend(

@@ -31,11 +31,12 @@ impl Status {
         let config = config.map(|config| config.path.display().to_string());
         let options = self.collection.options();
         ensure!(!options.rebuild, "status changes nothing. Use `askbook index --rebuild`");
-        let place = Place::new(&options)?;
+        let mut place = Place::new(&options)?;
         let store = place.look()?;
         store.as_ref().map(|store| store.verify()).transpose()?;
         let snapshot = store.as_ref().map(|store| store.snapshot()).transpose()?;
         let index_config = snapshot.as_ref().map(|snapshot| snapshot.index_config()).transpose()?;
+        index_config.iter().for_each(|kept| place.inherit_exclusions(&options, kept));
         let format = snapshot.as_ref().map_or(Ok(FORMAT_VERSION), |snapshot| snapshot.format())?;
         let files = snapshot.map(|snapshot| snapshot.files()).transpose()?.unwrap_or_default();
         let (mut inaccessible, mut stale) = (Vec::new(), 0);
@@ -121,6 +122,8 @@ impl Status {
             ("index", place.address.to_string()),
             ("holds", holds),
         ];
+        let excluded = place.wanted.exclude.join(", ");
+        rows.extend((!excluded.is_empty()).then_some(("excluded", excluded)));
         rows.extend(servers.map(|(job, server)| (job, served(&server))));
         rows.extend(models.iter().map(|&(job, name)| {
             (job, format!("{name}{}", if is_on_disk(name) { "" } else { " (not downloaded yet)" }))

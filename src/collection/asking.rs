@@ -8,7 +8,6 @@ use anyhow::Result;
 use super::{Collection, freshness, tidy, usable_history};
 use crate::answer::{self, Answer, Answerer, Listener, Settings};
 use crate::document::Hit;
-use crate::keeper::PinFile;
 use crate::retrieve::{Results, Retrieval, Retriever};
 
 const OLD_PINS: &str =
@@ -39,15 +38,8 @@ impl Collection {
         })
     }
 
-    /// On failure the pins stay as they were.
-    pub(super) fn reload_pins(&mut self) -> Result<()> {
-        let Some(old) = &self.pinned else { return Ok(()) };
-        let new = PinFile::read(&old.path)?;
-        if new.problems != old.problems {
-            new.problems.iter().for_each(|problem| self.progress.note(problem));
-        }
-        self.pinned = Some(new);
-        Ok(())
+    pub(crate) fn reload_pins(&mut self) {
+        self.pins.refresh().into_iter().for_each(|problem| self.progress.note(problem));
     }
 
     /// The keeper's answer to this very question, which needs no model.
@@ -59,9 +51,7 @@ impl Collection {
         let tidied = tidy(question)?;
         let is_pinned = settings.verify
             && self
-                .reading(|this| {
-                    answer::same_question(this.pinned.as_ref(), &tidied, &*this.snapshot()?)
-                })?
+                .reading(|this| answer::same_question(&this.pins.all, &tidied, &*this.snapshot()?))?
                 .is_some();
         is_pinned.then(|| self.ask_with(question, settings)).transpose()
     }
@@ -83,14 +73,14 @@ impl Collection {
         if let Some(retrieval) = settings.retrieval {
             self.reading(|this| this.prepare(retrieval))?;
         }
-        let reloaded = self.reload_pins();
+        self.reload_pins();
         let (started, loading) = (Instant::now(), self.models.loading_time());
         let mut answer = if let Some(retrieval) = settings.retrieval {
             self.reading(|this| {
                 let snapshot = &*this.index.snapshot()?;
                 let retriever = Retriever::current(&mut this.retriever, snapshot)?;
-                let (models, pinned) = (&this.models, this.pinned.as_ref());
-                Answerer { snapshot, retriever, retrieval, models, settings, pinned }.answer(
+                let (models, pins) = (&this.models, &this.pins.all[..]);
+                Answerer { snapshot, retriever, retrieval, models, settings, pins }.answer(
                     &tidied,
                     &history,
                     &mut *listener,
@@ -106,8 +96,7 @@ impl Collection {
         if settings.retrieval.is_some() {
             answer.notes.extend(freshness::notes(&answer, &self.report));
         }
-        if let Err(error) = reloaded {
-            self.progress.note(format!("Using the earlier pins: {error}."));
+        if self.pins.is_stale {
             answer.notes.push(OLD_PINS.to_owned());
         }
         Ok(answer)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use askbook_models::Progress;
 
 use super::{Options, Place};
-use crate::store::{IndexConfig, Snapshot, Store, Unusable};
+use crate::store::{Change, IndexConfig, Snapshot, Store, Unusable};
 
 /// Ends the name of a damaged index that was set aside, in place of its extension.
 pub const SET_ASIDE: &str = ".damaged.db";
@@ -24,7 +24,7 @@ impl Index {
     pub fn open(options: &Options, progress: &Progress) -> Result<Self> {
         let place = Place::new(options)?;
         let mut index = Self { index_config: place.wanted.clone(), place, store: None };
-        index.index_config = match index.connect(options.rebuild) {
+        index.index_config = match index.connect(options) {
             Err(error) if index.is_recoverable(&error) => {
                 index.recover(progress)?;
                 index.store()?.snapshot()?.index_config()?
@@ -32,6 +32,19 @@ impl Index {
             index_config => index_config?,
         };
         index.place.ensure_fits(options, &index.index_config)?;
+        let (exclude, kept) = (&index.place.wanted.exclude, &index.index_config);
+        if index.place.docs.is_some() && *exclude != kept.exclude {
+            let changed = IndexConfig { exclude: exclude.clone(), ..kept.clone() };
+            index.store()?.apply(&[Change::Configure(changed.clone())])?;
+            index.index_config = changed;
+        }
+        index.place.keep_exclusions()?;
+        if options.exclude.is_none() && !exclude.is_empty() && index.place.docs.is_some() {
+            progress.note(format!(
+                "Leaving out {}, as before. --exclude-nothing ends that.",
+                exclude.join(", ")
+            ));
+        }
         Ok(index)
     }
 
@@ -95,10 +108,13 @@ impl Index {
         self.reopen_if_replaced()
     }
 
-    fn connect(&mut self, emptied: bool) -> Result<IndexConfig> {
+    fn connect(&mut self, options: &Options) -> Result<IndexConfig> {
         let store = self.store.insert(self.place.open(&self.index_config)?);
-        if emptied {
-            store.reset(&self.index_config)?;
+        if let Ok(kept) = store.snapshot().and_then(|snapshot| snapshot.index_config()) {
+            self.place.inherit_exclusions(options, &kept);
+        }
+        if options.rebuild {
+            store.reset(&self.place.wanted)?;
         }
         store.snapshot()?.index_config()
     }

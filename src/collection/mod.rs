@@ -25,13 +25,13 @@ use index::Index;
 pub use options::{IndexOption, Options};
 pub use place::Place;
 pub use question::{tidy, usable_history};
-pub use review::{Agenda, Decision, Group};
+pub use review::{Agenda, Group, Listed};
 pub use version::Version;
 
 use crate::answer::{Answer, Settings};
 use crate::document::Hit;
 use crate::ingest::{Report, Retries, embedder_matches_index};
-use crate::keeper::PinFile;
+use crate::keeper::Pins;
 use crate::retrieve::{Retrieval, Retriever};
 use crate::store::Snapshot;
 
@@ -51,8 +51,7 @@ pub struct Collection {
     /// The generation that the report is of, when the index is only read.
     reported: String,
     pub(crate) is_sample: bool,
-    /// As the file was when it could last be read.
-    pub(crate) pinned: Option<PinFile>,
+    pub(crate) pins: Pins,
 }
 
 impl Collection {
@@ -63,8 +62,6 @@ impl Collection {
             threads::configure(options.threads)?;
         }
         let progress = options.progress.clone();
-        let pinned =
-            options.pinned.as_deref().map(|path| open_pins(path, &progress)).transpose()?;
         let mut models =
             Models::new(options.models.clone(), Cache::of(&options)?.weights(), progress.clone());
         models.expect(options.needs, options.judge_advice);
@@ -73,6 +70,9 @@ impl Collection {
             models.embedder()?;
         }
         let index = Index::open(&options, &progress)?;
+        let mut pins =
+            Pins::open(options.pinned.as_deref(), options.log.as_deref(), &index.place.address)?;
+        pins.refresh().into_iter().for_each(|problem| progress.note(problem));
         let embedder = &index.index_config.embedder;
         models.choice.embedder.get_or_insert(embedder.clone());
         models.choice.embedder_prefixes.clone_from(&index.index_config.prefixes);
@@ -94,7 +94,7 @@ impl Collection {
             report: Arc::default(),
             reported: String::new(),
             is_sample: options.is_sample(),
-            pinned,
+            pins,
         })
     }
 
@@ -118,15 +118,4 @@ impl Collection {
     pub(crate) fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         self.index.snapshot()
     }
-}
-
-fn open_pins(path: &Path, progress: &Progress) -> Result<PinFile> {
-    ensure!(
-        path.exists(),
-        "there are no pinned answers at {}. Check the path, or make the file with the columns question and answer",
-        path.display()
-    );
-    let file = PinFile::read(path)?;
-    file.problems.iter().for_each(|problem| progress.note(problem));
-    Ok(file)
 }

@@ -16,7 +16,11 @@ use crate::store::Address;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) docs: Vec<PathBuf>,
-    pub(crate) exclude: Vec<String>,
+    /// None keeps those that the index has.
+    pub(crate) exclude: Option<Vec<String>>,
+    /// Files of the user's that are not documents, besides the pins and the log.
+    pub(crate) private: Vec<PathBuf>,
+    pub(crate) log: Option<PathBuf>,
     pub(crate) index: Option<IndexOption>,
     pub(crate) cache: Option<PathBuf>,
     pub(crate) pinned: Option<PathBuf>,
@@ -50,9 +54,15 @@ impl Options {
         self
     }
 
-    /// Leaves out the files that match a glob.
+    /// Leaves out the files that match a glob. The index keeps its globs until others are given.
     pub fn exclude(mut self, glob: impl Into<String>) -> Self {
-        self.exclude.push(glob.into());
+        self.exclude.get_or_insert_default().push(glob.into());
+        self
+    }
+
+    /// Takes back the globs that the index has kept.
+    pub fn exclude_nothing(mut self) -> Self {
+        self.exclude = Some(Vec::new());
         self
     }
 
@@ -72,6 +82,12 @@ impl Options {
     /// Answers that outrank the documents: a CSV or JSON Lines file with `question` and `answer`.
     pub fn pinned(mut self, file: impl Into<PathBuf>) -> Self {
         self.pinned = Some(file.into());
+        self
+    }
+
+    /// The log whose review has made further pins.
+    pub fn log_unanswered(mut self, file: impl Into<PathBuf>) -> Self {
+        self.log = Some(file.into());
         self
     }
 
@@ -161,6 +177,12 @@ impl Options {
     /// Tells `listener` of downloads, indexing and notes for the user. Nothing is ever printed.
     pub fn progress(mut self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         self.progress = Progress::new(listener);
+        self
+    }
+
+    /// For a collection that only indexes.
+    pub(crate) fn without_pins(mut self) -> Self {
+        self.private.extend(self.pinned.take().into_iter().chain(self.log.take()));
         self
     }
 

@@ -1,6 +1,7 @@
 //! Works out which index a run uses, and opens it.
 
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use askbook_models::{Prefixes, fingerprint};
@@ -16,27 +17,64 @@ pub struct Place {
     pub docs: Option<Docs>,
     /// What the options ask for, with defaults where they are silent.
     pub wanted: IndexConfig,
+    /// In the cache, each list of exclusions has its own index, so the last list is kept apart.
+    exclusions_file: Option<PathBuf>,
 }
 
 impl Place {
     pub fn new(options: &Options) -> Result<Self> {
-        let docs = Docs::new(&options.docs, &options.exclude)?;
-        let wanted = IndexConfig {
+        let mut docs = Docs::new(&options.docs, options.exclude.as_deref().unwrap_or_default())?;
+        docs.private =
+            options.private.iter().chain(&options.pinned).chain(&options.log).cloned().collect();
+        let mut wanted = IndexConfig {
             docs: docs.names(),
             embedder: model_name(options.models.embedder()),
             prefixes: Prefixes::implied_by(options.models.embedder()),
             chunking: Chunking::new(options.chunk_tokens, options.overlap)?,
+            exclude: Vec::new(),
         };
-        let address = match &options.index {
-            Some(given) => Address::parse(&given.0)?,
+        let (address, exclusions_file) = match &options.index {
+            Some(given) => (Address::parse(&given.0)?, None),
             None => {
-                let key = fingerprint(&[&serde_json::to_vec(&(&wanted, &options.exclude))?]);
-                Address::File(Cache::of(options)?.indexes().join(format!("{key}.db")))
+                let folder = Cache::of(options)?.indexes();
+                let file =
+                    folder.join(fingerprint(&[&serde_json::to_vec(&wanted.docs)?]) + ".exclude");
+                if options.exclude.is_none() && file.exists() {
+                    let kept = serde_json::from_slice(&std::fs::read(&file)?);
+                    docs.exclude = kept.with_context(|| {
+                        format!("{} is damaged. Give --exclude again", file.display())
+                    })?;
+                }
+                let key = fingerprint(&[&serde_json::to_vec(&(&wanted, &docs.exclude))?]);
+                (Address::File(folder.join(format!("{key}.db"))), Some(file))
             }
         };
         let only_read = options.index.is_some() && options.docs.is_empty();
         ensure!(!(only_read && options.rebuild), "--rebuild needs the documents; add --docs");
-        Ok(Self { address, docs: (!only_read).then_some(docs), wanted })
+        wanted.exclude.clone_from(&docs.exclude);
+        Ok(Self { address, docs: (!only_read).then_some(docs), wanted, exclusions_file })
+    }
+
+    /// Takes on the exclusions of a named index, unless the options give their own.
+    pub fn inherit_exclusions(&mut self, options: &Options, index_config: &IndexConfig) {
+        if let Some(docs) =
+            self.docs.as_mut().filter(|_| options.exclude.is_none() && options.index.is_some())
+        {
+            docs.exclude.clone_from(&index_config.exclude);
+            self.wanted.exclude.clone_from(&index_config.exclude);
+        }
+    }
+
+    /// Records the exclusions for the next run on these documents that gives none.
+    pub fn keep_exclusions(&self) -> Result<()> {
+        let Some(file) = &self.exclusions_file else { return Ok(()) };
+        let json = serde_json::to_vec(&self.wanted.exclude)?;
+        if std::fs::read(file).unwrap_or(b"[]".to_vec()) != json {
+            let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+            new.write_all(&json)?;
+            new.persist(file)?;
+        }
+        Ok(())
     }
 
     /// An index keeps its own embedder and passage size, so options that name others are an error.

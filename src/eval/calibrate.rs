@@ -97,7 +97,13 @@ impl<'a> Run<'a> {
         let (declined, mut scored): (Vec<_>, Vec<_>) =
             self.scored().into_iter().partition(|one| one.reply.is_none());
         let declined = Vec::from_iter(declined.iter().map(|one| one.question.clone()));
-        let again = super::run(collection, &declined, &without_threshold, on_progress)?.results;
+        let again = super::run(
+            collection,
+            &super::QuestionSet { questions: declined.clone(), left_out: 0 },
+            &without_threshold,
+            on_progress,
+        )?
+        .results;
         let again = Run { questions: &declined, results: &again, settings: &without_threshold };
         scored.extend(again.scored());
         Ok(Calibration::new(&scored))

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Question, Verdict};
+use super::{PinCounts, QuestionSet, Setup, Verdict};
 use crate::answer::{Answer, Settings};
 use crate::collection::Collection;
 use crate::document::Hit;
@@ -15,6 +15,11 @@ pub struct Comparison {
     pub model: Option<String>,
     pub judge: Option<String>,
     pub sample: bool,
+    #[serde(flatten)]
+    pub setup: Setup,
+    /// Of the checked column.
+    #[serde(flatten)]
+    pub pins: PinCounts,
     pub rows: Vec<Row>,
     /// For each column, over the questions whose answers are known.
     pub totals: Vec<Totals>,
@@ -56,12 +61,12 @@ impl Row {
 
 pub fn compare(
     collection: &mut Collection,
-    questions: &[Question],
+    set: &QuestionSet,
     basic: &Settings,
     checked: &Settings,
     on_progress: impl Fn(usize, usize),
 ) -> Result<Comparison> {
-    let mut rows = Vec::new();
+    let (questions, mut rows) = (&set.questions, Vec::new());
     for question in questions {
         on_progress(rows.len(), questions.len());
         let mut cell = |settings: &Settings| -> Result<Cell> {
@@ -93,6 +98,10 @@ pub fn compare(
         model: collection.models.generator_in_use(),
         judge: collection.models.judge_in_use(),
         sample: collection.is_sample,
+        setup: Setup::new(collection, checked, set.left_out),
+        pins: PinCounts::new(
+            rows.iter().filter_map(|row| Some((row.checked.answer.pinned, row.checked.verdict?))),
+        ),
         rows,
         totals,
     })

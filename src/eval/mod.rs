@@ -7,15 +7,17 @@ mod diagnose;
 mod grade;
 pub mod questions;
 pub mod retrieval;
+mod setup;
 mod summary;
 
 use anyhow::{Context, Result};
 pub use diagnose::{Stage, unknown_sources};
 use grade::NormalisedText;
 pub use grade::Verdict;
-pub use questions::Question;
+pub use questions::{Question, QuestionSet};
 use serde::Serialize;
-pub use summary::{RetrievalMetrics, Summary};
+pub use setup::Setup;
+pub use summary::{PinCounts, RetrievalMetrics, Summary};
 
 use crate::answer::{Answer, Settings};
 use crate::collection::Collection;
@@ -32,6 +34,8 @@ pub struct Report {
     pub model: Option<String>,
     pub judge: Option<String>,
     pub sample: bool,
+    #[serde(flatten)]
+    pub setup: Setup,
     pub results: Vec<Graded>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<against::Change>>,
@@ -60,10 +64,11 @@ pub struct Graded {
 
 pub fn run(
     collection: &mut Collection,
-    questions: &[Question],
+    set: &QuestionSet,
     settings: &Settings,
     on_progress: impl Fn(usize, usize),
 ) -> Result<Report> {
+    let questions = &set.questions;
     let (mut results, mut ranks) = (Vec::new(), Vec::new());
     for question in questions {
         on_progress(results.len(), questions.len());
@@ -75,7 +80,7 @@ pub fn run(
         let mut stage = None;
         if settings.retrieval.is_some() {
             stage = diagnose::stage(question, &answer, verdict, &*collection.snapshot()?)?;
-            if question.is_answerable() {
+            if question.is_answerable() && !answer.pinned {
                 ranks.push(first_rank(question, &retrieved));
             }
         }
@@ -93,6 +98,7 @@ pub fn run(
         model: collection.models.generator_in_use().or(collection.models.judge_in_use()),
         judge: collection.models.judge_in_use(),
         sample: collection.is_sample,
+        setup: Setup::new(collection, settings, set.left_out),
         results,
         changes: None,
         calibration: None,

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use askbook_extract::{decode, delimited};
-use askbook_models::Progress;
 use serde_json::{Map, Value};
 
 use crate::collection::tidy;
-use crate::keeper::{is_unreviewed, without_text_mark};
+use crate::keeper::{
+    Log, as_question, is_no_question, is_unreviewed, phrases, scalar, without_text_mark,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
@@ -49,18 +50,35 @@ pub fn sample_for_comparing() -> Result<Vec<Question>> {
     parse(include_str!("../../eval/compare.jsonl"))
 }
 
-/// Log entries that nobody has reviewed are left out, with a note.
-pub fn read(path: &Path, progress: &Progress) -> Result<Vec<Question>> {
-    let read = || {
-        let mut rows = rows(&read_text(path)?)?;
-        let unreviewed = rows.extract_if(.., |(_, fields)| is_unreviewed(fields)).count();
-        if unreviewed > 0 {
-            ensure!(!rows.is_empty(), "none of its questions has been reviewed. Review some first");
-            progress.note(format!("Left out, as not reviewed or dismissed: {unreviewed}."));
-        }
-        questions(&rows)
-    };
+pub struct QuestionSet {
+    pub questions: Vec<Question>,
+    /// How many entries of a log were left out, as not reviewed or dismissed.
+    pub left_out: usize,
+}
+
+pub fn read(path: &Path) -> Result<QuestionSet> {
+    let read = || reviewed(rows(&read_text(path)?)?);
     read().with_context(|| format!("cannot use the question set {}", path.display()))
+}
+
+pub fn of_log(log: &Log) -> Result<QuestionSet> {
+    let rows = log
+        .entries()?
+        .iter()
+        .map(as_question)
+        .zip(1..)
+        .map(|(fields, line)| (line, fields))
+        .collect();
+    reviewed(rows).with_context(|| format!("cannot use the log {}", log.file.display()))
+}
+
+fn reviewed(mut rows: Vec<Row>) -> Result<QuestionSet> {
+    let left_out = rows.extract_if(.., |(_, fields)| is_unreviewed(fields)).count();
+    ensure!(
+        left_out == 0 || !rows.is_empty(),
+        "none of its questions has been reviewed. Review some first"
+    );
+    Ok(QuestionSet { questions: questions(&rows)?, left_out })
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -74,7 +92,17 @@ fn parse(text: &str) -> Result<Vec<Question>> {
 }
 
 fn rows(text: &str) -> Result<Vec<Row>> {
-    if text.trim_start().starts_with(['{', '[']) { json_rows(text) } else { csv_rows(text) }
+    // A fence becomes a blank line, so that the others keep their numbers.
+    let lines = text
+        .lines()
+        .map(|line| if line.starts_with("```") && !line.contains(['"', ',']) { "" } else { line });
+    let text = Vec::from_iter(lines).join("\n");
+    let mut rows =
+        if text.trim_start().starts_with(['{', '[']) { json_rows(&text) } else { csv_rows(&text) }?;
+    rows.retain(|(_, fields)| {
+        !fields.get("question").and_then(Value::as_str).is_some_and(is_no_question)
+    });
+    Ok(rows)
 }
 
 fn questions(rows: &[Row]) -> Result<Vec<Question>> {
@@ -199,36 +227,15 @@ fn question(fields: &Map<String, Value>, number: usize) -> Result<Question> {
         evidence: match fields.get("evidence") {
             Some(Value::Array(_)) => list("evidence")?.unwrap_or_default(),
             None => list("evidence_snippets")?.unwrap_or_default(),
-            Some(_) => Vec::from_iter(text("evidence")?),
+            Some(_) => {
+                let cell = text("evidence")?;
+                cell.as_ref()
+                    .and_then(|json| serde_json::from_str(json).ok())
+                    .unwrap_or(Vec::from_iter(cell))
+            }
         },
         kind: text("kind").ok().flatten().map(|kind| kind.to_lowercase()),
     })
-}
-
-fn scalar(value: &Value) -> Result<Option<String>> {
-    Ok(match value {
-        Value::Null => None,
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
-        Value::Number(number) => Some(number.to_string()),
-        other => bail!("it is {other}"),
-    })
-}
-
-/// A list, or in a cell a JSON list or phrases separated by `|`, `;` or line breaks.
-fn phrases(value: &Value) -> Result<Vec<String>> {
-    match value {
-        Value::Array(items) => items.iter().filter_map(|item| scalar(item).transpose()).collect(),
-        Value::String(text) if text.trim_start().starts_with('[') => {
-            phrases(&serde_json::from_str(text)?)
-        }
-        Value::String(text) => Ok(text
-            .split(['|', ';', '\n'])
-            .map(str::trim)
-            .filter(|part| !part.is_empty())
-            .map(str::to_owned)
-            .collect()),
-        other => Ok(Vec::from_iter(scalar(other)?)),
-    }
 }
 
 /// BEIR's `query-id corpus-id score`, or TREC's four columns.
@@ -282,6 +289,16 @@ mod tests {
         ));
         let saved = "Our questions;;\n;;\nID;Question; Answer\na;\"Leave; how much?\";28 | twenty-eight\n;;\nb;Who is the CEO?;\n";
         assert_eq!(parse(saved).unwrap(), clean.unwrap());
+    }
+
+    #[test]
+    fn a_fence_and_a_row_of_totals_are_no_questions() {
+        let clean = parse("question,answers\nWhy?,So").unwrap();
+        assert_eq!(parse("```csv\nquestion,answers\nWhy?,So\nTotal,1\n```").unwrap(), clean);
+        assert_eq!(
+            parse("```json\n{\"question\": \"Why?\", \"answers\": [\"So\"]}\n```").unwrap(),
+            clean
+        );
     }
 
     #[test]

@@ -21,6 +21,8 @@ pub struct Summary {
     pub declined: f64,
     pub quoted: f64,
     pub generated: f64,
+    #[serde(flatten)]
+    pub pins: PinCounts,
     /// The 95% Wilson interval of each share.
     pub intervals: BTreeMap<&'static str, [f64; 2]>,
     pub counts: BTreeMap<&'static str, usize>,
@@ -29,6 +31,28 @@ pub struct Summary {
     pub p95_seconds: f64,
     /// While generating, drafts included.
     pub generated_tokens_per_second: Option<f64>,
+}
+
+/// Keeps what the keeper's pins did apart from what the documents did.
+#[derive(Debug, Default, Serialize)]
+pub struct PinCounts {
+    /// How many questions got a pin.
+    pub pinned: usize,
+    pub right_by_pins: usize,
+    pub right_by_documents: usize,
+}
+
+impl PinCounts {
+    /// From whether each graded answer is pinned, and its verdict.
+    pub fn new(answers: impl Iterator<Item = (bool, Verdict)>) -> Self {
+        let mut counts = Self::default();
+        for (is_pinned, verdict) in answers {
+            counts.pinned += usize::from(is_pinned);
+            counts.right_by_pins += usize::from(is_pinned && verdict.is_right());
+            counts.right_by_documents += usize::from(!is_pinned && verdict.is_right());
+        }
+        counts
+    }
 }
 
 /// How well retrieval alone did, over the questions that have an answer to find.
@@ -56,7 +80,11 @@ impl Summary {
         summary.wrong = share("wrong", &|result| result.verdict == Verdict::Wrong);
         summary.missed = share("missed", &|result| result.verdict == Verdict::Missed);
         summary.declined = share("declined", &|result| !result.answer.answered);
-        summary.quoted = share("quoted", &|result| result.answer.origin == Some(Origin::Quoted));
+        summary.quoted = share("quoted", &|result| {
+            result.answer.origin == Some(Origin::Quoted) && !result.answer.pinned
+        });
+        summary.pins =
+            PinCounts::new(results.iter().map(|result| (result.answer.pinned, result.verdict)));
         summary.generated =
             share("generated", &|result| result.answer.origin == Some(Origin::Generated));
         let correct = results.iter().filter(|result| result.verdict == Verdict::Correct).count();

@@ -5,6 +5,7 @@
 
 mod indexer;
 mod job;
+mod output;
 mod plan;
 mod report;
 mod sample;
@@ -16,6 +17,7 @@ mod tests;
 use anyhow::Result;
 use askbook_models::{Embedder, Purpose, fingerprint};
 pub use indexer::Indexer;
+pub use output::Output;
 pub use plan::{Plan, Retries};
 pub use report::{Omission, Report};
 pub use scan::Docs;

@@ -10,18 +10,52 @@ use askbook_models::fingerprint;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
+use super::output::Output;
 use super::sample;
 use super::stamp::{self, Stamp};
 use crate::document::Problem;
+use crate::store::database_of;
 
 /// The path of a documents folder that is the only one.
 const TOP: &str = ".";
 
 /// The extensions of files that are not documents. These are counted, and not reported as unread.
-const ASSETS: [&str; 34] = [
-    "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "bmp", "mp3", "mp4", "mov", "webm", "wav",
-    "css", "scss", "js", "ts", "map", "json", "yml", "yaml", "toml", "lock", "xml", "py", "sh",
-    "rb", "woff", "woff2", "ttf", "otf", "eot", "db", "ini",
+const ASSETS: [&str; 35] = [
+    "png",
+    "jpg",
+    "jpeg",
+    "gif",
+    "svg",
+    "webp",
+    "ico",
+    "bmp",
+    "mp3",
+    "mp4",
+    "mov",
+    "webm",
+    "wav",
+    "css",
+    "scss",
+    "js",
+    "ts",
+    "map",
+    "json",
+    "yml",
+    "yaml",
+    "toml",
+    "lock",
+    "xml",
+    "py",
+    "sh",
+    "rb",
+    "woff",
+    "woff2",
+    "ttf",
+    "otf",
+    "eot",
+    "db",
+    "db-journal",
+    "ini",
 ];
 
 /// The user's documents; with no roots, the sample handbook.
@@ -31,7 +65,9 @@ pub struct Docs {
     roots: Vec<PathBuf>,
     /// Named too, though inside a root. They are read even where that root's walk skips them.
     inner: Vec<PathBuf>,
-    exclude: Vec<String>,
+    pub exclude: Vec<String>,
+    /// The keeper's files, which are never documents.
+    pub private: Vec<PathBuf>,
 }
 
 pub struct Entry {
@@ -76,7 +112,7 @@ impl Docs {
         let mut inner = roots.clone();
         roots.dedup_by(|inner, outer| inner.starts_with(outer));
         inner.retain(|path| !roots.contains(path));
-        let docs = Self { roots, inner, exclude: exclude.to_vec() };
+        let docs = Self { roots, inner, exclude: exclude.to_vec(), private: Vec::new() };
         docs.exclusions(Path::new("."))?;
         Ok(docs)
     }
@@ -102,6 +138,7 @@ impl Docs {
             journal.push("-journal");
             seen.extend([index, journal.into()]);
         }
+        seen.extend(self.private.iter().filter_map(|file| file.canonicalize().ok()));
         for root in &self.roots {
             let inner = self.inner.iter().filter(|inner| inner.starts_with(root));
             for start in std::iter::once(root).chain(inner) {
@@ -170,7 +207,8 @@ impl Docs {
         for (path, metadata) in direct.into_iter().chain(linked) {
             let is_lock =
                 path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
-            if path != start && (is_lock || ASSETS.contains(&extension(&path).as_str())) {
+            let is_asset = is_lock || ASSETS.contains(&extension(&path).as_str());
+            if path != start && is_asset || is_log(&path) {
                 listing.skipped += 1;
             } else {
                 let (stamp, size) = (Stamp::of(&metadata), metadata.len());
@@ -201,9 +239,11 @@ impl Docs {
     fn exclusions(&self, root: &Path) -> Result<Override> {
         let mut builder = OverrideBuilder::new(root);
         for glob in &self.exclude {
-            builder
-                .add(&format!("!{glob}"))
-                .with_context(|| format!("--exclude {glob} is not a valid pattern"))?;
+            for spelling in spellings(glob, root) {
+                builder
+                    .add(&format!("!{spelling}"))
+                    .with_context(|| format!("--exclude {glob} is not a valid pattern"))?;
+            }
         }
         Ok(builder.build()?)
     }
@@ -214,11 +254,12 @@ impl Entry {
         Format::of(Path::new(&self.path), self.size)
     }
 
-    /// Nothing is read of a file that is too large or of an unknown format.
+    /// Nothing is read of a file that is too large, of an unknown format, or askbook's own output.
     pub fn read(&self) -> std::io::Result<Vec<u8>> {
         match &self.content {
             _ if self.format().is_err() => Ok(Vec::new()),
-            Content::Disk(path) => std::fs::read(path),
+            Content::Disk(path) => std::fs::read(path)
+                .map(|bytes| if Output::of(&bytes).is_some() { Vec::new() } else { bytes }),
             Content::Sample(text) => Ok(text.as_bytes().to_vec()),
         }
     }
@@ -226,6 +267,38 @@ impl Entry {
     pub fn digest(&self, bytes: &[u8]) -> String {
         fingerprint(&[&EXTRACTOR_VERSION.to_le_bytes(), &self.size.to_le_bytes(), bytes])
     }
+}
+
+/// The glob, and what else a person may mean by it: with Windows' separator, or from the folder
+/// that holds `root`, or from the top of the disk.
+fn spellings(glob: &str, root: &Path) -> Vec<String> {
+    let with_slashes = glob.replace('\\', "/");
+    let parts =
+        Vec::from_iter(with_slashes.split('/').skip_while(|part| ["", ".", ".."].contains(part)));
+    let anchor =
+        if with_slashes.starts_with(['.', '/']) && parts.len() < with_slashes.split('/').count() {
+            "/"
+        } else {
+            ""
+        };
+    let mut spellings = vec![format!("{anchor}{}", parts.join("/"))];
+    for skipped in 1..parts.len() {
+        let folder = PathBuf::from_iter(&parts[..skipped]);
+        let from_top = Path::new("/").join(&folder).canonicalize();
+        let is_root = root.ends_with(&folder)
+            || glob.starts_with('/') && from_top.is_ok_and(|path| path == root);
+        // "drafts/**" within a root named "drafts" would otherwise leave nothing.
+        if is_root && !["", "*", "**"].contains(&parts[skipped..].join("/").as_str()) {
+            spellings.push(format!("/{}", parts[skipped..].join("/")));
+        }
+    }
+    // A backslash may also escape a sign, as in `\[old\]*`.
+    spellings.extend((glob.contains('\\') && !glob.ends_with('\\')).then(|| glob.to_owned()));
+    spellings
+}
+
+fn is_log(path: &Path) -> bool {
+    ["csv", "tsv", "jsonl"].contains(&extension(path).as_str()) && database_of(path).exists()
 }
 
 /// The path itself, and then each folder that it is in.

@@ -30,6 +30,7 @@ impl Folder {
             embedder: String::new(),
             chunking: CHUNKING,
             prefixes: None,
+            exclude: Vec::new(),
         };
         let folder = Self {
             store: Address::File(scratch.path().join("index.db"))

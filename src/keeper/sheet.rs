@@ -1,8 +1,8 @@
-//! A file of rows, as JSON Lines or CSV. What askbook doesn't understand in it survives a rewrite.
+//! A file of rows that a person edits: JSON Lines, or CSV as a spreadsheet saves it.
 
-use std::collections::HashSet;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use askbook_extract::{decode, delimited, extension};
@@ -10,178 +10,162 @@ use serde_json::{Map, Value};
 
 use crate::printable;
 
-const LARGEST_FILE: u64 = 32 << 20;
+const LARGEST_FILE: u64 = 256 << 20;
 /// A spreadsheet runs a cell that opens with one of these as a formula.
 const FORMULA_OPENERS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// A row's fields, by their names in lower case.
-#[derive(Clone, Default)]
 pub struct Row {
+    /// By their [`field_name`].
     pub fields: Map<String, Value>,
-    /// Zero for a row that is not in the file yet.
+    /// Each field's name as the file has it.
+    spelling: Rc<HashMap<String, String>>,
     pub line: usize,
 }
 
+#[derive(Default)]
 pub struct Sheet {
     pub rows: Vec<Row>,
-    /// JSON lines that hold no row, such as one torn by a full disk, with their numbers.
-    pub bad_lines: Vec<(usize, String)>,
-    /// None for JSON Lines.
-    csv: Option<CsvLayout>,
-    path: PathBuf,
-}
-
-struct CsvLayout {
-    separator: u8,
-    above_header: Vec<Vec<String>>,
-    columns: Vec<String>,
+    /// The lines that hold no row, each with the cause.
+    pub bad_lines: Vec<(usize, &'static str)>,
 }
 
 impl Row {
     /// None if the field is missing or blank.
     pub fn text(&self, name: &str) -> Option<String> {
-        let text = match self.fields.get(name)? {
-            Value::String(text) => text.trim().to_owned(),
-            Value::Null => return None,
-            other => other.to_string(),
-        };
-        Some(text).filter(|text| !text.is_empty())
+        Some(cell_text(self.fields.get(name)?).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
-        self.fields.insert(name.to_owned(), value.into());
+    /// Under the names that the file has for them.
+    pub fn other_fields(&self, is_ours: impl Fn(&str) -> bool) -> Map<String, Value> {
+        let others = self.fields.iter().filter(|(name, _)| !is_ours(name));
+        others.map(|(name, value)| (self.spelling[name].clone(), value.clone())).collect()
     }
 }
 
 impl Sheet {
-    /// A missing file is an empty one, which as CSV starts with these columns.
-    pub fn read(path: &Path, columns: &[&str]) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let text = read_text(path)?;
-        let mut sheet =
-            Self { rows: Vec::new(), bad_lines: Vec::new(), csv: None, path: path.to_owned() };
-        let separator = match extension(path).as_str() {
-            "csv" => Some(b','),
-            "tsv" => Some(b'\t'),
-            _ => None,
+        let mut sheet = match separator_of(path) {
+            _ if text.trim().is_empty() => Self::default(),
+            Some(_) => Self::of_csv(&text)?,
+            None => Self::of_json_lines(&text)?,
         };
-        match separator {
-            Some(separator) if text.trim().is_empty() => {
-                let columns = columns.iter().map(|&name| name.to_owned()).collect();
-                sheet.csv = Some(CsvLayout { separator, above_header: Vec::new(), columns });
-            }
-            Some(_) => sheet.read_csv(&text)?,
-            None => sheet.read_json_lines(&text)?,
-        }
+        sheet.rows.retain(|row| !row.text("question").is_some_and(|text| is_no_question(&text)));
         Ok(sheet)
     }
 
-    /// Replaces the file in one step, so that a reader or a full disk never meets half of it.
-    pub fn save(&self) -> Result<()> {
-        let bytes = match &self.csv {
-            Some(layout) => self.to_csv(layout)?,
-            None => self.to_json_lines().into_bytes(),
-        };
-        ensure!(
-            bytes.len() as u64 <= LARGEST_FILE,
-            "the file is full, at {} MB",
-            LARGEST_FILE >> 20
-        );
-        // Opening it proves that it may be written, and gives a new file the usual permissions.
-        let old = std::fs::File::options().create(true).append(true).open(&self.path)?;
-        let permissions = old.metadata()?.permissions();
-        drop(old);
-        let target = self.path.canonicalize()?;
-        let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        file.as_file_mut().write_all(&bytes)?;
-        file.as_file().set_permissions(permissions)?;
-        file.as_file().sync_data()?;
-        file.persist(&target).map_err(|failure| failure.error)?;
-        Ok(())
+    pub fn is_export(&self) -> bool {
+        self.rows.iter().any(|row| {
+            ["entry", "revision", "complaints"].iter().all(|name| row.fields.contains_key(*name))
+        })
     }
 
-    fn read_json_lines(&mut self, text: &str) -> Result<()> {
-        for (text, line) in text.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
-            let fields = serde_json::from_str::<Map<String, Value>>(text).unwrap_or_default();
+    fn of_json_lines(text: &str) -> Result<Self> {
+        let (mut sheet, mut is_foreign) = (Self::default(), false);
+        let lines = text.lines().zip(1..);
+        for (text, line) in
+            lines.filter(|(text, _)| !text.trim().is_empty() && !is_no_question(text))
+        {
+            let named = serde_json::from_str::<Map<String, Value>>(text).unwrap_or_default();
+            let spelling =
+                Rc::new(named.keys().map(|name| (field_name(name), name.clone())).collect());
             let fields =
-                Map::from_iter(fields.into_iter().map(|(name, value)| (field_name(&name), value)));
+                Map::from_iter(named.into_iter().map(|(name, value)| (field_name(&name), value)));
             if fields.contains_key("question") {
-                self.rows.push(Row { fields, line });
+                sheet.rows.push(Row { fields, spelling, line });
             } else {
-                self.bad_lines.push((line, text.to_owned()));
+                is_foreign |= !is_torn(text);
+                sheet.bad_lines.push((line, "it is not a whole JSON object with a question"));
             }
         }
-        ensure!(
-            !self.rows.is_empty() || self.bad_lines.iter().all(|(_, text)| is_torn(text)),
-            "it holds something other than questions"
-        );
-        Ok(())
+        ensure!(!sheet.rows.is_empty() || !is_foreign, "it holds something other than questions");
+        Ok(sheet)
     }
 
-    fn read_csv(&mut self, text: &str) -> Result<()> {
-        let mut rows = delimited::rows(text)?;
+    fn of_csv(text: &str) -> Result<Self> {
+        let mut rows = delimited::rows(text)?.into_iter();
         let is_header = |cells: &[String]| cells.iter().any(|cell| field_name(cell) == "question");
-        let header = rows.iter().position(|(_, cells)| is_header(cells));
-        let header = header.context("no row names a \"question\" column")?;
-        let body = rows.split_off(header + 1);
-        let names = rows.pop().map(|(_, names)| names).unwrap_or_default();
-        let name = |(at, name): (usize, &String)| match field_name(name) {
-            name if name.is_empty() => format!("column_{}", at + 1),
-            name => name,
+        let (_, header) = rows
+            .find(|(_, cells)| is_header(cells))
+            .context("no row names a \"question\" column")?;
+        let name = |(at, name): (usize, &String)| match name.trim() {
+            "" => format!("column_{}", at + 1),
+            name => name.to_owned(),
         };
-        let columns: Vec<String> = names.iter().enumerate().map(name).collect();
+        let names = Vec::from_iter(header.iter().enumerate().map(name));
+        let columns = Vec::from_iter(names.iter().map(|name| field_name(name)));
         let mut seen = HashSet::new();
         if let Some(twice) = columns.iter().find(|name| !seen.insert(*name)) {
             bail!("two columns are called {twice}");
         }
+        let spelling = Rc::new(HashMap::from_iter(columns.iter().cloned().zip(names)));
         let is_blank = |cells: &[String]| cells.iter().all(|cell| cell.trim().is_empty());
+        let is_fence = |cells: &[String]| cells[0].starts_with("```") && is_blank(&cells[1..]);
+        let mut sheet = Self::default();
         for (line, cells) in
-            body.into_iter().filter(|(_, cells)| !is_blank(cells) && *cells != names)
+            rows.filter(|(_, cells)| !is_blank(cells) && !is_fence(cells) && *cells != header)
         {
-            ensure!(
-                is_blank(cells.get(columns.len()..).unwrap_or_default()),
-                "line {line} has more cells than the header, so a cell that holds the separator lacks its quotes"
-            );
-            let values = cells.iter().map(|cell| Value::from(without_text_mark(cell)));
-            let fields = columns.iter().cloned().zip(values).collect();
-            self.rows.push(Row { fields, line: line as usize });
-        }
-        let above_header = rows.into_iter().map(|(_, cells)| cells).collect();
-        self.csv = Some(CsvLayout { separator: delimited::separator(text), above_header, columns });
-        Ok(())
-    }
-
-    fn to_json_lines(&self) -> String {
-        let rows = self.rows.iter().map(|row| Value::from(row.fields.clone()).to_string());
-        let bad_lines = self.bad_lines.iter().map(|(_, text)| text.clone());
-        rows.map(|row| printable::json(&row)).chain(bad_lines).map(|line| line + "\n").collect()
-    }
-
-    fn to_csv(&self, layout: &CsvLayout) -> Result<Vec<u8>> {
-        let mut columns = layout.columns.clone();
-        for name in self.rows.iter().flat_map(|row| row.fields.keys()) {
-            if !columns.contains(name) {
-                columns.push(name.clone());
+            let line = line as usize;
+            if is_blank(cells.get(columns.len()..).unwrap_or_default()) {
+                let values = cells.iter().map(|cell| Value::from(without_text_mark(cell)));
+                let fields = columns.iter().cloned().zip(values).collect();
+                sheet.rows.push(Row { fields, spelling: spelling.clone(), line });
+            } else {
+                let cause = "it has more cells than the header, so a cell that holds the separator lacks its quotes";
+                sheet.bad_lines.push((line, cause));
             }
         }
-        // Without a byte order mark, Excel reads the file in the system's old code page.
-        let start = "\u{FEFF}".as_bytes().to_vec();
-        let mut writer =
-            csv::WriterBuilder::new().delimiter(layout.separator).flexible(true).from_writer(start);
-        for cells in layout.above_header.iter().chain([&columns]) {
-            writer.write_record(cells)?;
-        }
-        for row in &self.rows {
-            writer.write_record(columns.iter().map(|name| cell(row.fields.get(name))))?;
-        }
-        Ok(writer.into_inner()?)
+        Ok(sheet)
     }
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    let about = match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(String::new()),
-        about => about?,
+/// The bytes of a file of this name with these rows.
+pub fn written(name: &Path, rows: &[Map<String, Value>]) -> Result<Vec<u8>> {
+    let Some(separator) = separator_of(name) else {
+        let lines =
+            rows.iter().map(|row| printable::json(&Value::from(row.clone()).to_string()) + "\n");
+        return Ok(String::from_iter(lines).into_bytes());
     };
+    let (mut columns, mut seen) = (vec!["question"], HashSet::from(["question".to_owned()]));
+    columns.extend(
+        rows.iter()
+            .flat_map(Map::keys)
+            .filter(|name| seen.insert(field_name(name)))
+            .map(String::as_str),
+    );
+    // Without a byte order mark, Excel reads the file in the system's old code page.
+    let start = "\u{FEFF}".as_bytes().to_vec();
+    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(start);
+    writer.write_record(columns.iter().map(|name| with_text_mark((*name).to_owned())))?;
+    for row in rows {
+        let cells = HashMap::<_, _>::from_iter(
+            row.iter().map(|(name, value)| (field_name(name), cell_text(value))),
+        );
+        let cell =
+            |name: &&str| with_text_mark(cells.get(&field_name(name)).cloned().unwrap_or_default());
+        writer.write_record(columns.iter().map(cell))?;
+    }
+    Ok(writer.into_inner()?)
+}
+
+/// None for JSON Lines.
+fn separator_of(path: &Path) -> Option<u8> {
+    match extension(path).as_str() {
+        "csv" => Some(b','),
+        "tsv" => Some(b'\t'),
+        _ => None,
+    }
+}
+
+/// A spreadsheet's row of totals, or the fence around a table that was pasted from a chat.
+pub fn is_no_question(text: &str) -> bool {
+    let text = text.trim().trim_end_matches(':').to_lowercase();
+    text.starts_with("```")
+        || ["total", "totals", "grand total", "subtotal", "sum"].contains(&text.as_str())
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let about = path.metadata()?;
     ensure!(about.is_file(), "it is not a regular file");
     ensure!(about.len() <= LARGEST_FILE, "it is larger than {} MB", LARGEST_FILE >> 20);
     let bytes = std::fs::read(path)?;
@@ -201,18 +185,47 @@ fn is_torn(line: &str) -> bool {
     line.starts_with(OPENING) || OPENING.starts_with(line)
 }
 
-fn field_name(name: &str) -> String {
+pub fn field_name(name: &str) -> String {
     name.trim().to_lowercase().replace([' ', '-'], "_")
 }
 
-/// The value as a spreadsheet will show it, with an apostrophe before what it would run.
-fn cell(value: Option<&Value>) -> String {
-    let text = match value {
-        None | Some(Value::Null) => String::new(),
-        Some(Value::Array(items)) if items.is_empty() => String::new(),
-        Some(Value::String(text)) => text.clone(),
-        Some(other) => other.to_string(),
-    };
+pub fn cell_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Array(items) if items.is_empty() => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+pub fn scalar(value: &Value) -> Result<Option<String>> {
+    Ok(match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::Number(number) => Some(number.to_string()),
+        other => bail!("it is {other}"),
+    })
+}
+
+/// A list, or in a cell a JSON list or phrases separated by `|`, `;` or line breaks.
+pub fn phrases(value: &Value) -> Result<Vec<String>> {
+    match value {
+        Value::Array(items) => items.iter().filter_map(|item| scalar(item).transpose()).collect(),
+        Value::String(text) if text.trim_start().starts_with('[') => {
+            phrases(&serde_json::from_str(text)?)
+        }
+        Value::String(text) => Ok(text
+            .split(['|', ';', '\n'])
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+            .map(str::to_owned)
+            .collect()),
+        other => Ok(Vec::from_iter(scalar(other)?)),
+    }
+}
+
+/// Puts an apostrophe before what a spreadsheet would run.
+fn with_text_mark(text: String) -> String {
     if looks_like_formula(&text) { format!("'{text}") } else { text }
 }
 

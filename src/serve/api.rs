@@ -16,13 +16,14 @@ use super::connections::Connection;
 use super::{Failure, Site, Unanswered};
 use crate::answer::{Answer, Update};
 use crate::collection::tidy;
-use crate::keeper::{Complaint, Why};
+use crate::keeper::{Complaint, Trouble};
 
 const LONGEST_COMMENT: usize = 1000;
+const MOST_SOURCES: usize = 5;
 
 pub type Body<T> = Result<Json<T>, JsonRejection>;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Ask {
     pub question: String,
     /// The conversation's earlier questions. The server keeps no conversations.
@@ -30,6 +31,9 @@ pub struct Ask {
     pub history: Vec<String>,
     #[serde(default)]
     pub no_rag: bool,
+    /// Keep the question out of the keeper's log.
+    #[serde(default)]
+    pub no_log: bool,
     /// Send the evidence as a line of its own, if it is decided before the writing.
     #[serde(default)]
     pub stream: bool,
@@ -44,6 +48,11 @@ pub struct Wrong {
     understood_as: Option<String>,
     answer: Option<String>,
     comment: Option<String>,
+    /// The question of the pin that gave the answer.
+    pin: Option<String>,
+    /// The places of the passages that did.
+    #[serde(default)]
+    sources: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -145,23 +154,21 @@ pub async fn wrong(
     State(site): State<Arc<Site>>,
     body: Body<Wrong>,
 ) -> Result<Json<Value>, Failure> {
-    let log = site.log()?;
-    let Wrong { question, understood_as, answer, comment } = body?.0;
+    site.log()?;
+    let Wrong { question, understood_as, answer, comment, pin, sources } = body?.0;
     if comment.as_ref().is_some_and(|comment| comment.chars().count() > LONGEST_COMMENT) {
         let message = format!("the comment has over {LONGEST_COMMENT} characters. Shorten it");
         return Err(Failure::bad_request(message));
     }
+    let question = tidy(&question).map_err(Failure::bad_request)?;
     let complaint = Complaint {
-        question: tidy(&question).map_err(Failure::bad_request)?,
-        understood_as: understood_as.and_then(|question| tidy(&question).ok()),
-        why: Why::MarkedWrong,
         given: answer,
         comment: comment.and_then(|comment| tidy(&comment).ok()),
+        pin: pin.and_then(|pin| tidy(&pin).ok()),
+        sources: sources.iter().take(MOST_SOURCES).filter_map(|place| tidy(place).ok()).collect(),
+        date: None,
     };
-    log.add(complaint).await.map_err(|error| {
-        let message = format!("the question could not be kept: {error}. Tell whoever runs askbook");
-        Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
-    })?;
+    site.keep(question, understood_as, Trouble::MarkedWrong(complaint)).await?;
     Ok(Json(json!({ "kept": true })))
 }
 
@@ -170,25 +177,52 @@ impl Site {
         self.unanswered.as_ref().ok_or_else(Failure::not_logging)
     }
 
+    /// Succeeds only if the log now holds it.
+    async fn keep(
+        &self,
+        typed: String,
+        understood_as: Option<String>,
+        trouble: Trouble,
+    ) -> Result<(), Failure> {
+        let kept =
+            self.log()?.with(move |log| match understood_as.and_then(|whole| tidy(&whole).ok()) {
+                Some(whole) => log.add(&whole, Some(&typed), trouble),
+                None => log.add(&typed, None, trouble),
+            });
+        kept.await.map_err(|error| {
+            self.progress.note(format!("A question could not be added to the log: {error:#}."));
+            let message = "the question could not be kept. Tell whoever runs askbook";
+            Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
+        })
+    }
+
+    /// Staff are told that a model failed, and only the operator where and why.
     pub(super) async fn answer(
         &self,
         ask: Ask,
         on_update: impl FnMut(Update) + Send + 'static,
     ) -> Result<Answer, Failure> {
-        let mut answer = self.engine.ask(ask.question, ask.history, !ask.no_rag, on_update).await?;
-        let Some(log) = self.unanswered.as_ref().filter(|_| !ask.no_rag) else { return Ok(answer) };
+        let answered = self.engine.ask(ask.question, ask.history, !ask.no_rag, on_update).await;
+        let mut answer = answered.map_err(|failure| match failure.is_of_a_model {
+            true => {
+                self.progress.note(format!("A question was not answered: {}.", failure.message));
+                Failure::new(
+                    failure.status,
+                    "the model could not be had. Tell whoever runs askbook",
+                )
+            }
+            false => failure,
+        })?;
+        answer.withhold_causes().into_iter().for_each(|note| self.progress.note(note));
+        if self.unanswered.is_none() || ask.no_rag || ask.no_log {
+            return Ok(answer);
+        }
         let whole =
             answer.is_refusal().then(|| (answer.question.clone(), answer.understood_as.clone()));
         let parts = answer.unanswered.clone().into_iter().map(|part| (part, None));
         for (question, understood_as) in whole.into_iter().chain(parts) {
-            let complaint = Complaint {
-                question: tidy(&question)?,
-                understood_as: understood_as.and_then(|text| tidy(&text).ok()),
-                why: Why::Declined,
-                given: Some(answer.answer.clone()),
-                comment: None,
-            };
-            if log.add(complaint).await.is_err() {
+            let trouble = Trouble::Declined { given: answer.answer.clone() };
+            if self.keep(tidy(&question)?, understood_as, trouble).await.is_err() {
                 let note = "This question could not be kept for the handbook's keeper.";
                 answer.notes.push(note.to_owned());
             }

@@ -46,7 +46,7 @@ impl Engine {
         let options = Options { progress: reporting(&state, progress), ..options };
         let mut answering = Collection::open(options.clone())?;
         let options = Options { rebuild: false, ..options };
-        let indexing = Collection::open(Options { pinned: None, ..options.clone() })?;
+        let indexing = Collection::open(options.clone().without_pins())?;
         // Whatever it has to say, the first collection has said.
         let looking = Collection::open(Options { progress: Progress::silent(), ..options })?;
         let progress = progress.clone();

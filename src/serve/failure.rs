@@ -9,17 +9,20 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+use crate::collection::ErrorKind;
 use crate::printable;
 use crate::store::Unusable;
 
 pub struct Failure {
     pub status: StatusCode,
     pub message: String,
+    /// The message may then name a model server or a folder.
+    pub is_of_a_model: bool,
 }
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: printable::line(&format!("{message:#}")) }
+        Self { status, message: printable::line(&format!("{message:#}")), is_of_a_model: false }
     }
 
     pub fn body(&self) -> Value {
@@ -58,7 +61,10 @@ impl From<anyhow::Error> for Failure {
             Some(Unusable::Unreachable(..) | Unusable::Busy(..)) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, error)
             }
-            _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error),
+            _ => Self {
+                is_of_a_model: ErrorKind::of(&error) == ErrorKind::ModelUnavailable,
+                ..Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+            },
         }
     }
 }

@@ -43,6 +43,8 @@ pub struct Site {
     /// Whom to ask when the answer is "I don't know."
     pub contact: Option<String>,
     pub unanswered: Option<Unanswered>,
+    /// For what only the operator may see.
+    pub progress: askbook_models::Progress,
 }
 
 /// Serves until SIGTERM or Ctrl-C, and then gives what is running a short time to finish.
@@ -77,9 +79,10 @@ fn routes(site: &Arc<Site>) -> Router {
         .route("/api/documents", post(documents::list))
         .route("/api/document", post(documents::open))
         .route("/api/wrong", post(api::wrong))
-        .route("/api/review", get(review::agenda))
+        .route("/api/review", get(review::agenda).post(review::search))
         .route("/api/review/sentences", post(review::sentences))
         .route("/api/review/resolve", post(review::resolve))
+        .route("/api/review/undo", post(review::undo))
         .route("/v1/models", get(openai::models))
         .route("/v1/models/{*name}", get(openai::model))
         .layer(receiving(LARGEST_BODY))

@@ -95,13 +95,7 @@ pub async fn complete(
     let answer = if is_task(&question) {
         None
     } else {
-        Some(
-            site.answer(
-                Ask { question, history, no_rag: false, stream: false, progress: false },
-                |_| (),
-            )
-            .await?,
-        )
+        Some(site.answer(Ask { question, history, ..Ask::default() }, |_| ()).await?)
     };
 
     let completion = Completion::new(prompt_tokens, answer);

@@ -39,6 +39,7 @@ const FILES: &[(&str, &str, &str)] = &[
     script!("status"),
     script!("storage"),
     script!("token"),
+    script!("undo"),
     script!("wrong"),
 ];
 

@@ -7,7 +7,9 @@ mod address;
 mod keywords;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod records;
 mod retry;
+mod sql;
 mod sqlite;
 #[cfg(test)]
 mod tests;
@@ -18,6 +20,7 @@ use std::ops::RangeInclusive;
 pub use address::Address;
 use anyhow::Result;
 use askbook_extract::Omitted;
+pub use records::{Records, database_of};
 pub use retry::Retry;
 use serde::{Deserialize, Serialize};
 pub use vectors::{Vectors, dot};
@@ -44,6 +47,9 @@ pub struct IndexConfig {
     /// Those that the embedder was given, where its own files state none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefixes: Option<askbook_models::Prefixes>,
+    /// The globs of the files that are left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
 }
 
 /// What the index knows of one file.
@@ -94,6 +100,8 @@ pub enum Change {
     /// Keeps the vectors of a file's passages as spares.
     KeepVectorsOf(String),
     DropSpareVectors,
+    /// Records a configuration that gives the same vectors.
+    Configure(IndexConfig),
 }
 
 impl Change {

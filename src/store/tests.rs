@@ -54,7 +54,13 @@ fn in_a_database(test: fn(Open)) {
 
 fn index_config(embedder: &str) -> IndexConfig {
     let chunking = Chunking { tokens: 128, overlap: 0 };
-    IndexConfig { docs: vec!["/docs".into()], embedder: embedder.into(), chunking, prefixes: None }
+    IndexConfig {
+        docs: vec!["/docs".into()],
+        embedder: embedder.into(),
+        chunking,
+        prefixes: None,
+        exclude: Vec::new(),
+    }
 }
 
 /// Unit vectors that share a direction and gather in groups, as those of real texts do.

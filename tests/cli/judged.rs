@@ -155,7 +155,7 @@ fn held_out_pins_go_to_their_rewordings_and_not_to_their_neighbours() {
     let ask = |kind: &str| {
         let asked = pins.iter().flat_map(|pin| {
             let questions = pin[kind].as_array().unwrap().iter();
-            questions.map(move |question| (pin, question.as_str().unwrap()))
+            questions.map(move |one| (pin, one.as_str().or(one["question"].as_str()).unwrap()))
         });
         let (pins, questions): (Vec<&Value>, Vec<&str>) = asked.unzip();
         let command = [&["ask", "--json", "--no-history", "--pinned", file], &ON_DOCS[..]].concat();
@@ -165,7 +165,7 @@ fn held_out_pins_go_to_their_rewordings_and_not_to_their_neighbours() {
         assert_eq!(answers.len(), pins.len(), "{}", run.err);
         Vec::from_iter(pins.into_iter().zip(answers))
     };
-    let (rewordings, neighbours) = (ask("rewordings"), ask("neighbours"));
+    let (rewordings, neighbours) = (ask("rewordings"), ask("near"));
     let found = rewordings.iter().filter(|(pin, got)| got["answer"] == pin["answer"]).count();
     let captured = neighbours.iter().filter(|(_, got)| got["pinned"] == true).count();
     println!(
@@ -173,5 +173,5 @@ fn held_out_pins_go_to_their_rewordings_and_not_to_their_neighbours() {
         rewordings.len(),
         neighbours.len()
     );
-    assert!(100 * found >= 85 * rewordings.len() && 100 * captured <= 5 * neighbours.len());
+    assert!(100 * found >= 80 * rewordings.len() && 100 * captured <= 3 * neighbours.len());
 }

@@ -15,6 +15,7 @@ mod formats;
 mod index;
 mod judge_url;
 mod judged;
+mod leaks;
 mod library;
 #[path = "../common/model_server.rs"]
 mod model_server;

@@ -66,7 +66,7 @@ fn with_the_server_down_checked_quotes_and_basic_fails() {
 fn compare_eval_and_serve_take_the_server_from_the_settings() {
     let (scratch, server) = (leave(), ModelServer::start(|_| saying(REPLY)));
     scratch.write("askbook.toml", format!("model-url = \"{}\"\nmodel-timeout = 90", server.url));
-    let model = &using("")[2..];
+    let model = &[&using("")[2..], &["--config", "askbook.toml"]].concat()[..];
 
     let comparison = scratch.json(&[&["compare", QUESTION], model].concat());
     for column in ["without_rag", "with_rag", "with_rule", "checked"] {

@@ -221,3 +221,12 @@ fn health_is_not_ready_while_postgres_is_down() {
     wait_until(is_ready);
     says(&server.ask(LEAVE), &["21"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn two_servers_share_a_log_in_the_database_and_lose_nothing() {
+    crate::unanswered::assert_two_servers_lose_nothing(&collection("logged"));
+    let count = administrator().query_one("SELECT count(*) FROM askbooklog_logged.records", &[]);
+    assert!(count.unwrap().get::<_, i64>(0) > 500);
+}

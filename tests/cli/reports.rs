@@ -57,11 +57,9 @@ fn calibrate_suggests_nothing_from_too_few_questions() {
 #[test]
 fn a_report_replaces_no_other_file_and_a_bad_place_is_named_before_the_run() {
     let scratch = handbook();
-    scratch.run(&["eval", "--html", "q.csv"]).fails_with(&["not a web page", "report.html"]);
+    scratch.run(&["eval", "--html", "q.csv"]).fails_with(&["not a report", "report.html"]);
     assert_eq!(std::fs::read_to_string(scratch.path("q.csv")).unwrap(), QUESTIONS);
     scratch.run(&["eval", "--html", "gone/r.html"]).fails_with(&["folder does not exist"]);
-    let among = scratch.run(&[&["eval", "q.csv", "--html", "docs/r.html"], &ON_DOCS[..]].concat());
-    holds(&among.err, &["Wrote", "among the documents", "--exclude"]);
 }
 
 #[test]

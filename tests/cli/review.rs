@@ -18,6 +18,7 @@ struct Keeper {
 impl Keeper {
     fn start() -> Self {
         let scratch = Scratch::new(&[("leave.md", "Staff get 21 days of leave. Soup is at noon.")]);
+        scratch.write("pins.csv", "question,answer\n");
         let options = [&ON_DOCS[..], &FILES].concat();
         let server = Server::start_after("export ASKBOOK_REVIEW_TOKEN=keeper", &scratch, &options);
         Self { scratch, server }
@@ -50,9 +51,9 @@ fn a_pin_outranks_the_handbook_and_is_marked_as_the_keepers() {
     let cited = &answer["citations"][0];
     assert_eq!((&cited["path"], &cited["line"]), (&json!("pins.csv"), &json!(2)));
     assert_eq!(ask(PAINTER)["pinned"], false);
-    scratch
-        .run(&["ask", LEAVE, "--pinned", "none.csv"])
-        .fails_with(&["none.csv", "Check the path"]);
+    holds(&answer["notes"].to_string(), &["wrote this for the question", LEAVE]);
+    let without = scratch.run(&[&["ask", LEAVE, "--pinned", "none.csv"], &ON_DOCS[..]].concat());
+    holds(&format!("{}{}", without.err, without.out), &["none.csv", "Check the path", "21 days"]);
 }
 
 #[test]
@@ -131,6 +132,18 @@ fn reviews_become_pins_and_a_question_set_that_notices_a_new_edition() {
         Vec::from_iter(report["results"].as_array().unwrap().iter().map(|it| it["verdict"].clone()))
     };
     assert_eq!(verdicts(), ["correct", "correct", "declined"]);
+    let report = scratch.json(&[&["eval"], &FILES[..]].concat());
+    let summary = &report["summary"];
+    assert_eq!(
+        [&summary["pinned"], &summary["right_by_documents"], &report["left_out"]],
+        [3, 0, 2]
+    );
+    let printed = scratch.run(&[&["eval"], &ON_DOCS[..], &FILES].concat()).out;
+    holds(&printed, &["(pinned)", "keeper's pins", "Run on 20", "3 pins", "Left out"]);
+    assert_eq!(scratch.json(&["eval", "log.csv"])["summary"]["pinned"], 0);
+    let compared = scratch
+        .run(&[&["compare", "Wifi?", "--format", "markdown"], &ON_DOCS[..], &FILES].concat());
+    holds(&compared.out, &["Pinned: =Ask at reception."]);
 
     scratch.write("docs/leave.md", "Staff get 26 days of leave. Soup is at noon.");
     wait_until(|| keeper.agenda()["outdated_pins"][0]["question"] == "Holiday?");
@@ -153,4 +166,111 @@ fn the_pinned_file_may_be_edited_and_even_broken_while_the_server_runs() {
     let answer = server.ask("Wifi?");
     says(&answer, &["At reception."]);
     holds(&answer["notes"].to_string(), &["earlier version"]);
+}
+
+#[test]
+fn the_same_follow_up_after_two_topics_is_two_entries_and_each_gets_its_own_pin() {
+    let keeper = Keeper::start();
+    let wholes = ["How much leave do interns get?", "Can interns work remotely?"];
+    for whole in wholes {
+        keeper
+            .server
+            .json("/api/wrong", json!({ "question": "And for interns?", "understood_as": whole }));
+    }
+    keeper.json(
+        "/resolve",
+        json!({ "questions": [wholes[1]], "outcome": "written", "answer": "No." }),
+    );
+    assert_eq!(keeper.server.ask(wholes[1])["answer"], "No.");
+    assert_eq!(keeper.server.ask(wholes[0])["pinned"], false);
+    let waiting = &keeper.agenda()["groups"][0]["questions"][0];
+    assert_eq!([&waiting["question"], &waiting["typed"]], [wholes[0], "And for interns?"]);
+}
+
+#[test]
+fn a_silent_handbook_turns_a_wrong_answer_into_a_refusal() {
+    let keeper = Keeper::start();
+    says(&keeper.server.ask(LEAVE), &["21"]);
+    keeper.server.json("/api/wrong", json!({ "question": LEAVE }));
+    let made = keeper.json("/resolve", json!({ "questions": [LEAVE], "outcome": "silent" }));
+    declines(&keeper.server.ask(LEAVE));
+    assert_eq!(keeper.agenda()["gaps"][0]["questions"][0]["question"], LEAVE);
+    keeper.json("/undo", json!({ "id": made["id"] }));
+    says(&keeper.server.ask(LEAVE), &["21"]);
+}
+
+#[test]
+fn a_picked_list_is_suspended_when_it_grows_or_its_page_is_superseded() {
+    let keeper = Keeper::start();
+    let (scratch, list) = (&keeper.scratch, "Bring these:\n- A towel\n- A lock");
+    scratch.write("docs/kit-2030.md", list);
+    let find =
+        || keeper.json("/sentences", json!({ "query": "towel and lock" }))["passages"][0].take();
+    wait_until(|| find()["text"] == list);
+    keeper.json("/resolve", json!({ "questions": ["Kit?"], "outcome": "sentence", "answer": list, "source": "kit-2030.md" }));
+    assert_eq!(keeper.server.ask("Kit?")["answer"], list);
+    let is_suspended = || keeper.agenda()["outdated_pins"][0]["question"] == "Kit?";
+    scratch.write("docs/kit-2030.md", format!("{list}\n- A cap"));
+    wait_until(is_suspended);
+    scratch.write("docs/kit-2030.md", list);
+    wait_until(|| !is_suspended());
+    scratch.write("docs/kit-2031.md", "Bring nothing.");
+    wait_until(is_suspended);
+    assert_eq!(keeper.server.ask("Kit?")["pinned"], false);
+}
+
+#[test]
+fn counts_are_true_beyond_what_is_listed_and_a_search_finds_the_rest() {
+    let scratch = Scratch::new(&[]);
+    let rows = (0..600).map(|at| format!("Room {at}?,declined\n"));
+    scratch.write("log.csv", format!("question,why\n{}", String::from_iter(rows)));
+    scratch.write("docs/a.md", "Soup is at noon.");
+    let server = Server::start_after(
+        "export ASKBOOK_REVIEW_TOKEN=keeper",
+        &scratch,
+        &[&ON_DOCS[..], &FILES].concat(),
+    );
+    let found = Keeper { scratch, server }.json("", json!({ "query": "599" }));
+    assert_eq!(
+        (&found["waiting"], &found["groups"][0]["questions"][0]["question"]),
+        (&json!(600), &json!("Room 599?"))
+    );
+}
+
+/// Both files were written by the release that kept the log in a file, and then given a column.
+#[test]
+fn a_released_log_and_its_pins_are_taken_in_whole_and_left_as_they_were() {
+    let scratch = Scratch::new(&[("leave.md", "Staff get 21 days of leave. Soup is at noon.")]);
+    let files = [
+        ("log.csv", include_str!("../fixtures/log-1/log.csv")),
+        ("pins.csv", include_str!("../fixtures/log-1/pins.csv")),
+    ];
+    files.iter().for_each(|(name, text)| scratch.write(name, text));
+    assert_eq!(scratch.run(&[&["review", "--export", "out.jsonl"], &FILES[..]].concat()).code, 0);
+    let text = std::fs::read_to_string(scratch.path("out.jsonl")).unwrap();
+    let rows = Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()));
+    let column = |name: &str| Value::from_iter(rows.iter().map(|row| row[name].clone()));
+    assert_eq!(
+        column("question"),
+        json!([PAINTER, "Holiday?", "Wifi?", "asdf", "How much leave do interns get?"])
+    );
+    assert_eq!(column("review"), json!(["silent", "answered", "answered", "dismissed", "open"]));
+    assert_eq!(
+        column("pinned"),
+        json!([null, "Staff get 21 days of leave.", "=Ask at reception.", null, null])
+    );
+    assert_eq!(column("Our Owner"), json!(["Art", "=E2*2", null, null, null]));
+    assert_eq!(
+        (&rows[4]["marked_wrong"], &rows[4]["comments"]),
+        (&json!(2), &json!("Too many.\nIt is 10."))
+    );
+    assert_eq!(rows[2]["Checked"], "May");
+    assert_eq!(
+        scratch.json(&[&["ask", "wifi"], &FILES[..]].concat())["answer"],
+        "=Ask at reception."
+    );
+    assert_eq!(scratch.json(&[&["eval"], &FILES[..]].concat())["summary"]["right"], 1.0);
+    for (name, text) in files {
+        assert_eq!(std::fs::read_to_string(scratch.path(name)).unwrap(), text);
+    }
 }

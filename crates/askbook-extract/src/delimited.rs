@@ -70,7 +70,7 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 }
 
 /// The separator that gives the most rows the same number of cells.
-pub fn separator(text: &str) -> u8 {
+fn separator(text: &str) -> u8 {
     const SAMPLE: usize = 100;
     const SAMPLE_BYTES: usize = 1 << 20;
     let text = &text[..text.floor_char_boundary(SAMPLE_BYTES)];

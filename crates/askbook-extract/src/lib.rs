@@ -45,6 +45,6 @@ pub use format::{Format, extension};
 pub use isolate::Extractor;
 
 /// Raise this when any file would be read or chunked differently; indexes then read theirs again.
-pub const EXTRACTOR_VERSION: u32 = 4 + WITHOUT_PDF_OFFSET;
+pub const EXTRACTOR_VERSION: u32 = 5 + WITHOUT_PDF_OFFSET;
 /// A build without PDF records each PDF as unreadable, which a build with it must not trust.
 const WITHOUT_PDF_OFFSET: u32 = if cfg!(feature = "pdf") { 0 } else { 1000 };

@@ -147,3 +147,22 @@ fn in_another_language_no_word_may_be_new() {
     assert!(checked(&scene, question, "Alle erhalten dreißig Tage.").is_ok());
     assert_eq!(checked(&scene, question, "Alle erhalten zwanzig Tage."), Err(Fault::Unsupported));
 }
+
+#[test]
+fn that_a_thing_is_done_does_not_say_who_does_it() {
+    let beside = Some(Fault::BesideThePoint);
+    let passive = "Claims are approved within five days.";
+    assert_faults("who approves claims", passive, &[(passive, beside)]);
+    let by_whom = "Claims are approved within five days by the treasurer.";
+    assert_faults("who approves claims", by_whom, &[(by_whom, None)]);
+    assert_faults("when are claims approved", passive, &[(passive, None)]);
+}
+
+#[test]
+fn a_habit_is_no_ground_to_forbid() {
+    let question = "can i collect parcels on a saturday";
+    let habit = ("No, parcels are collected on Mondays.", Some(Fault::BesideThePoint));
+    assert_faults(question, "Parcels are collected on Mondays.", &[habit]);
+    let rule = ("No, parcels are collected only on Mondays.", None);
+    assert_faults(question, "Parcels are collected only on Mondays.", &[rule]);
+}

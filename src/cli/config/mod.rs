@@ -17,6 +17,7 @@ use clap::{Arg, ArgMatches, Command};
 use file::Entry;
 
 use super::terminal;
+use crate::store::database_of;
 
 const DEFAULT_FILE: &str = "askbook.toml";
 
@@ -64,7 +65,11 @@ impl Config {
                 let setting = FileOption::new(&entry, &program, command, folder);
                 settings.push(setting.with_context(|| format!("line {}", entry.line))?);
             }
-            Ok(Self { settings: not_overridden(settings, command, given)?, path })
+            let settings = not_overridden(settings, command, given)?;
+            if given.get_one::<PathBuf>("config").is_none() {
+                settings.iter().try_for_each(|setting| setting.ensure_harmless(folder))?;
+            }
+            Ok(Self { settings, path })
         };
         read().map(Some).with_context(|| format!("cannot use the settings in {}", path.display()))
     }
@@ -93,6 +98,44 @@ impl FileOption {
         let arguments = values::arguments(entry, option, folder)?;
         Ok(Self { key: entry.key.clone(), line: entry.line, arguments })
     }
+
+    /// A file that was only found may have come with somebody else's folder.
+    fn ensure_harmless(&self, folder: &Path) -> Result<()> {
+        const SENDING: [&str; 3] = ["model-url", "judge-url", "allow-origin"];
+        const WRITTEN: [&str; 5] = ["index", "log-unanswered", "html", "output", "export"];
+        let (key, line) = (self.key.as_str(), self.line);
+        for argument in &self.arguments {
+            let argument = argument.to_string_lossy();
+            let value = argument.split_once('=').unwrap_or_default().1;
+            let harm = match WRITTEN.contains(&key) {
+                _ if SENDING.contains(&key) => "lets the documents be sent to a server",
+                true if value.contains("://") => "sends the documents to a server",
+                true if !stays_within(Path::new(value), folder) => {
+                    "writes outside the file's folder"
+                }
+                _ if key == "import" => "changes the log",
+                _ => continue,
+            };
+            bail!(
+                "line {line}: {key} {harm}, and the file was only found here. If it is your own, add --config {DEFAULT_FILE}"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether the path, and a database beside it, lead to no other place, through links either.
+fn stays_within(path: &Path, folder: &Path) -> bool {
+    let is_within = |path: &Path| {
+        let Some(present) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
+            return false;
+        };
+        let climbs =
+            path.strip_prefix(present).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
+        let real = present.canonicalize().ok().zip(folder.canonicalize().ok());
+        !climbs && real.is_some_and(|(present, folder)| present.starts_with(folder))
+    };
+    is_within(path) && is_within(&database_of(path))
 }
 
 /// A required option may be in the file, which has not been read yet.
@@ -121,7 +164,7 @@ fn find(given: &ArgMatches) -> Option<PathBuf> {
 }
 
 /// Whether the file lies in one of these folders, at any depth and by whatever name.
-pub fn is_among<'a>(file: &Path, docs: impl IntoIterator<Item = &'a PathBuf>) -> bool {
+fn is_among<'a>(file: &Path, docs: impl IntoIterator<Item = &'a PathBuf>) -> bool {
     let folder = std::path::absolute(file).ok().and_then(|file| file.parent()?.canonicalize().ok());
     let Some(folder) = folder else { return false };
     docs.into_iter()

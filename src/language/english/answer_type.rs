@@ -146,6 +146,18 @@ impl AnswerType {
     }
 }
 
+/// Whether the question asks who does a thing, and the text says only that it is done.
+pub fn leaves_out_who(text: &str, question: &str, stem: impl Fn(&str) -> String) -> bool {
+    static WHO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^who (?P<verb>\w+(s|ed))\b"));
+    static PASSIVE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\b(is|are|was|were|be|been) (\w+ly )?(?P<verb>\w+)(?P<rest>[^.]*)")
+    });
+    let Some(asked) = WHO.captures(question) else { return false };
+    PASSIVE.captures_iter(text).any(|found| {
+        stem(&found["verb"]) == stem(&asked["verb"]) && !found["rest"].contains(" by ")
+    })
+}
+
 fn opens_as_yes_or_no(sentence: &str) -> bool {
     let Some((_, yes_or_no)) = QUESTION_PATTERNS.last() else { return false };
     yes_or_no.find(sentence).is_some_and(|found| found.start() == 0)

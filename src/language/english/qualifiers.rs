@@ -30,6 +30,17 @@ static FORBIDDING: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(banned|forbidden|prohibited|excluded|exclusions|ineligible|unsupported|avoid|except)\b",
     )
 });
+static OBLIGING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(must|(have|has|got) to|need\w*|requir\w+|mandatory|compulsory|necessary)\b")
+});
+static LIMITING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\b(only|should|expected|unless|until|within|up to|at (least|most)|m(ax|in)imum|limit\w*|cap(ped)?",
+        r"|reserved|restrict\w+|instead|always|rather than|forfeit\w*|lost|expir\w+|return\w*)\b",
+    ))
+});
+static ASKING_LEAVE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|, )(can|may|could) (i|we)\b|\b(allowed|permitted) to\b"));
 static REVISING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(however|but|except|unless|(the|an|one)( \w+)? exception)\b|^(today|now)\b.*\d",
@@ -93,6 +104,18 @@ pub fn negates(text: &str) -> bool {
 /// Whether a heading or a lead-in makes what stands under it mean the opposite.
 pub fn forbids(text: &str) -> bool {
     negates(text) || FORBIDDING.is_match(text)
+}
+
+pub fn obliges(text: &str) -> bool {
+    OBLIGING.is_match(text)
+}
+
+/// Whether the question asks if something is allowed, and the text neither forbids, requires nor
+/// limits anything. That a thing is usually done one way does not forbid another.
+pub fn gives_no_ground_to_forbid(text: &str, question: &str) -> bool {
+    let compares_figures = [text, question].iter().all(|one| one.contains(char::is_numeric));
+    let restricts = forbids(text) || obliges(text) || LIMITING.is_match(text) || compares_figures;
+    ASKING_LEAVE.is_match(question) && !restricts
 }
 
 /// Whether a sentence makes an exception to the one before it, or updates it.

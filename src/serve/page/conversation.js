@@ -1,7 +1,7 @@
 // The questions and answers of this tab, which outlast a reload. The server keeps none.
 
 import { answerCard, card, evidenceCard, readingCard, uncheckedCard } from "./card.js";
-import { byId, element, fill, focusOn, plainButton } from "./dom.js";
+import { byId, counted, element, fill, focusOn, plainButton } from "./dom.js";
 import { failure } from "./failure.js";
 import { request } from "./request.js";
 import { currentStatus } from "./status.js";
@@ -59,7 +59,8 @@ function showTurn(turn) {
   function fetchAnswer(no_rag) {
     putForNow(element("p", "card waiting", no_rag ? "Asking the model alone…" : "Looking in the documents…"));
     keepInView();
-    return request("ask", { question: turn.question, history: turn.history, no_rag, progress: true }, ({ reading, evidence }) => {
+    return request("ask", { question: turn.question, history: turn.history, no_rag, no_log: Boolean(turn.isUnlogged), progress: true }, ({ queued, reading, evidence }) => {
+      if (queued) putForNow(element("p", "card waiting", `Waiting: ${counted(queued, "question")} ahead of yours…`));
       if (reading) putForNow(readingCard(reading));
       if (evidence) putForNow(evidenceCard(evidence));
     });
@@ -93,7 +94,7 @@ function showTurn(turn) {
 export function ask(question, { alone = false } = {}) {
   const earlier = turns.slice(-HISTORY).map((turn) => turn.question);
   const compares = byId("compare").checked && !currentStatus()?.quotes_only;
-  const turn = { question, history: alone ? [] : earlier, compares };
+  const turn = { question, history: alone ? [] : earlier, compares, isUnlogged: byId("unlogged").checked };
   turns.push(turn);
   changed();
   showTurn(turn)();

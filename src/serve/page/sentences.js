@@ -1,4 +1,4 @@
-// Lets the keeper search the documents' sentences, and pick the one that answers a question.
+// Lets the keeper search the documents, and pick the sentence or the passage that answers a question.
 
 import { element, fill } from "./dom.js";
 import { failure } from "./failure.js";
@@ -20,13 +20,17 @@ export function sentencePicker(question) {
     element("input", { type: "radio", name: "sentence", onchange: () => (picked = hit) }),
     element("span", "", element("span", "passage", hit.text), element("span", "faint", place(hit))));
 
+  /** @type {(title: string, hits: Hit[]) => HTMLElement} */
+  const options = (title, hits) => element("fieldset", "", element("legend", "label", title), ...hits.map(option));
+
   async function search() {
+    if (!(query.value.trim() || question)) return;
     const waiting = element("p", "faint", "Looking in the documents…");
     picked = undefined;
     fill(results, waiting);
     const found = await request("review/sentences", { query: query.value.trim() || question }).then(
-      ({ hits }) => hits.length
-        ? element("fieldset", "", element("legend", "label", "Likeliest sentences"), ...hits.map(option))
+      ({ hits, passages }) => hits.length
+        ? element("div", "", options("Likeliest sentences", hits), passages.length > 0 && options("Whole passages and lists", passages))
         : element("p", "", "No sentence matches. Try other words."),
       (error) => failure(error, { retry: search }));
     // After a later search has begun, this has no parent, and nothing is replaced.

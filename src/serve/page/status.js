@@ -41,7 +41,7 @@ function show(now, before) {
     fill(byId("stale"));
   }
   byId("sample").hidden = !now.sample;
-  byId("kept").hidden = !now.logs_unanswered;
+  byId("kept").hidden = byId("unlogged").parentElement.hidden = !now.logs_unanswered;
   byId("compare").parentElement.hidden = now.quotes_only;
   if (JSON.stringify([now.topics, now.documents]) !== JSON.stringify([before?.topics, before?.documents])) {
     byId("topics-title").hidden = !now.topics.length;

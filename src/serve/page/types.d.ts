@@ -26,6 +26,7 @@ export interface Turn {
   question: string; history: string[];
   /** Whether the model's answer without the documents was asked for too. */
   compares: boolean;
+  isUnlogged?: boolean;
   answer?: Answer; unchecked?: Answer; isMarkedWrong?: boolean;
 }
 
@@ -41,18 +42,29 @@ export interface Segment {
   path: string; title: string; parts: Part[]; segment: number; segments: number; found: boolean;
 }
 
-export interface Logged {
-  question: string; understood_as: string | null; declined: number; marked_wrong: number;
-  first: string | null; last: string | null; given: string | null; comments: string[];
+export interface Complaint {
+  date: string | null; given: string | null; comment: string | null; pin: string | null; sources: string[];
 }
 
-export interface Pin { question: string; answer: string; source: string }
+export interface Logged {
+  id: string; question: string; typed: string | null; declined: number; marked_wrong: number;
+  first: string | null; last: string | null; complaints: Complaint[]; is_waiting: boolean;
+  known: { answers: string[]; all_of: string[]; source: string | null } | null;
+}
+
+export interface Group { count: number; last: string | null; questions: Logged[] }
+
+/** With no answer, staff get a refusal. With no line, it was made in review. */
+export interface Pin { question: string; answer: string | null; source: string | null; file: string; line: number | null }
+
+/** A decision that was carried out. */
+export interface Made { id: number; date: string; what: string; before: [string, unknown][]; still_waiting: string[] }
 
 export interface Review {
-  groups: { count: number; last: string | null; questions: Logged[] }[];
-  reviewed: number; can_pin: boolean; log: string; outdated_pins: Pin[];
+  groups: Group[]; gaps: Group[]; reviewed_questions: Logged[]; pins: Pin[]; outdated_pins: Pin[];
+  decisions: Made[]; problems: string[]; waiting: number; reviewed: number; revision: number; log: string;
 }
 
-export type Outcome = "sentence" | "written" | "silent" | "dismissed";
+export type Outcome = "sentence" | "written" | "silent" | "dismissed" | "unpinned" | "removed";
 
 export interface Resolution { outcome: Outcome; answer?: string; source?: string; expected?: string }

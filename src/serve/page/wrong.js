@@ -2,6 +2,7 @@
 
 import { element, field, fill, focusOn, plainButton } from "./dom.js";
 import { failure } from "./failure.js";
+import { place } from "./place.js";
 import { request } from "./request.js";
 import { currentStatus } from "./status.js";
 
@@ -23,7 +24,7 @@ export function wrongControls(turn, answer, onMarked) {
   const problem = element("div", "");
   const form = element("form", { className: "panel", hidden: true },
     field("What is wrong? (optional)", comment,
-      "Your question, this answer, your comment and the date are kept. Your name and address are not."),
+      "Your question, this answer, your comment and the date are kept, with any names that they hold. Who sent them is not."),
     problem,
     element("div", "actions", send, plainButton("Cancel", () => setOpen(false))));
   const button = plainButton("Mark as wrong", () => setOpen(button.ariaExpanded !== "true"));
@@ -45,6 +46,8 @@ export function wrongControls(turn, answer, onMarked) {
         question: turn.question,
         understood_as: answer.understood_as,
         answer: answer.answer,
+        pin: answer.pinned ? answer.citations[0]?.heading : undefined,
+        sources: answer.pinned ? [] : [...new Set(answer.citations.map(place))],
         comment: comment.value.trim() || undefined,
       });
     } catch (error) {

@@ -146,7 +146,9 @@ fn explain(url: &Url, error: &Error) -> anyhow::Error {
     const LOGIN: &str = "Check the user, and the password in the URL, PGPASSWORD or ~/.pgpass";
     let cause = cause(error);
     let remedy = match error.code().map(SqlState::code) {
-        None if cause.contains("TLS handshake") => "Check sslmode and sslrootcert",
+        None if cause.contains("TLS handshake") => {
+            "Check sslmode and sslrootcert. Another machine's certificate is checked unless sslmode says otherwise"
+        }
         None if cause.contains("channel binding") => "Check channel_binding and sslmode",
         None | Some("28000") if cause.contains("certificate") || cause.contains("fatal alert") => {
             "Check sslcert and sslkey"

@@ -40,7 +40,7 @@ pub struct Server {
 
 impl Connector {
     pub fn new(parameters: &Parameters) -> Result<Self> {
-        let tls = Tls::new(parameters)?;
+        let tls = Tls::new(parameters, servers(parameters, false)?.iter().all(Server::is_local))?;
         let servers = servers(parameters, tls.checks_name())?;
         parameters.refuse("require_auth")?;
         parameters.choice("gssencmode", &[("disable", ()), ("prefer", ())])?;
@@ -114,6 +114,13 @@ impl Connector {
 }
 
 impl Server {
+    fn is_local(&self) -> bool {
+        match self.address.or(self.host.parse().ok()) {
+            Some(address) => address.to_canonical().is_loopback(),
+            None => self.is_socket() || self.host.eq_ignore_ascii_case("localhost"),
+        }
+    }
+
     fn is_socket(&self) -> bool {
         cfg!(unix) && self.address.is_none() && self.host.starts_with('/')
     }

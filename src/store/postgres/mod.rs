@@ -5,6 +5,7 @@ mod connector;
 mod parameters;
 mod passfile;
 mod read;
+mod records;
 mod schema;
 mod session;
 mod tls;
@@ -13,6 +14,7 @@ mod verifier;
 mod write;
 
 use anyhow::Result;
+pub use records::PostgresRecords;
 use session::Session;
 pub use url::Url;
 

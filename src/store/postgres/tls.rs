@@ -39,7 +39,8 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn new(parameters: &Parameters) -> Result<Self> {
+    /// `is_local` says that every server is on this machine.
+    pub fn new(parameters: &Parameters, is_local: bool) -> Result<Self> {
         let default = |name: &str| {
             parameters.user_file(&format!(".postgresql/{name}"), name).filter(|path| path.exists())
         };
@@ -48,7 +49,7 @@ impl Tls {
         };
         let uses_system_roots = parameters.get("sslrootcert") == Some("system");
         let roots = file("sslrootcert", "root.crt").filter(|_| !uses_system_roots);
-        let mode = match mode(parameters, uses_system_roots)? {
+        let mode = match mode(parameters, uses_system_roots, is_local)? {
             Mode::Require if roots.is_some() => Mode::VerifyCa,
             mode => mode,
         };
@@ -152,7 +153,7 @@ impl Tls {
     }
 }
 
-fn mode(parameters: &Parameters, uses_system_roots: bool) -> Result<Mode> {
+fn mode(parameters: &Parameters, uses_system_roots: bool, is_local: bool) -> Result<Mode> {
     let modes = [
         ("disable", Mode::Disable),
         ("allow", Mode::Allow),
@@ -161,7 +162,8 @@ fn mode(parameters: &Parameters, uses_system_roots: bool) -> Result<Mode> {
         ("verify-ca", Mode::VerifyCa),
         ("verify-full", Mode::VerifyFull),
     ];
-    let default = if uses_system_roots { Mode::VerifyFull } else { Mode::Prefer };
+    // libpq never checks unasked, so whoever can pose as the server gets the documents.
+    let default = if uses_system_roots || !is_local { Mode::VerifyFull } else { Mode::Prefer };
     let mode = parameters.choice("sslmode", &modes)?.unwrap_or(default);
     ensure!(
         !uses_system_roots || mode == Mode::VerifyFull,

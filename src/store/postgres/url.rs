@@ -189,3 +189,18 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_server_elsewhere_is_checked_unless_the_user_says_otherwise() {
+    let checks = |rest: &str| {
+        Url::parse_in(&format!("postgres://ann@{rest}"), &|_| None)
+            .unwrap()
+            .connector
+            .tls
+            .checks_name()
+    };
+    assert!(checks("db.example/wiki") && checks("localhost,192.0.2.7/wiki"));
+    assert!(!checks("db.example/wiki?sslmode=require"));
+    assert!(!checks("localhost/wiki") && !checks("[::1]/wiki") && !checks("127.0.0.1/wiki"));
+}

@@ -46,6 +46,7 @@ pub fn apply(session: &Session, changes: &[Change]) -> Result<()> {
                  FROM askbook.passages JOIN askbook.vectors USING (key) WHERE path = $1 ON CONFLICT DO NOTHING",
                 &[path],
             )?,
+            Change::Configure(index_config) => session.execute("UPDATE askbook.collection SET recipe = $1", &[&serde_json::to_string(index_config)?])?,
             Change::DropSpareVectors => session.run("DELETE FROM askbook.spare_vectors")?,
         }
     }

@@ -5,6 +5,7 @@
 
 mod codes;
 mod read;
+mod records;
 mod schema;
 mod search;
 mod write;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+pub use records::SqliteRecords;
 use rusqlite::types::FromSql;
 use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,

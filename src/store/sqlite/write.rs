@@ -45,6 +45,7 @@ pub fn apply(connection: &Connection, changes: &[Change], exact_up_to: usize) ->
                     params![path],
                 )?;
             }
+            Change::Configure(index_config) => set_meta(connection, "recipe", json(index_config)?)?,
             Change::DropSpareVectors => connection.execute_batch("DELETE FROM spare_vectors")?,
         }
     }
