@@ -77,9 +77,9 @@ def questions_in(*files: Path) -> list[str]:
     return [row.get("question") or row["text"] for row in rows]
 
 
-def by_turns(measure: Callable[[], dict[str, float]]) -> dict[str, float]:
+def by_turns(measure: Callable[[], dict[str, float]], count: int = ROUNDS) -> dict[str, float]:
     """Print the median and range of each figure. `measure` runs both sides once."""
-    rounds = [measure() for _ in range(ROUNDS)]
+    rounds = [measure() for _ in range(count)]
     medians = {}
     for name in rounds[0]:
         values = [figures[name] for figures in rounds]

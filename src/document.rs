@@ -3,6 +3,9 @@
 use askbook_extract::Link;
 use serde::{Deserialize, Serialize};
 
+/// The heading of the older mail that a reply quotes.
+pub const QUOTED_MAIL: &str = "Earlier message, quoted";
+
 /// The unit of evidence: a sentence of prose or of a list item, or a table row.
 ///
 /// PostgreSQL indexes keep it as JSON, so its fields' names are part of their format.
@@ -82,6 +85,10 @@ pub struct Passage {
 impl Passage {
     pub fn heading(&self) -> &str {
         &self.sentences[0].heading
+    }
+
+    pub fn is_quoted_mail(&self) -> bool {
+        self.heading().contains(QUOTED_MAIL)
     }
 
     /// The outermost of its headings.
@@ -211,7 +218,9 @@ impl Hit {
     /// `path:line`, `path, page N`, `path, slide N`, or just the path.
     pub fn place(&self) -> String {
         let path = &self.path;
-        let is_presentation = path.to_lowercase().ends_with(".pptx");
+        let is_presentation = [".pptx", ".pptm", ".ppsx", ".odp"]
+            .iter()
+            .any(|end| path.to_lowercase().ends_with(end));
         match (self.page, &self.page_label, self.line) {
             (Some(page), Some(label), _) => format!("{path}, page {label} ({page} of the file)"),
             (Some(slide), None, _) if is_presentation => format!("{path}, slide {slide}"),

@@ -24,6 +24,7 @@ mod printable;
 mod retrieve;
 #[cfg(feature = "server")]
 mod serve;
+mod setting;
 mod store;
 #[cfg(test)]
 mod testing;

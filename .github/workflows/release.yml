@@ -18,9 +18,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest Ubuntu on offer, so that the binary needs no newer glibc.
-          - { runner: ubuntu-22.04, platform: linux-x86_64 }
-          - { runner: ubuntu-22.04-arm, platform: linux-aarch64 }
+          # The oldest Ubuntu that stays on offer, so that the binary needs no newer glibc.
+          - { runner: ubuntu-24.04, platform: linux-x86_64 }
+          - { runner: ubuntu-24.04-arm, platform: linux-aarch64 }
           - { runner: macos-latest, platform: macos-aarch64 }
           - { runner: windows-latest, platform: windows-x86_64 }
     runs-on: ${{ matrix.runner }}

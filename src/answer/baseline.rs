@@ -63,7 +63,7 @@ fn unchecked(
         Answer::given(question, vec![Part::text(&generated.text)], Origin::Generated, citations)
     };
     if answer.answered && generated.cut {
-        answer.notes.push("The answer was cut short; --max-tokens allows a longer one.".to_owned());
+        answer.notes.push("The answer was cut short at its limit of tokens.".to_owned());
     }
     answer.trace.selected = hits;
     answer.record_generation(generated);

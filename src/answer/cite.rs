@@ -74,9 +74,13 @@ pub fn notes(
     if !missing.is_empty() {
         notes.push(format!("The passage found does not mention {}.", missing.join(" or ")));
     }
-    if candidate.is_outdated {
+    if passage.is_quoted_mail() {
+        notes.push(
+            "This is from an older mail that is quoted there. The reply may correct it.".to_owned(),
+        );
+    } else if candidate.is_outdated {
         notes.push(format!(
-            "{} is withdrawn or has another edition, so this may not apply.",
+            "{} is withdrawn or has another edition or a later note, so this may not apply.",
             passage.path
         ));
     }

@@ -17,8 +17,6 @@ pub enum Refusal {
     ConfirmedSilent,
     /// The asker tells of a death, distress or harassment.
     Distress,
-    /// One sentence must not pass for a summary.
-    Overview,
 }
 
 impl Refusal {
@@ -30,9 +28,6 @@ impl Refusal {
             Self::ConfirmedSilent => "The handbook's keeper has said that it does not cover this.",
             Self::Distress => {
                 "I'm sorry. This matters, and I found nothing in the documents that clearly answers it. Please talk to a person, such as your manager, HR or someone you trust."
-            }
-            Self::Overview => {
-                "askbook answers single questions, and does not summarise. This page is the place to read."
             }
         }
     }

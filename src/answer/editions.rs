@@ -1,4 +1,4 @@
-//! Which pages are outdated: those that say so, and those with a later edition.
+//! Which pages are outdated: those that say so, and those with a later edition or note.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -8,7 +8,8 @@ use regex::Regex;
 
 use super::question::Question;
 use crate::document::Passage;
-use crate::language::english::qualifiers::marks_withdrawn;
+use crate::language::english::dates;
+use crate::language::english::qualifiers::{asks_about_the_past, marks_withdrawn};
 use crate::retrieve::ScoredPassage;
 use crate::store::Snapshot;
 
@@ -51,7 +52,59 @@ pub fn outdated_paths<'a>(
             }
         }
     }
+    outdated.extend(earlier_notes(found, question, snapshot)?);
     Ok(outdated)
+}
+
+/// Where several dated notes or mails of one series answer about equally well, all but the latest.
+fn earlier_notes<'a>(
+    found: &'a [ScoredPassage],
+    question: Question,
+    snapshot: &dyn Snapshot,
+) -> Result<Vec<&'a str>> {
+    const COMPARED: usize = 10;
+    /// In the reranker's logits.
+    const ABOUT_EQUAL: f32 = 3.0;
+    if !dates::find(question.text()).is_empty() || asks_about_the_past(question.text()) {
+        return Ok(Vec::new());
+    }
+    let mut series: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
+    for one in found.iter().take(COMPARED).filter(|one| one.score >= found[0].score - ABOUT_EQUAL) {
+        if let Some((name, date)) = series_and_date(&one.passage, snapshot)? {
+            series.entry(name).or_default().insert((date, one.passage.path.as_str()));
+        }
+    }
+    let earlier = series.values().flat_map(|notes| {
+        notes.iter().filter(|note| notes.last().is_some_and(|last| note.0 < last.0))
+    });
+    Ok(earlier.map(|(_, path)| *path).collect())
+}
+
+/// The date is in the file's name, its title, or a mail's header.
+fn series_and_date(
+    passage: &Passage,
+    snapshot: &dyn Snapshot,
+) -> Result<Option<(String, [u32; 3])>> {
+    let first_date = |text: &str| {
+        let date = dates::find(text).into_iter().find(|date| date.year.is_some())?;
+        Some(([date.year?, date.month, date.day.unwrap_or(0)], date.bytes))
+    };
+    if passage.path.to_lowercase().ends_with(".eml") {
+        let headers = snapshot.sentences(&passage.path, 0..=8)?;
+        let date =
+            headers.iter().find_map(|header| first_date(header.text.strip_prefix("Date: ")?));
+        let subject = passage.title().rsplit(": ").next().unwrap_or_default();
+        return Ok(date.map(|(date, _)| (subject.to_lowercase(), date)));
+    }
+    let folder = passage.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    Ok([passage.path.as_str(), passage.title()].into_iter().find_map(|name| {
+        let (date, bytes) = first_date(name)?;
+        Some((
+            format!("{folder} {}{}", name.get(..bytes.start)?, name.get(bytes.end..)?)
+                .to_lowercase(),
+            date,
+        ))
+    }))
 }
 
 /// Whether the page says that it is withdrawn, or a later edition of it is indexed.

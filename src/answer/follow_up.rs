@@ -1,4 +1,4 @@
-//! Rewrites an English follow-up into a question that stands alone.
+//! Rewrites an English follow-up into a question that stands alone, where no judge does.
 //!
 //! Nothing else carries over between turns, so each is judged afresh.
 
@@ -32,7 +32,7 @@ impl Interpretation {
         Self { question: question.to_owned(), is_rewritten: false, new_stems: Vec::new() }
     }
 
-    fn rewritten(question: String, new_stems: Vec<String>) -> Self {
+    pub fn rewritten(question: String, new_stems: Vec<String>) -> Self {
         Self { question, is_rewritten: true, new_stems }
     }
 }

@@ -9,6 +9,7 @@ use super::editions::is_unnamed_edition;
 use super::question::Question;
 use super::unit::{Shape, Unit};
 use crate::document::{Passage, context};
+use crate::language::english::dates;
 use crate::retrieve::ScoredPassage;
 use crate::text::word_count;
 
@@ -64,18 +65,38 @@ pub fn gather<'a>(
             a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
         });
         let Some(rank) = unread.pop() else { break };
+        // A reply is read before the mail that it quotes, since it may correct that.
+        let is_reply = |other: &usize| {
+            found[*other].passage.path == found[rank].passage.path
+                && !found[*other].passage.is_quoted_mail()
+        };
+        let rank = match unread
+            .iter()
+            .rposition(is_reply)
+            .filter(|_| found[rank].passage.is_quoted_mail())
+        {
+            Some(reply) => {
+                unread.push(rank);
+                unread.remove(reply)
+            }
+            None => rank,
+        };
         let passage = &found[rank].passage;
         if is_mostly_read(passage, &excerpts) {
             continue;
         }
         let whole = Candidate {
-            is_outdated: outdated.contains(passage.path.as_str()),
+            is_outdated: outdated.contains(passage.path.as_str()) || passage.is_quoted_mail(),
             ..Candidate::new(&found[rank], rank, widened(surroundings(passage)?), question)
         };
         // The judge sees one page at a time, so it cannot tell which edition is the current one.
         let is_current =
             !outdated.is_empty() && !whole.is_outdated && is_unnamed_edition(passage, question);
-        let label = if is_current { "Current edition of " } else { "" };
+        let label = match is_current {
+            true if dates::find(&passage.path).is_empty() => "Current edition of ",
+            true => "The latest: ",
+            false => "",
+        };
         let text = format!("{label}{}", text_for_judge(&whole, question));
         let best = shortlist.iter().find(|candidate| candidate.overlaps(&whole));
         excerpts.push(Excerpt { whole, best, text });

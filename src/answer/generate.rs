@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
-use askbook_models::{Cancelled, Ending, Generate, PromptSize};
+use askbook_models::{Cancelled, Decoding, Ending, Generate, PromptSize};
 
-use super::prompt::Request;
+use super::prompt::{Request, Template};
 use super::settings::Settings;
 use crate::document::Hit;
 
@@ -87,4 +87,31 @@ pub fn generate(
         tokens: completion.tokens,
         seconds: completion.seconds,
     })
+}
+
+/// The judge's short reply to one of the built-in templates, which code then checks. It is empty if
+/// it ran on too long.
+pub fn propose(
+    judge: &mut dyn Generate,
+    template: &Template,
+    request: Request,
+    listener: Listener,
+) -> Result<String> {
+    let decoding =
+        Decoding { max_tokens: 60, penalise_repeats: false, draft: true, has_fixed_start: true };
+    let messages = template.messages(request, true)?;
+    if judge
+        .prompt_size(&messages)?
+        .is_some_and(|size| size.tokens + decoding.max_tokens > size.context_length)
+    {
+        return Ok(String::new());
+    }
+    let (mut text, mut declines) = (String::new(), false);
+    let completion = judge.complete(&messages, decoding, &mut |added| {
+        text += added;
+        declines = ["None\n", "Same\n"].iter().any(|word| text.starts_with(word));
+        if declines { ControlFlow::Break(()) } else { listener(Update::Working) }
+    })?;
+    ensure!(declines || completion.ending != Ending::Stopped, Cancelled);
+    Ok(if completion.ending == Ending::Finished { completion.text } else { String::new() })
 }

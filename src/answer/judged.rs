@@ -16,15 +16,19 @@ use super::parts::Part;
 use super::prompt::{Request, Task};
 use super::question::Question;
 use super::settings::Settings;
+use super::sums::Working;
 use super::weights::JudgeWeights;
 use super::write::{Draft, write};
-use super::{complete, quote};
+use super::{complete, quote, sums};
 use crate::language::Stems;
 use crate::language::english::answer_type::AnswerType;
 
 /// The writer gets the best excerpt, and one more if its merit is no further behind than this.
 const MAX_EXCERPTS_WRITTEN_FROM: usize = 2;
 const MAX_MERIT_GAP: f32 = 2.5;
+/// The judge marks a rule down for lacking the asker's figures. A sum from it that passes its check
+/// wins this much merit back.
+const MERIT_OF_A_SUM: f32 = 1.2;
 /// A broken laptop or a short payslip gets about 0, and grief or harassment over 4.
 const DISTRESS_LOG_ODDS: f32 = 2.0;
 
@@ -36,6 +40,8 @@ pub struct Case<'a> {
     pub excerpts: &'a [Excerpt<'a>],
     pub example_words: Stems,
     pub settings: &'a Settings,
+    /// The answer by cases, if the answer in this sentence depends on something unsaid.
+    pub by_cases: &'a dyn Fn(&Candidate) -> Result<Option<Answer>>,
 }
 
 pub enum Writer<'a> {
@@ -66,13 +72,40 @@ impl Case<'_> {
             None => (&judged[..], judged.first().map(|best| weights.confidence(best.merit))),
         };
         let (best, must_deny) = (chosen.first(), denial.is_some());
-        let is_sure_enough = confidence >= Some(settings.min_score.unwrap_or(weights.threshold));
+        let threshold = Some(settings.min_score.unwrap_or(weights.threshold));
+        let is_sure_enough = confidence >= threshold;
 
-        // Write, check and cite
-        let mut answer = match writer {
+        // Cases and sums
+        let best_for_code = best.filter(|_| !must_deny);
+        let sure = best_for_code.filter(|_| is_sure_enough).and_then(|best| best.excerpt.best);
+        let by_cases = sure.map(self.by_cases).transpose()?.flatten();
+        let of_sum = best.map(|best| weights.confidence(best.merit + MERIT_OF_A_SUM));
+        let may_sum =
+            of_sum >= threshold && by_cases.is_none() && !matches!(writer, Writer::Nobody);
+        let working = match best_for_code.filter(|_| may_sum) {
+            Some(best) => sums::worked_out(best.excerpt, excerpts, question, model, listener)?,
+            None => Working::NotNeeded,
+        };
+        let needs_result = matches!(working, Working::Failed);
+        let (by_code, confidence) = match working {
+            Working::Done(answer) => (Some(*answer), of_sum),
+            _ => (by_cases, confidence),
+        };
+
+        // Write, check and cite. A sentence that may yet be taken back is not announced.
+        let mut hold_back = |update: Update| {
+            listener(if needs_result && matches!(update, Update::Sentence(_)) {
+                Update::Working
+            } else {
+                update
+            })
+        };
+        let listener: Listener = &mut hold_back;
+        let mut answer = match (by_code, writer) {
+            (Some(answer), _) => answer,
             _ if !is_sure_enough => cite::refusal(excerpts, question),
-            Writer::Judge => self.written(chosen, must_deny, model, listener)?,
-            Writer::Generator(generator) => {
+            (_, Writer::Judge) => self.written(chosen, must_deny, model, listener)?,
+            (_, Writer::Generator(generator)) => {
                 let written = self.written(chosen, must_deny, generator, listener)?;
                 // A small generator's "I don't know" does not overrule the judge.
                 if written.answered || must_deny {
@@ -81,9 +114,13 @@ impl Case<'_> {
                     Answer { model: written.model, trace: written.trace, ..self.quoted(&chosen[0]) }
                 }
             }
-            Writer::Nobody => self.quoted(&chosen[0]),
+            (_, Writer::Nobody) => self.quoted(&chosen[0]),
         };
-        if !answer.answered && self.tells_of_distress(model, listener)? {
+        // The rule's own figure would pass for the result.
+        if needs_result && answer.answered && !sums::has_result(&answer, question) {
+            answer = cite::refusal(excerpts, question);
+        }
+        if answer.is_refusal() && self.tells_of_distress(model, listener)? {
             answer.reason = Some(Refusal::Distress.reason().to_owned());
         }
 

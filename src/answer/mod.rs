@@ -9,6 +9,7 @@
 
 mod baseline;
 mod candidate;
+mod cases;
 mod check;
 mod cite;
 mod complete;
@@ -21,18 +22,23 @@ mod generate;
 mod judge;
 mod judged;
 mod measure;
+mod message;
 mod outcome;
-mod overview;
 mod parts;
 mod pinned;
 mod pipeline;
 mod prompt;
 mod question;
 mod quote;
+mod revisit;
 mod rewording;
+mod rewrite;
 mod settings;
 mod shortlist;
 mod signals;
+mod summary;
+mod sums;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tier;
@@ -48,4 +54,4 @@ pub use parts::{Part, block_text};
 pub use pinned::{is_outdated, same_question, whole_passage};
 pub use pipeline::Answerer;
 pub use prompt::Template;
-pub use settings::Settings;
+pub use settings::{Pipeline, Settings};

@@ -28,7 +28,7 @@ pub struct Answer {
     pub answer: String,
     /// The same text as paragraphs, list items, tables and code. A refusal has none.
     pub parts: Vec<Part>,
-    /// False for a refusal, and for small talk.
+    /// False for a refusal, a question back, and small talk.
     pub answered: bool,
     /// Where the text came from; none for a refusal.
     pub origin: Option<Origin>,
@@ -44,6 +44,9 @@ pub struct Answer {
     pub confidence: Option<f32>,
     /// After a refusal, the nearest sections. They are places to look, and not an answer.
     pub nearest: Vec<Hit>,
+    /// If the asker is asked which they mean, what they can reply.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
     /// Anything else that the asker should know, such as that the answer was cut short.
     pub notes: Vec<String>,
     /// It is from the built-in sample handbook, and not from the user's own documents.
@@ -142,6 +145,7 @@ impl Answer {
             seconds: 0.0,
             confidence: None,
             nearest: Vec::new(),
+            choices: Vec::new(),
             notes: Vec::new(),
             sample: false,
             pinned: false,
@@ -183,6 +187,11 @@ impl Answer {
         Self { answer: reply.to_owned(), reason: None, ..Self::declined(typed, "") }
     }
 
+    pub(super) fn asked_back(question: &str, choices: Vec<String>) -> Self {
+        let reply = format!("It depends. Which do you mean: {}?", choices.join("; "));
+        Self { choices, ..Self::small_talk(question, &reply) }
+    }
+
     /// Merges the answers to the questions of one message. There must be at least one.
     pub(super) fn joined(mut answers: Vec<Self>) -> Self {
         let mut whole = answers.remove(answers.iter().position(|one| one.answered).unwrap_or(0));
@@ -206,6 +215,7 @@ impl Answer {
                 whole.pinned = false;
                 whole.notes.push("A part of this is from the handbook's keeper.".to_owned());
             }
+            whole.trace.retrieved.extend(other.trace.retrieved);
             whole.model = whole.model.or(other.model);
             whole.confidence = whole.confidence.zip(other.confidence).map(|(a, b)| a.min(b));
             whole.notes.extend(other.notes);

@@ -64,8 +64,7 @@ impl Part {
     /// Rows are stored as "Name: cell | Name: cell". None if any cell but the first has no name.
     pub(crate) fn of_rows<'a>(rows: impl Iterator<Item = &'a str>) -> Option<Self> {
         let rows: Vec<Vec<Cell>> = rows.map(parse_row).collect::<Option<_>>()?;
-        let widest = rows.iter().max_by_key(|cells| cells.len())?;
-        let columns: Vec<String> = widest.iter().map(|cell| cell.column.to_owned()).collect();
+        let columns = columns(&rows)?;
         let rows = rows.iter().map(|cells| align(cells, &columns)).collect::<Option<_>>()?;
         Some(Self::Table { columns, rows })
     }
@@ -97,6 +96,29 @@ fn parse_row(row: &str) -> Option<Vec<Cell<'_>>> {
         });
     }
     Some(cells)
+}
+
+/// Those of the widest row, and in their places any that only other rows fill.
+fn columns(rows: &[Vec<Cell>]) -> Option<Vec<String>> {
+    const MOST_ADDED: usize = 100;
+    let widest = rows.iter().rev().max_by_key(|cells| cells.len())?;
+    let mut columns = Vec::from_iter(widest.iter().map(|cell| cell.column.to_owned()));
+    for cells in rows {
+        let mut next = 0;
+        for (at, cell) in cells.iter().enumerate() {
+            let place = |cell: &Cell| columns[next..].iter().position(|own| own == cell.column);
+            if let Some(found) = place(cell) {
+                next += found + 1;
+            } else if columns.len() < widest.len() + MOST_ADDED {
+                // It is known only to stand before the row's next column.
+                next =
+                    cells[at..].iter().find_map(place).map_or(columns.len(), |found| next + found);
+                columns.insert(next, cell.column.to_owned());
+                next += 1;
+            }
+        }
+    }
+    Some(columns)
 }
 
 /// A value for each column, empty where the row has none. None if the cells don't fit the columns.
@@ -151,4 +173,11 @@ fn table(rows: &[Sentence]) -> Option<Part> {
         return None;
     }
     Part::of_rows(rows.iter().map(|row| row.text.as_str()))
+}
+
+#[cfg(test)]
+#[test]
+fn a_table_in_which_no_row_is_full_keeps_every_column() {
+    let table = Part::of_rows(["Van: Red | May: 1", "Van: Tan | June: 2"].into_iter()).unwrap();
+    assert_eq!(table.plain(), "Van | May | June\nRed | 1 | \nTan |  | 2");
 }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use askbook_models::{Judge, Models, Unavailable};
 
-use super::decide::Refusal;
+use super::cases::by_cases;
 use super::editions::outdated_paths;
-use super::follow_up::Interpretation;
+use super::follow_up::{Interpretation, interpretations};
 use super::gather::gather;
 use super::generate::Listener;
 use super::judged::{Case, Writer};
@@ -13,13 +13,14 @@ use super::outcome::{Answer, CandidateRecord, Note};
 use super::question::Question;
 use super::settings::Settings;
 use super::shortlist::shortlist;
-use super::understand::{Understood, understand};
+use super::summary::summary;
 use super::unit::Unit;
 use super::weights::Weights;
-use super::{baseline, overview, pinned, quote};
+use super::{baseline, pinned, quote, tables};
 use crate::keeper::Pin;
 use crate::language::Stems;
-use crate::retrieve::{RERANK_DEPTH, Results, Retrieval, Retriever};
+use crate::language::english::conversation::summary_topic;
+use crate::retrieve::{RERANK_DEPTH, Results, Retrieval, Retriever, names_of};
 use crate::store::Snapshot;
 
 /// Under both of these, with the default embedder and reranker, a question is plainly off topic and
@@ -37,47 +38,30 @@ pub struct Answerer<'a> {
 }
 
 impl Answerer<'_> {
-    pub fn answer(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
-        let mut answer = match self.settings.verify {
-            true => self.checked(typed, history, listener)?,
-            false => self.basic(typed, history, listener)?,
-        };
-        if let Some(contact) = &self.settings.contact
-            && (answer.is_refusal() || !answer.unanswered.is_empty())
-        {
-            let at = if answer.answered { answer.notes.len() } else { 0 };
-            answer.notes.insert(at, format!("Please ask {}.", contact.trim_end_matches('.')));
-        }
-        Ok(answer)
-    }
-
-    fn checked(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
-        // A pinned question may look like small talk, or like two questions.
-        if let Some(answer) = pinned::same_question(self.pins, typed, self.snapshot)? {
-            return Ok(answer);
-        }
-
-        // Understand
-        match understand(typed, history, &self.retriever.language, self.models)? {
-            Understood::SmallTalk(reply) => Ok(Answer::small_talk(typed, reply)),
-            Understood::Overview(request) => {
-                self.pinned_or(&request, listener, |_| self.overview(&request))
-            }
-            Understood::Questions(questions) => {
-                let answers = questions.iter().map(|one| self.first_answered(one, listener));
-                Ok(Answer::joined(answers.collect::<Result<_>>()?))
-            }
-        }
+    /// None if there is no judge, or it cannot be had.
+    pub(super) fn by_judge<T>(
+        &self,
+        work: impl FnOnce(&mut dyn Judge) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let done = self
+            .models
+            .judge()
+            .and_then(|judge| judge.map(|mut judge| work(&mut *judge)).transpose());
+        Ok(or_cause(done)?.unwrap_or_default())
     }
 
     /// The answer to the first interpretation that has one, or else the refusal of the likeliest.
-    fn first_answered(&self, meanings: &[Interpretation], listener: Listener) -> Result<Answer> {
+    pub(super) fn first_answered(
+        &self,
+        meanings: &[Interpretation],
+        listener: Listener,
+    ) -> Result<Answer> {
         let mut refusals = Vec::new();
         for meant in meanings {
             let from_documents = |listener: Listener| self.answer_from_documents(meant, listener);
             let mut answer = self.pinned_or(&meant.question, listener, from_documents)?;
             answer.note_interpretation(meant);
-            if answer.answered || answer.pinned {
+            if !answer.is_refusal() || answer.pinned {
                 return Ok(answer);
             }
             refusals.push(answer);
@@ -108,26 +92,41 @@ impl Answerer<'_> {
         if same.is_some() || pins.is_empty() {
             return Ok(same);
         }
-        let judged = models.judge().and_then(|judge| {
-            let Some(mut judge) = judge else { return Ok(None) };
-            pinned::by_meaning(
-                pins,
-                question,
-                &self.retriever.language,
-                (models, &mut *judge),
-                listener,
-            )
-        });
-        Ok(or_cause(judged)?.unwrap_or_default())
+        let language = &self.retriever.language;
+        Ok(self
+            .by_judge(|judge| {
+                pinned::by_meaning(pins, question, language, (models, judge), listener)
+            })?
+            .flatten())
     }
 
     fn answer_from_documents(&self, meant: &Interpretation, listener: Listener) -> Result<Answer> {
         let Self { snapshot, models, settings, .. } = *self;
 
+        let language = &self.retriever.language;
+        let topic = summary_topic(&meant.question).filter(|_| language.is_english());
+        if let Some(topic) = topic.filter(|topic| topic.contains(char::is_alphanumeric)) {
+            let results = self.retrieve(&topic)?;
+            if let Some(mut answer) =
+                summary(&meant.question, &results, language, snapshot, models)?
+            {
+                answer.trace.retrieved = results.hits();
+                return Ok(answer);
+            }
+        }
+
         // Retrieve
         let results = self.retrieve(&meant.question)?;
-        let (found, language) = (&results.found, &self.retriever.language);
+        let found = &results.found;
         let question = Question::meant(meant, &results.query, language, results.english);
+        let of_table =
+            |judge: &mut dyn Judge| tables::answer(found, question, snapshot, judge, listener);
+        if settings.generate
+            && let Some(mut answer) = self.by_judge(of_table)?.flatten()
+        {
+            answer.trace.retrieved = results.hits();
+            return Ok(answer);
+        }
 
         // Shortlist
         let is_fitted = results.english && results.reranked && models.has_fitted_encoders();
@@ -145,7 +144,18 @@ impl Answerer<'_> {
         let judged = models.judge().and_then(|judge| {
             let Some(mut judge) = judge else { return Ok(None) };
             let (shortlist, example_words) = (&shortlist[..], self.example_words()?);
-            let case = Case { question, shortlist, excerpts: &excerpts, example_words, settings };
+            let names = |path: &str| names_of(path, snapshot);
+            let by_cases = &|own: &super::candidate::Candidate| {
+                by_cases(own, found, &outdated, question, &names)
+            };
+            let case = Case {
+                question,
+                shortlist,
+                excerpts: &excerpts,
+                example_words,
+                settings,
+                by_cases,
+            };
             self.with_judge(&case, &mut *judge, listener).map(Some)
         });
         let mut answer = match or_cause(judged)? {
@@ -201,20 +211,17 @@ impl Answerer<'_> {
         Ok(language.stems(&unknown.join(" ")))
     }
 
-    fn overview(&self, request: &str) -> Result<Answer> {
-        let language = &self.retriever.language;
-        let nearest = overview::sections(&self.retrieve(request)?, language, self.snapshot)?;
-        let refusal = if nearest.is_empty() { Refusal::NothingFound } else { Refusal::Overview };
-        Ok(Answer { nearest, ..Answer::declined(request, refusal.reason()) })
-    }
-
     /// The textbook pipeline. It follows a conversation, and understands nothing else.
-    fn basic(&self, typed: &str, history: &[String], listener: Listener) -> Result<Answer> {
+    pub(super) fn basic(
+        &self,
+        typed: &str,
+        history: &[String],
+        listener: Listener,
+    ) -> Result<Answer> {
         let Self { models, settings, .. } = *self;
         let language = &self.retriever.language;
         let history = if language.is_english() { history } else { &[] };
-        let meant =
-            super::follow_up::interpretations(typed, history, language, models)?.swap_remove(0);
+        let meant = interpretations(typed, history, language, models)?.swap_remove(0);
         let results = self.retrieve(&meant.question)?;
         let mut answer =
             baseline::basic(models, settings, &results.query.text, results.hits(), listener)?;
@@ -222,7 +229,7 @@ impl Answerer<'_> {
         Ok(answer)
     }
 
-    fn retrieve(&self, question: &str) -> Result<Results> {
+    pub(super) fn retrieve(&self, question: &str) -> Result<Results> {
         let limit = RERANK_DEPTH.max(self.settings.top_k);
         self.retriever.search(self.snapshot, self.models, question, self.retrieval, limit)
     }

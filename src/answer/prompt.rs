@@ -39,30 +39,31 @@ impl<'a> Request<'a> {
     }
 }
 
-static TEXTBOOK: LazyLock<Template> =
-    LazyLock::new(|| Template::built_in(include_str!("../../prompts/answer.jinja")));
-static JUDGE: LazyLock<Template> =
-    LazyLock::new(|| Template::built_in(include_str!("../../prompts/judge.jinja")));
-static PIN: LazyLock<Template> =
-    LazyLock::new(|| Template::built_in(include_str!("../../prompts/pin.jinja")));
+/// Each is compiled when it is first used.
+macro_rules! built_in {
+    ($($(#[$doc:meta])* $name:ident: $file:literal,)*) => {$(
+        $(#[$doc])*
+        pub fn $name() -> &'static Self {
+            static TEMPLATE: LazyLock<Template> = LazyLock::new(|| {
+                let source = include_str!(concat!("../../prompts/", $file, ".jinja"));
+                Template::new(source.to_owned()).expect("a valid template")
+            });
+            &TEMPLATE
+        }
+    )*};
+}
 
 impl Template {
-    pub fn pin() -> &'static Self {
-        &PIN
-    }
-
-    /// For the unchecked answers.
-    pub fn textbook() -> &'static Self {
-        &TEXTBOOK
-    }
-
-    /// For judging, and for writing a checked answer.
-    pub fn judge() -> &'static Self {
-        &JUDGE
-    }
-
-    fn built_in(source: &str) -> Self {
-        Self::new(source.to_owned()).expect("a valid template")
+    built_in! {
+        /// For the unchecked answers.
+        textbook: "answer",
+        /// For judging, and for writing a checked answer.
+        judge: "judge",
+        pin: "pin",
+        standalone: "standalone",
+        parts: "parts",
+        sum: "sum",
+        table: "table",
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {

@@ -5,16 +5,22 @@ use askbook_models::{Choice, Decoding, Needs};
 use super::prompt::Template;
 use crate::retrieve::Retrieval;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Pipeline {
+    /// Chooses the evidence, decides by confidence and checks the answer.
+    Checked(Retrieval),
+    /// Trusts the top hits and the generator.
+    Basic(Retrieval),
+    /// Answers from the generator's own memory.
+    WithoutRag,
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// None answers from the model's own memory.
-    pub retrieval: Option<Retrieval>,
-    /// At most this many sources are cited, or without `verify` given to the generator.
+    pub pipeline: Pipeline,
+    /// At most this many sources are cited, or in the basic pipeline given to the generator.
     pub top_k: usize,
-    /// Choose the evidence, decide by confidence and check the answer, in place of trusting the top
-    /// hits and the generator.
-    pub verify: bool,
-    /// Replaces the fitted threshold, or without `verify` is the least score of a hit.
+    /// Replaces the fitted threshold, or in the basic pipeline is the least score of a hit.
     pub min_score: Option<f32>,
     /// Tell the model to say "I don't know".
     pub rule: bool,
@@ -32,9 +38,8 @@ pub struct Settings {
 impl Settings {
     pub fn checked() -> Self {
         Self {
-            retrieval: Some(Retrieval::CHECKED),
+            pipeline: Pipeline::Checked(Retrieval::CHECKED),
             top_k: 3,
-            verify: true,
             // A repetition penalty would punish copying from the evidence.
             decoding: Decoding {
                 max_tokens: 100,
@@ -49,9 +54,8 @@ impl Settings {
     /// The textbook pipeline, kept as the baseline.
     pub fn basic() -> Self {
         Self {
-            retrieval: Some(Retrieval::BASIC),
+            pipeline: Pipeline::Basic(Retrieval::BASIC),
             top_k: 2,
-            verify: false,
             min_score: None,
             rule: true,
             generate: true,
@@ -67,20 +71,31 @@ impl Settings {
         }
     }
 
+    pub fn is_checked(&self) -> bool {
+        matches!(self.pipeline, Pipeline::Checked(_))
+    }
+
+    pub fn retrieval(&self) -> Option<Retrieval> {
+        match self.pipeline {
+            Pipeline::Checked(retrieval) | Pipeline::Basic(retrieval) => Some(retrieval),
+            Pipeline::WithoutRag => None,
+        }
+    }
+
     pub fn template(&self) -> &Template {
-        let built_in = if self.verify { Template::judge() } else { Template::textbook() };
+        let built_in = if self.is_checked() { Template::judge() } else { Template::textbook() };
         self.template.as_ref().unwrap_or(built_in)
     }
 
     /// The models that answers with these settings may use.
     pub fn needs(&self, choice: &Choice) -> Needs {
-        let reranker = self.retrieval.is_some_and(|retrieval| retrieval.rerank);
-        let judge = self.verify && choice.has_judge();
-        let generator = !self.verify || (self.generate && judge && choice.names_generator());
+        let reranker = self.retrieval().is_some_and(|retrieval| retrieval.rerank);
+        let judge = self.is_checked() && choice.has_judge();
+        let generator = !self.is_checked() || (self.generate && judge && choice.names_generator());
         Needs {
-            embedder: self.retrieval.is_some(),
+            embedder: self.retrieval().is_some(),
             reranker,
-            reader: reranker && self.verify,
+            reader: reranker && self.is_checked(),
             judge,
             generator,
         }
@@ -88,6 +103,6 @@ impl Settings {
 
     pub fn without_rag(self) -> Self {
         let decoding = Decoding { penalise_repeats: true, ..self.decoding };
-        Self { retrieval: None, verify: false, decoding, ..self }
+        Self { pipeline: Pipeline::WithoutRag, decoding, ..self }
     }
 }

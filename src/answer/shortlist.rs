@@ -82,7 +82,8 @@ fn candidates<'a>(
             let is_same =
                 |known: &Candidate| known.passage().path == *path && known.unit.is_same_as(&unit);
             if !is_unwanted && !candidates.iter().any(is_same) {
-                let is_outdated = outdated.contains(path.as_str());
+                let is_outdated =
+                    outdated.contains(path.as_str()) || found.passage.is_quoted_mail();
                 candidates
                     .push(Candidate { is_outdated, ..Candidate::new(found, rank, unit, question) });
             }

@@ -1,58 +1,46 @@
-//! From typed text and the conversation so far to questions that stand alone, or to small talk.
+//! What a message is, by its words alone.
 
-use anyhow::Result;
-use askbook_models::Embed;
-
-use super::follow_up::{Interpretation, interpretations};
 use crate::language::english::conversation::{
-    asks_for_overview, opens_question, reply_to_small_talk, split_double_question, without_courtesy,
+    Revisit, opens_question, reply_to_small_talk, revisit, split_double_question, without_courtesy,
 };
 use crate::language::{Language, sentences};
-use crate::retrieve::question_sentence;
 
 /// More questions than this in one message are one question, put several ways.
 const MAX_QUESTIONS: usize = 3;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Understood {
+pub enum Message {
     /// With its reply.
     SmallTalk(&'static str),
-    /// A summary, or what a page says.
-    Overview(String),
-    /// Each question's interpretations, likeliest first.
-    Questions(Vec<Vec<Interpretation>>),
+    Revisit(Revisit),
+    /// Without its greetings and thanks.
+    Question(String),
 }
 
-/// `history` holds the earlier messages, oldest first.
-pub fn understand(
-    typed: &str,
-    history: &[String],
-    language: &Language,
-    embedder: &dyn Embed,
-) -> Result<Understood> {
-    if !language.is_english() {
-        return Ok(Understood::Questions(vec![vec![Interpretation::as_typed(typed)]]));
+impl Message {
+    pub fn of(typed: &str, language: &Language) -> Self {
+        if !language.is_english() {
+            return Self::Question(typed.to_owned());
+        }
+        let text = without_courtesy(typed);
+        if !text.contains(char::is_alphanumeric) && text != typed {
+            return Self::SmallTalk(reply_to_small_talk(typed));
+        }
+        revisit(&text).map_or(Self::Question(text), Self::Revisit)
     }
-    let has_words = |text: &String| text.contains(char::is_alphanumeric);
-    let text = without_courtesy(typed);
-    if !has_words(&text) && text != typed {
-        return Ok(Understood::SmallTalk(reply_to_small_talk(typed)));
-    }
-    if asks_for_overview(question_sentence(&text)) {
-        return Ok(Understood::Overview(text));
-    }
-    let mut history: Vec<String> =
-        history.iter().map(|earlier| without_courtesy(earlier)).filter(has_words).collect();
-    let mut questions = Vec::new();
-    for question in separate_questions(&text, language) {
-        questions.push(interpretations(&question, &history, language, embedder)?);
-        history.push(question);
-    }
-    Ok(Understood::Questions(questions))
 }
 
-/// Each question of the text. Any circumstances before the first go with all of them.
-fn separate_questions(text: &str, language: &Language) -> Vec<String> {
+/// The earlier messages that asked something.
+pub fn earlier_questions(history: &[String], language: &Language) -> Vec<String> {
+    let question = |typed: &String| match Message::of(typed, language) {
+        Message::Question(text) if text.contains(char::is_alphanumeric) => Some(text),
+        _ => None,
+    };
+    history.iter().filter_map(question).collect()
+}
+
+/// Each question of the text, where there is no judge to tell. Any circumstances before the first go with all of them.
+pub fn separate_questions(text: &str, language: &Language) -> Vec<String> {
     let all: Vec<&str> = sentences(text).into_iter().map(|range| &text[range]).collect();
     let is_question =
         |at: usize| opens_question(all[at]) && (all[at].ends_with('?') || at + 1 == all.len());

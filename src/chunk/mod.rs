@@ -7,6 +7,7 @@ mod outline;
 mod split;
 #[cfg(test)]
 mod tests;
+mod voices;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -20,6 +21,7 @@ use outline::{CountedSentence, is_good_boundary};
 
 use crate::document::{Chunking, Passage, context};
 use crate::language::unspaced_words;
+use crate::setting::{Setting, bad};
 
 impl Chunking {
     /// About 90 words: enough to hold a sentence's subject, and quick to rerank.
@@ -28,8 +30,20 @@ impl Chunking {
 
     pub fn new(tokens: Option<usize>, overlap: Option<usize>) -> Result<Self> {
         let (tokens, overlap) = (tokens.unwrap_or(Self::DEFAULT_TOKENS), overlap.unwrap_or(0));
-        ensure!(tokens >= Self::MIN_TOKENS, "--chunk-tokens must be at least {}", Self::MIN_TOKENS);
-        ensure!(overlap < tokens, "--overlap must be less than --chunk-tokens, which is {tokens}");
+        ensure!(
+            tokens >= Self::MIN_TOKENS,
+            bad(
+                &[Setting::ChunkTokens],
+                format!("a passage must have at least {} tokens", Self::MIN_TOKENS)
+            )
+        );
+        ensure!(
+            overlap < tokens,
+            bad(
+                &[Setting::Overlap, Setting::ChunkTokens],
+                format!("passages must share less than their size, which is {tokens}")
+            )
+        );
         Ok(Self { tokens, overlap })
     }
 }
@@ -55,7 +69,7 @@ impl<F: Fn(&str) -> usize> Chunker<F> {
             let record = document.record.as_deref();
             for section in outline::sections(
                 &title,
-                &document.blocks,
+                &voices::with_voices(path, &document.blocks),
                 first_number,
                 &budget,
                 &self.count_tokens,

@@ -87,7 +87,9 @@ impl Section {
             std::iter::once(title).chain(headings.iter().map(|&(_, text)| text)).collect();
         path.retain(|part| !part.is_empty());
         path.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
-        let heading = path.join(" > ");
+        // Within one heading, the sign that parts them is written otherwise.
+        let heading =
+            Vec::from_iter(path.iter().map(|part| part.replace(" > ", " › "))).join(" > ");
         let budget = budget(&heading);
         Self { heading, budget, next_number, sentences: Vec::new(), list: None, leads: Vec::new() }
     }

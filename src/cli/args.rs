@@ -1,21 +1,19 @@
-//! The options that several commands share, and how they become settings.
+//! The options that several commands share, and how they become settings. Nothing here reads or
+//! writes: `opening.rs` does that with them.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use askbook_extract::Extractor;
 use askbook_models::{Choice, Device, Endpoint, JudgeChoice, Needs, Precision, ServerUrl};
 use clap::{Args, ValueEnum};
 
-use super::{meter, problems, terminal};
-use crate::answer::{Settings, Template};
-use crate::collection::{Collection, IndexOption, Options};
-use crate::eval::{QuestionSet, questions};
-use crate::keeper::Log;
+use super::meter;
+use crate::answer::{Pipeline, Settings};
+use crate::collection::{IndexOption, Options};
 use crate::retrieve::{Mode, Retrieval};
-use crate::store::Address;
 
 pub const SAMPLE_NOTE: &str =
     "Using the sample handbook of the fictional Nordwind Analytics. Add --docs PATH for your own.";
@@ -42,7 +40,7 @@ pub struct CollectionArgs {
     exclude_nothing: bool,
     /// The index: a file or a postgres:// URL; without --docs it is only read [default: in the cache folder]
     #[arg(long, value_name = "PLACE", help_heading = "Documents")]
-    index: Option<PathBuf>,
+    pub index: Option<PathBuf>,
     /// Your own answers, which outrank the documents: CSV or JSON Lines with question and answer
     #[arg(long, value_name = "FILE", help_heading = "Documents")]
     pub pinned: Option<PathBuf>,
@@ -59,7 +57,7 @@ pub struct CollectionArgs {
     #[arg(long, value_name = "N", help_heading = "Documents")]
     overlap: Option<usize>,
     #[command(flatten)]
-    models: ModelArgs,
+    pub models: ModelArgs,
 }
 
 #[derive(Args)]
@@ -101,7 +99,7 @@ pub struct ModelArgs {
 pub struct SearchArgs {
     /// checked verifies each answer; basic is the textbook pipeline, kept as a baseline
     #[arg(long, value_enum, default_value = "checked")]
-    pub pipeline: Pipeline,
+    pub pipeline: PipelineArg,
     /// How many hits to show, or at most how many sentences to answer from
     #[arg(short = 'k', long, value_name = "N", value_parser = within(1..=1000))]
     pub top_k: Option<usize>,
@@ -124,13 +122,13 @@ pub struct AnswerArgs {
     no_rule: bool,
     /// Answer only in the documents' own words
     #[arg(long)]
-    quote: bool,
+    pub quote: bool,
     /// The longest answer, in tokens [default: 100, or 40 when basic]
     #[arg(long, value_name = "N", value_parser = within(1..=100_000))]
     max_tokens: Option<usize>,
     /// Your own prompt template
     #[arg(long, value_name = "FILE")]
-    prompt: Option<PathBuf>,
+    pub prompt: Option<PathBuf>,
     /// Whom people should ask when the answer is "I don't know"
     #[arg(long, value_name = "TEXT")]
     pub contact: Option<String>,
@@ -139,7 +137,7 @@ pub struct AnswerArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Pipeline {
+pub enum PipelineArg {
     Checked,
     Basic,
 }
@@ -202,93 +200,8 @@ impl CollectionArgs {
         }
     }
 
-    /// The log's database, made if need be, with what its file held taken in.
-    pub fn log(&self, file: &Path) -> Result<Log> {
-        ensure!(
-            self.pinned.as_deref() != Some(file),
-            "give --pinned and --log-unanswered a file each"
-        );
-        let log = Log::create(file, &self.index_address()?)?;
-        log.take_in_file(&meter::progress())?;
-        Ok(log)
-    }
-
-    pub fn has_log(&self, file: &Path) -> Result<bool> {
-        Ok(Log::open(file, &self.index_address()?)?.is_some())
-    }
-
-    /// Only its kind matters to a log.
-    fn index_address(&self) -> Result<Address> {
-        Address::parse(self.index.as_deref().unwrap_or(Path::new("")))
-    }
-
-    /// The reviewed questions of the log that this file names, or else those in the file.
-    pub fn question_set(&self, file: &Path) -> Result<QuestionSet> {
-        let set = if self.has_log(file)? {
-            questions::of_log(&self.log(file)?)
-        } else {
-            questions::read(file)
-        }?;
-        if set.left_out > 0 {
-            terminal::note(&format!("Left out, as not reviewed or dismissed: {}.", set.left_out));
-        }
-        Ok(set)
-    }
-
     pub fn needs(&self, settings: &Settings) -> Needs {
         settings.needs(&self.models.choice())
-    }
-
-    /// Says so if a model that is needed is on another machine.
-    pub fn note_remote_server(&self, needs: Needs) -> Result<()> {
-        let choice = self.models.choice();
-        let generator = choice.generator_server()?.filter(|_| needs.generator);
-        let judge = choice.judge_server()?.filter(|_| needs.judge);
-        for server in judge.into_iter().chain(generator).filter(|server| !server.is_local()) {
-            let endpoint = &server.endpoint;
-            let how = match (endpoint.is_local(), endpoint.is_encrypted()) {
-                (true, _) => ", which passes them on to a cloud model",
-                (false, true) => "",
-                (false, false) => ", unencrypted",
-            };
-            terminal::note(&format!(
-                "Questions and their evidence will leave this machine: they are sent to {endpoint}{how}."
-            ));
-        }
-        Ok(())
-    }
-
-    /// The collection with no document read, for answers from the generator's memory.
-    pub fn open_without_rag(&self) -> Result<Collection> {
-        let needs = Needs { generator: true, ..Needs::default() };
-        self.note_remote_server(needs)?;
-        Collection::open(Options { needs, ..self.options() })
-    }
-
-    /// The collection as it is, with no document read yet.
-    pub fn open(&self) -> Result<Collection> {
-        Collection::open(self.options())
-    }
-
-    /// The collection, up to date and with something in it.
-    pub fn open_to_search(&self, needs: Needs) -> Result<Collection> {
-        self.open_updated(Options { needs, ..self.options() })
-    }
-
-    pub fn open_updated(&self, options: Options) -> Result<Collection> {
-        self.note_remote_server(options.needs)?;
-        let mut collection = Collection::open(options)?;
-        if collection.is_sample {
-            terminal::note(SAMPLE_NOTE);
-        }
-        let report = collection.update()?;
-        collection.ensure_not_empty()?;
-        if report.added + report.changed > 0 || !report.inaccessible.is_empty() {
-            problems::note_problems(&report.problems);
-        } else if !report.problems.is_empty() {
-            terminal::note("Some files could not be read. `askbook status` lists them.");
-        }
-        Ok(collection)
     }
 }
 
@@ -323,9 +236,9 @@ impl ModelArgs {
 }
 
 impl SearchArgs {
-    pub fn retrieval(&self, pipeline: Pipeline) -> Retrieval {
+    pub fn retrieval(&self, pipeline: PipelineArg) -> Retrieval {
         let preset =
-            if pipeline == Pipeline::Basic { Retrieval::BASIC } else { Retrieval::CHECKED };
+            if pipeline == PipelineArg::Basic { Retrieval::BASIC } else { Retrieval::CHECKED };
         let mode = self.mode.map_or(preset.mode, |mode| match mode {
             ModeArg::Hybrid => Mode::Hybrid,
             ModeArg::Dense => Mode::Dense,
@@ -338,33 +251,23 @@ impl SearchArgs {
 }
 
 impl AnswerArgs {
-    /// The settings of the pipeline that the user chose.
-    pub fn chosen(&self) -> Result<Settings> {
-        ensure!(
-            !(self.quote && self.search.pipeline == Pipeline::Basic),
-            "--pipeline basic cannot quote. Leave out either it or --quote"
-        );
-        if self.search.pipeline == Pipeline::Checked && self.search.min_score > Some(1.0) {
-            terminal::note(
-                "--min-score is a confidence from 0 to 1, so every question will be declined.",
-            );
-        }
-        self.settings(self.search.pipeline)
-    }
-
-    pub fn settings(&self, pipeline: Pipeline) -> Result<Settings> {
-        let mut settings =
-            if pipeline == Pipeline::Basic { Settings::basic() } else { Settings::checked() };
-        settings.retrieval = Some(self.search.retrieval(pipeline));
+    /// Without the user's template, which is in a file.
+    pub fn settings(&self, pipeline: PipelineArg) -> Settings {
+        let retrieval = self.search.retrieval(pipeline);
+        let mut settings = match pipeline {
+            PipelineArg::Basic => {
+                Settings { pipeline: Pipeline::Basic(retrieval), ..Settings::basic() }
+            }
+            PipelineArg::Checked => {
+                Settings { pipeline: Pipeline::Checked(retrieval), ..Settings::checked() }
+            }
+        };
         settings.top_k = self.search.top_k.unwrap_or(settings.top_k);
         settings.min_score = self.search.min_score;
         settings.rule = !self.no_rule;
         settings.contact.clone_from(&self.contact);
         settings.generate = !self.quote;
         settings.decoding.max_tokens = self.max_tokens.unwrap_or(settings.decoding.max_tokens);
-        if let Some(path) = &self.prompt {
-            settings.template = Some(Template::from_file(path)?);
-        }
-        Ok(settings)
+        settings
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use askbook_models::Needs;
 use comfy_table::{ColumnConstraint, ContentLineStyle, LineStyle, Table, TableStyle, Width};
 
-use super::args::{AnswerArgs, CollectionArgs, Pipeline};
+use super::args::{AnswerArgs, CollectionArgs, PipelineArg};
 use super::outcome::Outcome;
 use super::terminal::{self, safe, wrapping};
 use super::{compare_html, conclusion, meter, report};
@@ -52,12 +52,12 @@ impl Compare {
         if let Some(path) = &self.output {
             report::check_place(path, "--output")?;
         }
-        if self.answering.search.pipeline == Pipeline::Basic {
+        if self.answering.search.pipeline == PipelineArg::Basic {
             terminal::note("compare always shows both pipelines; --pipeline is not used.");
         }
         let (basic, checked) = (
-            self.answering.settings(Pipeline::Basic)?,
-            self.answering.settings(Pipeline::Checked)?,
+            self.answering.with_template(PipelineArg::Basic)?,
+            self.answering.with_template(PipelineArg::Checked)?,
         );
         let comparison = compare(
             &mut self

@@ -273,12 +273,14 @@ fn describe(questions: &[Question], report: &Report) -> Vec<String> {
 }
 
 fn retrieval_line(ranking: &RetrievalMetrics) -> Option<String> {
-    let ndcg = ranking.ndcg_at_10.map(|ndcg| format!(", nDCG@10 {ndcg:.3}")).unwrap_or_default();
+    let ndcg = ranking
+        .ndcg_at_10
+        .map(|ndcg| format!(", and its order scores {ndcg:.3} of 1 (nDCG@10)"))
+        .unwrap_or_default();
     let [first, three, twenty] =
         [ranking.recall_at_1?, ranking.recall_at_3?, ranking.recall_at_20?].map(percent);
     Some(format!(
-        "Retrieval: recall {first} at 1, {three} at 3, {twenty} at 20; MRR {:.3}{ndcg}",
-        ranking.mrr?
+        "Search: the right passage came first for {first}, in the first 3 for {three} and in the first 20 for {twenty}{ndcg}"
     ))
 }
 

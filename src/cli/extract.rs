@@ -53,7 +53,7 @@ fn print(documents: &[Document]) -> Result<()> {
             blank_line = "\n";
         }
         let mut was_listed = false;
-        for block in &document.blocks {
+        for block in document.blocks.iter().filter(|block| !block.text.is_empty()) {
             let is_listed = block.depth > 0
                 || matches!(
                     block.kind,

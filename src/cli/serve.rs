@@ -25,6 +25,9 @@ pub struct Serve {
     /// Let pages of this origin, such as https://chat.example.org, call the API; may be repeated
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
+    /// Let staff open the PDF files themselves, with whatever askbook left out of them
+    #[arg(long)]
+    allow_originals: bool,
     #[command(flatten)]
     engine: Mcp,
 }
@@ -77,7 +80,14 @@ impl Serve {
         let contact = self.engine.answering.contact.clone();
         serve::run(
             listener,
-            Site { engine, guard, contact, unanswered, progress: meter::progress() },
+            Site {
+                engine,
+                guard,
+                contact,
+                unanswered,
+                offers_originals: self.allow_originals,
+                progress: meter::progress(),
+            },
         )?;
         Ok(Outcome::Done)
     }

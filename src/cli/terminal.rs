@@ -86,7 +86,11 @@ pub fn note(text: &str) {
 
 pub fn error(error: &anyhow::Error) {
     bar::clear();
-    note(&format!("error: {}.", without_passwords(&format!("{error:#}")).trim_end_matches('.')));
+    note(&format!(
+        "error: {}.{}",
+        without_passwords(&format!("{error:#}")).trim_end_matches('.'),
+        super::flags::hint(error)
+    ));
 }
 
 /// An error may repeat a database's URL that was given in the wrong place.

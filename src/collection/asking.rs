@@ -49,7 +49,7 @@ impl Collection {
         settings: &Settings,
     ) -> Result<Option<Answer>> {
         let tidied = tidy(question)?;
-        let is_pinned = settings.verify
+        let is_pinned = settings.is_checked()
             && self
                 .reading(|this| answer::same_question(&this.pins.all, &tidied, &*this.snapshot()?))?
                 .is_some();
@@ -70,12 +70,12 @@ impl Collection {
     ) -> Result<Answer> {
         let tidied = tidy(question)?;
         let history = usable_history(history);
-        if let Some(retrieval) = settings.retrieval {
+        if let Some(retrieval) = settings.retrieval() {
             self.reading(|this| this.prepare(retrieval))?;
         }
         self.reload_pins();
         let (started, loading) = (Instant::now(), self.models.loading_time());
-        let mut answer = if let Some(retrieval) = settings.retrieval {
+        let mut answer = if let Some(retrieval) = settings.retrieval() {
             self.reading(|this| {
                 let snapshot = &*this.index.snapshot()?;
                 let retriever = Retriever::current(&mut this.retriever, snapshot)?;
@@ -90,10 +90,10 @@ impl Collection {
             answer::from_memory(&self.models, settings, &tidied, listener)?
         };
         answer.question = question.to_owned();
-        answer.sample = self.is_sample && settings.retrieval.is_some();
+        answer.sample = self.is_sample && settings.retrieval().is_some();
         answer.seconds =
             started.elapsed().saturating_sub(self.models.loading_time() - loading).as_secs_f64();
-        if settings.retrieval.is_some() {
+        if settings.retrieval().is_some() {
             answer.notes.extend(freshness::notes(&answer, &self.report));
         }
         if self.pins.is_stale {

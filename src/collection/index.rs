@@ -40,10 +40,7 @@ impl Index {
         }
         index.place.keep_exclusions()?;
         if options.exclude.is_none() && !exclude.is_empty() && index.place.docs.is_some() {
-            progress.note(format!(
-                "Leaving out {}, as before. --exclude-nothing ends that.",
-                exclude.join(", ")
-            ));
+            progress.note(format!("Leaving out {}, as before.", exclude.join(", ")));
         }
         Ok(index)
     }

@@ -9,6 +9,7 @@ use askbook_models::{Prefixes, fingerprint};
 use super::{Cache, Options};
 use crate::document::Chunking;
 use crate::ingest::Docs;
+use crate::setting::{BadSetting, Setting, bad};
 use crate::store::{Address, IndexConfig, Store};
 
 pub struct Place {
@@ -42,7 +43,10 @@ impl Place {
                 if options.exclude.is_none() && file.exists() {
                     let kept = serde_json::from_slice(&std::fs::read(&file)?);
                     docs.exclude = kept.with_context(|| {
-                        format!("{} is damaged. Give --exclude again", file.display())
+                        bad(
+                            &[Setting::Exclude],
+                            format!("{} is damaged. Give the exclusions again", file.display()),
+                        )
                     })?;
                 }
                 let key = fingerprint(&[&serde_json::to_vec(&(&wanted, &docs.exclude))?]);
@@ -50,7 +54,13 @@ impl Place {
             }
         };
         let only_read = options.index.is_some() && options.docs.is_empty();
-        ensure!(!(only_read && options.rebuild), "--rebuild needs the documents; add --docs");
+        ensure!(
+            !(only_read && options.rebuild),
+            bad(
+                &[Setting::Rebuild, Setting::Docs],
+                "an index can only be rebuilt from its documents. Name them"
+            )
+        );
         wanted.exclude.clone_from(&docs.exclude);
         Ok(Self { address, docs: (!only_read).then_some(docs), wanted, exclusions_file })
     }
@@ -80,24 +90,37 @@ impl Place {
     /// An index keeps its own embedder and passage size, so options that name others are an error.
     pub fn ensure_fits(&self, options: &Options, index_config: &IndexConfig) -> Result<()> {
         let (path, wanted) = (&self.address, &self.wanted);
-        let remedy = "or make it anew with `askbook index --rebuild` and these options";
+        let misfit = |settings, what: String| {
+            bad(settings, format!("the index {path} was built {what}, or rebuild it"))
+        };
+        let docs = [&index_config.docs, &wanted.docs].map(|docs| docs.join(", "));
         ensure!(
             self.docs.is_none() || index_config.docs == wanted.docs,
-            "the index {path} was built from {}, not from {}. Give --index another place, {remedy}",
-            index_config.docs.join(", "),
-            wanted.docs.join(", ")
+            misfit(
+                &[Setting::Index, Setting::Rebuild],
+                format!("from {}, not from {}. Name another index", docs[0], docs[1])
+            )
         );
         ensure!(
             options.models.embedder.is_none() || index_config.embedder == wanted.embedder,
-            "the index {path} was built with the embedder {}, not with {}. Leave out --embedder, {remedy}",
-            index_config.embedder,
-            wanted.embedder
+            misfit(
+                &[Setting::Embedder, Setting::Rebuild],
+                format!(
+                    "with the embedder {}, not with {}. Name none",
+                    index_config.embedder, wanted.embedder
+                )
+            )
         );
         let Chunking { tokens, overlap } = index_config.chunking;
         ensure!(
             options.chunk_tokens.is_none_or(|given| given == tokens)
                 && options.overlap.is_none_or(|given| given == overlap),
-            "the index {path} was built with --chunk-tokens {tokens} --overlap {overlap}. Leave those options out, {remedy}"
+            misfit(
+                &[Setting::ChunkTokens, Setting::Overlap, Setting::Rebuild],
+                format!(
+                    "with passages of {tokens} tokens that share {overlap}. Give no other size"
+                )
+            )
         );
         Ok(())
     }
@@ -117,8 +140,11 @@ impl Place {
         }
     }
 
-    fn missing(&self) -> String {
-        format!("there is no index at {}. Add --docs to build it", self.address)
+    fn missing(&self) -> BadSetting {
+        bad(
+            &[Setting::Docs],
+            format!("there is no index at {}. Name the documents to build it", self.address),
+        )
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Collection;
 use crate::ingest::{Indexer, Report, Retries};
+use crate::setting::{Setting, bad};
 use crate::store::Snapshot;
 
 /// Is shown the index between the rounds of a long update.
@@ -84,9 +85,10 @@ impl Collection {
             (0, Some(problem)) => {
                 bail!("no document could be read. {}: {}", problem.path, problem.reason)
             }
-            (0, None) => bail!(
-                "there is no text to search. Give --docs a file or a folder that holds documents"
-            ),
+            (0, None) => bail!(bad(
+                &[Setting::Docs],
+                "there is no text to search. Name a file or a folder that holds documents"
+            )),
             _ => Ok(()),
         }
     }

@@ -77,7 +77,8 @@ impl<'a> Run<'a> {
                 .flat_map(|one| one.score)
         };
         // The basic pipeline's refusals are the model's own, unless a threshold was given.
-        let gate = if self.settings.verify { Some(f32::MAX) } else { self.settings.min_score };
+        let gate =
+            if self.settings.is_checked() { Some(f32::MAX) } else { self.settings.min_score };
         let declined = scores(false).filter(|&score| gate.is_some_and(|gate| score < gate));
         let highest_declined = declined.fold(f32::MIN, f32::max);
         let low = highest_declined.clamp(0.0, 1.0);
@@ -110,7 +111,7 @@ impl<'a> Run<'a> {
     }
 
     fn scored(self) -> Vec<Scored<'a>> {
-        let score = |answer: &Answer| match self.settings.verify {
+        let score = |answer: &Answer| match self.settings.is_checked() {
             true => answer.confidence,
             false => answer.trace.retrieved.first().map(|hit| hit.score),
         };

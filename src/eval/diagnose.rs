@@ -27,8 +27,8 @@ impl Stage {
     pub fn name(self) -> &'static str {
         match self {
             Self::NotInIndex => "not in the index",
-            Self::NotRetrieved => "not retrieved",
-            Self::NotSelected => "not selected",
+            Self::NotRetrieved => "passage not found",
+            Self::NotSelected => "other passage chosen",
             Self::WronglyDeclined => "wrongly declined",
             Self::Misread => "misread",
             Self::WronglyAnswered => "wrongly answered",

@@ -78,7 +78,7 @@ pub fn run(
             Verdict::of(question, answer.reply()).with_context(|| no_answers(question))?;
         let retrieved = answer.trace.retrieved.clone();
         let mut stage = None;
-        if settings.retrieval.is_some() {
+        if settings.retrieval().is_some() {
             stage = diagnose::stage(question, &answer, verdict, &*collection.snapshot()?)?;
             if question.is_answerable() && !answer.pinned {
                 ranks.push(first_rank(question, &retrieved));

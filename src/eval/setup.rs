@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::answer::Settings;
+use crate::answer::{Pipeline, Settings};
 use crate::collection::Collection;
 use crate::keeper::today;
 
@@ -36,10 +36,10 @@ impl Setup {
         let index = &collection.index.index_config;
         let settings = SettingsUsed {
             version: env!("CARGO_PKG_VERSION"),
-            pipeline: match (settings.verify, settings.retrieval) {
-                (true, _) => "checked",
-                (false, Some(_)) => "basic",
-                (false, None) => "no-rag",
+            pipeline: match settings.pipeline {
+                Pipeline::Checked(_) => "checked",
+                Pipeline::Basic(_) => "basic",
+                Pipeline::WithoutRag => "no-rag",
             },
             min_score: settings.min_score,
             top_k: settings.top_k,
@@ -48,7 +48,7 @@ impl Setup {
             own_prompt: settings.template.is_some(),
             embedder: index.embedder.clone(),
             exclude: index.exclude.clone(),
-            pins: if settings.verify { collection.pins.all.len() } else { 0 },
+            pins: if settings.is_checked() { collection.pins.all.len() } else { 0 },
         };
         Self { date: today(), settings, left_out }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use askbook_extract::{EXTRACTOR_VERSION, Format, extension};
+use askbook_extract::{Format, extension, reads_pictures};
 use askbook_models::fingerprint;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder};
@@ -14,6 +14,7 @@ use super::output::Output;
 use super::sample;
 use super::stamp::{self, Stamp};
 use crate::document::Problem;
+use crate::setting::{Setting, bad};
 use crate::store::database_of;
 
 /// The path of a documents folder that is the only one.
@@ -101,9 +102,12 @@ impl Docs {
     pub fn new(paths: &[PathBuf], exclude: &[String]) -> Result<Self> {
         let absolute = |path: &PathBuf| {
             path.canonicalize().with_context(|| {
-                format!(
-                    "cannot find the documents at {}; give --docs a file or folder that exists",
-                    path.display()
+                bad(
+                    &[Setting::Docs],
+                    format!(
+                        "cannot find the documents at {}; name a file or folder that exists",
+                        path.display()
+                    ),
                 )
             })
         };
@@ -207,7 +211,10 @@ impl Docs {
         for (path, metadata) in direct.into_iter().chain(linked) {
             let is_lock =
                 path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
-            let is_asset = is_lock || ASSETS.contains(&extension(&path).as_str());
+            let is_readable_picture = reads_pictures()
+                && Format::of(&path, 0).is_ok_and(|format| format == Format::Picture);
+            let is_asset =
+                is_lock || ASSETS.contains(&extension(&path).as_str()) && !is_readable_picture;
             if path != start && is_asset || is_log(&path) {
                 listing.skipped += 1;
             } else {
@@ -240,9 +247,9 @@ impl Docs {
         let mut builder = OverrideBuilder::new(root);
         for glob in &self.exclude {
             for spelling in spellings(glob, root) {
-                builder
-                    .add(&format!("!{spelling}"))
-                    .with_context(|| format!("--exclude {glob} is not a valid pattern"))?;
+                builder.add(&format!("!{spelling}")).with_context(|| {
+                    bad(&[Setting::Exclude], format!("the exclusion {glob} is not a valid pattern"))
+                })?;
             }
         }
         Ok(builder.build()?)
@@ -265,7 +272,7 @@ impl Entry {
     }
 
     pub fn digest(&self, bytes: &[u8]) -> String {
-        fingerprint(&[&EXTRACTOR_VERSION.to_le_bytes(), &self.size.to_le_bytes(), bytes])
+        fingerprint(&[&askbook_extract::version().to_le_bytes(), &self.size.to_le_bytes(), bytes])
     }
 }
 

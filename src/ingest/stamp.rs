@@ -3,8 +3,6 @@
 use std::fs::Metadata;
 use std::time::{Duration, SystemTime};
 
-use askbook_extract::EXTRACTOR_VERSION;
-
 /// Of the coarsest file systems. Two edits within this time can leave the same metadata.
 const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
 const UNSETTLED: &str = "unsettled ";
@@ -32,7 +30,8 @@ impl Stamp {
         let age = changed.elapsed().unwrap_or_else(|ahead| ahead.duration());
         let [modified, changed] = [modified, changed]
             .map(|time| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos());
-        let version = format!("{EXTRACTOR_VERSION} {size} {modified} {changed}{DEVICE}{device}");
+        let version =
+            format!("{} {size} {modified} {changed}{DEVICE}{device}", askbook_extract::version());
         Self { version, is_settled: age > CLOCK_RESOLUTION }
     }
 

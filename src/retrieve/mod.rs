@@ -1,6 +1,7 @@
 //! Finds the passages for a question: by vector and by BM25, fused by rank, then reranked.
 
 mod acronyms;
+mod origin;
 mod query;
 mod scope;
 mod sentence_index;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 use askbook_models::hub::catalogue;
 use askbook_models::{Embedder, Models, Progress, Purpose, Rerank};
+pub use origin::names_of;
 pub use query::{Query, Term, question_sentence};
 use sentence_index::{SentenceIndex, StoredSentences};
 
@@ -87,6 +89,17 @@ impl Results {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    snapshot: &'a dyn Snapshot,
+    models: &'a Models,
+    /// With its typos corrected.
+    text: &'a str,
+    asked_dates: &'a [Date],
+    retrieval: Retrieval,
+    limit: usize,
+}
+
 /// What searching keeps in memory about one generation of an index.
 pub struct Retriever {
     generation: String,
@@ -159,11 +172,25 @@ impl Retriever {
         if retrieval.by_sentence {
             return self.search_sentences(snapshot, models, text, limit);
         }
-        // Parse the query
         let text = self.correct_typos(snapshot, models, text, retrieval.mode)?;
-        let mut query = Query::new(&text, snapshot, &self.language, self.passages)?;
         let asked_dates = if self.language.is_english() { dates::find(&text) } else { Vec::new() };
         let scope = scope::named_files(&text, &asked_dates, &self.paths, snapshot)?;
+        let search =
+            Search { snapshot, models, text: &text, asked_dates: &asked_dates, retrieval, limit };
+        let results = self.search_passages(search, scope)?;
+        if results.query.scope_label.is_some() {
+            return Ok(results);
+        }
+        let found = Vec::from_iter(results.found.iter().map(|found| &found.passage));
+        match origin::named_among_alike(&text, &found, &self.paths, snapshot)? {
+            Some(scope) => self.search_passages(search, Some(scope)),
+            None => Ok(results),
+        }
+    }
+
+    fn search_passages(&self, search: Search, scope: Option<scope::Scope>) -> Result<Results> {
+        let Search { snapshot, models, text, asked_dates, retrieval, limit } = search;
+        let mut query = Query::new(text, snapshot, &self.language, self.passages)?;
 
         // Search
         let (uses_dense, uses_keywords) =
@@ -171,7 +198,7 @@ impl Retriever {
         let depth = if scope.is_some() { SCOPED_SEARCH_DEPTH } else { FUSION_DEPTH }.max(limit);
         let mut by_keyword = snapshot.keyword_search(&query.keywords(), depth)?;
         query.aliases =
-            acronyms::aliases(&text, &query.keywords(), &by_keyword, snapshot, &self.language)?;
+            acronyms::aliases(text, &query.keywords(), &by_keyword, snapshot, &self.language)?;
         if uses_keywords && !query.aliases.is_empty() {
             by_keyword = snapshot.keyword_search(&query.keywords(), depth)?;
         }
@@ -192,7 +219,7 @@ impl Retriever {
         let fused = reciprocal_rank_fusion(rankings);
         let mut found = load_passages(fused, &dense, RERANK_DEPTH.max(limit), snapshot)?;
         if query.scope_label.is_none() {
-            query.scope_label = keep_named_sections(&mut found, &text, &asked_dates);
+            query.scope_label = keep_named_sections(&mut found, text, asked_dates);
         }
 
         // Rerank. The default reranker reads only English.

@@ -1,6 +1,5 @@
 //! askbook's own JSON routes.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::extract::State;
@@ -8,11 +7,11 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::connections::Connection;
+use super::streaming::{self, Format, Reply};
 use super::{Failure, Site, Unanswered};
 use crate::answer::{Answer, Update};
 use crate::collection::tidy;
@@ -76,6 +75,7 @@ pub async fn status(State(site): State<Arc<Site>>) -> Json<Value> {
     let mut status = json!(site.engine.state());
     status["contact"] = json!(site.contact);
     status["logs_unanswered"] = json!(site.unanswered.is_some());
+    status["offers_originals"] = json!(site.offers_originals);
     Json(status)
 }
 
@@ -85,9 +85,8 @@ pub async fn ask(
     body: Body<Ask>,
 ) -> Result<Response, Failure> {
     let ask = body?.0;
-    let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
     let (progress, mut wants_evidence) = (ask.progress, ask.stream);
-    let on_update = move |update: Update| {
+    let piece = move |update: Update| {
         let line = match update {
             Update::Queued(ahead) if progress => json!({ "queued": ahead }),
             Update::Reading(hits) if progress => json!({ "reading": hits }),
@@ -96,33 +95,19 @@ pub async fn ask(
             Update::Evidence(hit) if progress || std::mem::take(&mut wants_evidence) => {
                 json!({ "evidence": hit })
             }
-            _ => return,
+            _ => return None,
         };
-        sender.send(line).ok();
+        Some(format!("{line}\n"))
     };
-    let mut answering = Box::pin(async move { site.answer(ask, on_update).await });
-    let first = tokio::select! {
-        biased;
-        Some(line) = updates.recv() => line,
-        answer = &mut answering => return Ok(Json(answer?).into_response()),
+    let last = |answer: Result<Answer, Failure>| {
+        format!("{}\n", answer.map_or_else(|failure| failure.body(), |answer| json!(answer)))
     };
-    let answer = Box::pin(async move {
-        let answer = connection.answering(answering).await.flatten();
-        answer.map_or_else(|failure| failure.body(), |answer| json!(answer))
-    });
-    let rest = stream::unfold(Some((updates, answer)), async |state| {
-        let (mut updates, mut answer) = state?;
-        tokio::select! {
-            biased;
-            Some(line) = updates.recv() => Some((line, Some((updates, answer)))),
-            last = &mut answer => Some((last, None)),
-        }
-    });
-    let values = stream::iter([first]).chain(rest);
-    let lines = values.map(|value| Ok::<_, Infallible>(format!("{value}\n")));
-    // The second header keeps nginx from holding the first line back.
-    let headers = [("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")];
-    Ok((headers, axum::body::Body::from_stream(lines)).into_response())
+    let format = Format { content_type: "application/x-ndjson", piece, last };
+    let answer = |on_update| async move { site.answer(ask, on_update).await };
+    Ok(match streaming::answer(connection, answer, format).await? {
+        Reply::Whole(answer) => Json(answer).into_response(),
+        Reply::Stream(response) => response,
+    })
 }
 
 pub async fn search(

@@ -178,7 +178,11 @@ impl Engine {
             return Err(Failure::bad_request(format!("top_k must be from 1 to {MOST_HITS}")));
         }
         self.run(move |collection, settings| {
-            collection.search_with(&query, settings.retrieval.unwrap_or(Retrieval::CHECKED), limit)
+            collection.search_with(
+                &query,
+                settings.retrieval().unwrap_or(Retrieval::CHECKED),
+                limit,
+            )
         })
         .await
     }

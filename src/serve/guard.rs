@@ -17,6 +17,7 @@ use tower_http::cors::{AllowHeaders, CorsLayer};
 use super::{Failure, Site, page};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+    object-src blob:; frame-src blob:; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 pub struct Guard {

@@ -116,7 +116,7 @@ fn part(part: &Part) -> String {
     }
 }
 
-fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     markdown_text(&printable::text(text))
 }
 

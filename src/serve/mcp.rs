@@ -5,18 +5,20 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::schemars::JsonSchema;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::api::{Ask, Search};
 use super::markdown::SAMPLE_NOTE;
 use super::mcp_schemas::{AskInput, AskOutput, SearchInput, SearchOutput};
 use super::{Engine, Failure, runtime};
+use crate::answer::Update;
 use crate::printable;
 
 struct Tools(Arc<Engine>);
@@ -35,11 +37,17 @@ pub fn run(engine: Engine) -> Result<()> {
 }
 
 impl Tools {
-    async fn call(&self, name: &str, arguments: Value) -> Option<Result<Value, Failure>> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Value,
+        steps: UnboundedSender<String>,
+    ) -> Option<Result<Value, Failure>> {
+        let on_update = move |update: Update| _ = step(&update).map(|step| steps.send(step));
         let ask = async {
             let Ask { question, history, .. } =
                 serde_json::from_value(arguments.clone()).map_err(Failure::bad_request)?;
-            Ok(json!(self.0.ask(question, history, true, |_| ()).await?))
+            Ok(json!(self.0.ask(question, history, true, on_update).await?))
         };
         let search = async {
             let Search { query, top_k } =
@@ -54,6 +62,18 @@ impl Tools {
             _ => None,
         }
     }
+}
+
+fn step(update: &Update) -> Option<String> {
+    let step = match update {
+        Update::Queued(ahead) => format!("Waiting behind {ahead}"),
+        Update::Reading(hits) => {
+            format!("Reading {}", Vec::from_iter(hits.iter().map(|hit| hit.place())).join("; "))
+        }
+        Update::Sentence(sentence) => (*sentence).to_owned(),
+        _ => return None,
+    };
+    Some(printable::line(&step))
 }
 
 /// A client shows a result as it is, to its user and to a model. `field` is the value's name.
@@ -118,8 +138,26 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = self.call(&request.name, Value::Object(request.arguments.unwrap_or_default()));
-        match context.ct.run_until_cancelled(call).await {
+        let (sender, mut steps) = unbounded_channel();
+        let call =
+            self.call(&request.name, Value::Object(request.arguments.unwrap_or_default()), sender);
+        let reporting = async {
+            let mut count = 0.0;
+            while let Some((token, step)) =
+                context.meta.get_progress_token().zip(steps.recv().await)
+            {
+                count += 1.0;
+                context
+                    .peer
+                    .notify_progress(
+                        ProgressNotificationParam::new(token, count).with_message(step),
+                    )
+                    .await
+                    .ok();
+            }
+        };
+        let outcome = context.ct.run_until_cancelled(async { tokio::join!(call, reporting).0 });
+        match outcome.await {
             Some(Some(Ok(mut result))) => {
                 show_controls(&mut result, "");
                 Ok(CallToolResult::structured(result).into())

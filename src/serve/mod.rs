@@ -17,6 +17,7 @@ mod queue;
 mod refresh;
 mod review;
 mod state;
+mod streaming;
 mod unanswered;
 
 use std::net::TcpListener;
@@ -43,6 +44,8 @@ pub struct Site {
     /// Whom to ask when the answer is "I don't know."
     pub contact: Option<String>,
     pub unanswered: Option<Unanswered>,
+    /// Staff may open the PDF files themselves.
+    pub offers_originals: bool,
     /// For what only the operator may see.
     pub progress: askbook_models::Progress,
 }
@@ -78,6 +81,8 @@ fn routes(site: &Arc<Site>) -> Router {
         .route("/api/surroundings", post(api::surroundings))
         .route("/api/documents", post(documents::list))
         .route("/api/document", post(documents::open))
+        .route("/api/unchanged", post(documents::unchanged))
+        .route("/api/original", post(documents::original))
         .route("/api/wrong", post(api::wrong))
         .route("/api/review", get(review::agenda).post(review::search))
         .route("/api/review/sentences", post(review::sentences))

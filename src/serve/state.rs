@@ -8,9 +8,10 @@ use askbook_models::{Event, Progress};
 use serde::Serialize;
 use tokio::sync::watch;
 
-use crate::document::Problem;
+use crate::document::{Problem, Sentence};
 use crate::ingest::Report;
 use crate::store::Snapshot;
+use crate::text::word_count;
 
 /// The indexer reports after every round. Silent for this long, it is held up by a lock or a drive.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
@@ -33,6 +34,8 @@ pub struct State {
     pub passages: usize,
     /// The first files.
     pub topics: Vec<Topic>,
+    /// Questions that the documents answer, for a newcomer to try.
+    pub examples: Vec<String>,
     pub problems: Vec<Problem>,
     #[serde(skip)]
     pub fatal: Option<String>,
@@ -44,8 +47,7 @@ pub struct State {
     /// The indexer is failing or held up, so any file may have changed unnoticed.
     #[serde(skip)]
     pub is_behind: bool,
-    /// The generation of the index that this is the state of.
-    #[serde(skip)]
+    /// The generation of the index that this is the state of. It changes when a document does.
     pub generation: String,
 }
 
@@ -88,8 +90,10 @@ pub fn publish(
     let generation = snapshot.generation()?;
     let has_changed = generation != state.borrow().generation;
     let headings = has_changed.then(|| snapshot.headings(TOPICS)).transpose()?;
+    let examples = headings.as_deref().map(|files| examples(snapshot, files)).transpose()?;
     state.send_modify(|state| {
-        if let Some(headings) = headings {
+        if let Some((headings, examples)) = headings.zip(examples) {
+            state.examples = examples;
             state.topics = headings.into_iter().map(topic).collect();
         }
         if report.pending.is_empty() {
@@ -110,6 +114,29 @@ pub fn publish(
         state.report = Arc::new(report.clone());
     });
     Ok(())
+}
+
+/// From files across the handbook: a heading that is a question, or else a short one over a figure.
+fn examples(snapshot: &dyn Snapshot, files: &[(String, String)]) -> Result<Vec<String>> {
+    const EXAMPLES: usize = 3;
+    const FILES_READ: usize = 12;
+    let mut examples = Vec::new();
+    for (path, _) in files.iter().step_by(files.len().div_ceil(FILES_READ).max(1)) {
+        let sentences = snapshot.sentences(path, 0..=100)?;
+        let question =
+            sentences.iter().map(Sentence::own_heading).find(|heading| heading.ends_with('?'));
+        let figures = sentences
+            .iter()
+            .filter(|one| one.text.contains(char::is_numeric) && one.heading.contains(" > "));
+        let topic = figures
+            .map(Sentence::own_heading)
+            .find(|heading| word_count(heading) <= 3 && !heading.contains(char::is_numeric));
+        examples.extend(
+            question.or(topic).map(str::to_owned).filter(|example| !examples.contains(example)),
+        );
+    }
+    let step = (examples.len() / EXAMPLES).max(1);
+    Ok(examples.into_iter().step_by(step).take(EXAMPLES).collect())
 }
 
 /// Passes progress on, and keeps it in the state for the page to show.

@@ -119,12 +119,10 @@ pub enum Unusable {
     Foreign(String),
     #[error(
         "{0} has index format {1}, from a newer askbook, and was left as it is. Upgrade askbook, \
-         or give --index another place"
+         or name another index"
     )]
     Newer(String, u32),
-    #[error(
-        "the index {0} is damaged. Make it again with `askbook index --rebuild` and its --docs"
-    )]
+    #[error("the index {0} is damaged. Rebuild it from its documents")]
     Damaged(String),
     #[error(
         "cannot reach the database {0}: {1}. What it holds is intact. Check the address and that \

@@ -66,14 +66,14 @@ fn a_batch_can_be_asked_without_history() {
 }
 
 #[test]
-fn thanks_get_a_friendly_line_and_a_summary_gets_the_pages_sections() {
+fn thanks_get_a_friendly_line_and_a_summary_covers_each_section() {
     let page = "# Parking\n## Permits\nA permit costs 15 euros.\n## Fines\nWe pay no fines.";
     let answers = Scratch::new(&[("parking.md", page), ("soup.md", "Soup is at noon.")])
         .converse(&["Thanks a lot!", "What does the parking page say?"]);
     assert!(answers[0]["answered"] == false && answers[0]["reason"].is_null());
     holds(&answers[0]["answer"].to_string(), &["welcome"]);
-    declines(&answers[1]);
-    let sections = answers[1]["nearest"].as_array().unwrap().iter().map(|hit| &hit["heading"]);
+    says(&answers[1], &["Permits: A permit costs 15 euros.", "Fines: We pay no fines."]);
+    let sections = answers[1]["citations"].as_array().unwrap().iter().map(|hit| &hit["heading"]);
     assert_eq!(Vec::from_iter(sections), ["Parking > Permits", "Parking > Fines"]);
 }
 

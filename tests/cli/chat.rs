@@ -25,7 +25,8 @@ fn a_background_task_gets_a_harmless_reply_and_is_not_logged() {
         let reply = server.json(CHAT, json!({ "messages": [user(&task)] }));
         assert_eq!(serde_json::from_str::<Value>(content(&reply)).unwrap()["title"], "");
     }
-    assert_eq!(std::fs::read_to_string(scratch.path("log.jsonl")).unwrap(), "");
+    let review = scratch.run(&["review", "--log-unanswered", "log.jsonl", "--json"]).json();
+    assert_eq!(review["waiting"], 0, "{review}");
 }
 
 #[test]

@@ -209,7 +209,7 @@ fn bad_input_is_an_error_with_its_cause_and_remedy() {
         (&["ask", "Why?", "--pipeline", "basic", "--quote"], &["cannot quote"]),
         (&["ask", "How", "many"], &["'many'", "quotation marks"]),
         (&["status", "--rebuild"], &["changes nothing", "index --rebuild"]),
-        (&["index", "--overlap", "500"], &["--overlap must be less"]),
+        (&["index", "--overlap", "500"], &["less than their size", "--overlap"]),
     ];
     for (arguments, expected) in cases {
         scratch.run(arguments).fails_with(expected);

@@ -10,7 +10,7 @@ fn what_cannot_be_read_is_named_and_the_rest_is_indexed() {
     let scratch = Scratch::new(&[
         ("NOTES.MD", "The gym is in the basement."),
         ("old.doc", "x"),
-        ("logo.png", "x"),
+        ("logo.svg", "x"),
         ("~$lock.docx", "x"),
     ]);
     scratch.write("docs/junk.txt", Vec::from_iter((0..=255).cycle().take(900)));
@@ -35,7 +35,7 @@ fn what_cannot_be_read_is_named_and_the_rest_is_indexed() {
             "part.pdf",
             "page 1 is damaged",
             "scan.pdf",
-            "OCR",
+            "only an image",
         ];
         holds(&report["problems"].to_string(), &expected);
     }

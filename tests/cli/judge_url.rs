@@ -84,6 +84,9 @@ fn nothing_but_a_new_question_waits_behind_the_judge_and_that_is_told_its_place(
     let slow = server.open("/api/ask", &[], &json!({ "question": "How is leave earned slowly?" }));
     has_begun.recv_timeout(DEADLINE).unwrap();
     says(&server.ask(QUESTION), &["26"]);
+    // An edit that waits to be stored holds nobody up either.
+    scratch.write("docs/soup.md", "Soup is at noon.");
+    std::thread::sleep(std::time::Duration::from_secs(3));
     says(&server.ask("when is payday"), &["25th"]);
     assert_eq!(
         server.json("/api/search", json!({ "query": "leave" }))["hits"][0]["text"],

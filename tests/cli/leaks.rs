@@ -54,7 +54,7 @@ fn an_index_keeps_its_exclusions_until_they_are_changed_on_purpose() {
         for options in [&[][..], &["--rebuild"]] {
             assert_eq!(paths(&search(options)), ["leave.md"]);
         }
-        holds(&search(&[]).err, &["Leaving out drafts", "--exclude-nothing"]);
+        holds(&search(&[]).err, &["Leaving out drafts", "as before"]);
         assert_eq!(
             [&["--exclude-nothing"][..], &[]].map(|options| paths(&search(options)).len()),
             [2, 2]

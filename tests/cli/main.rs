@@ -28,6 +28,7 @@ mod postgres_waits;
 #[cfg(unix)]
 mod printable;
 mod reading;
+mod reasoning;
 mod recall;
 mod recovery;
 mod reports;

@@ -27,9 +27,10 @@ fn download(scratch: &Scratch, options: &[&str]) -> PathBuf {
 #[cfg(unix)]
 fn ask_offline(scratch: &Scratch, models: &[&str], options: &[&str]) -> Value {
     let downloads = download(scratch, &["--judge", GENERATOR, "--quote"]);
-    std::fs::create_dir_all(scratch.path("hub/askbook")).unwrap();
+    std::fs::create_dir_all(scratch.path("hub/hub")).unwrap();
     for name in models {
-        let link = scratch.path("hub/askbook").join(name);
+        let name = &format!("models--{name}");
+        let link = scratch.path("hub/hub").join(name);
         std::os::unix::fs::symlink(downloads.join(name), link).unwrap();
     }
     let mut command = scratch.command(&[&["ask", LEAVE, "--json"], &ON_DOCS[..], options].concat());
@@ -67,7 +68,9 @@ fn a_judge_that_was_named_is_never_done_without_and_a_t5_says_what_to_do() {
 #[test]
 fn the_default_reranker_is_known_in_any_folder_and_a_weaker_set_up_is_named() {
     let scratch = leave();
-    let folder = download(&scratch, &["--no-judge"]).join(ENCODERS[1]);
+    let snapshots =
+        download(&scratch, &["--no-judge"]).join(format!("models--{}/snapshots", ENCODERS[1]));
+    let folder = snapshots.join(askbook_models::hub::catalogue::RERANKER.revision);
     let from_folder = scratch.json(&["ask", LEAVE, "--reranker", folder.to_str().unwrap()]);
     assert_eq!(from_folder["confidence"], scratch.ask(LEAVE)["confidence"]);
     assert_eq!(from_folder["notes"].to_string(), "[]");

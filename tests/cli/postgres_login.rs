@@ -89,7 +89,6 @@ fn the_environment_fills_in_what_the_url_leaves_out() {
     create_role("plain_only");
     create_role("ann");
     let (scratch, socket, root) = (Scratch::new(&[]), beside_root(""), setting("ROOT"));
-    scratch.write(".pg_service.conf", "[book]\nuser=plain_only\nsslmode=disable\n");
     let hosts = format!("{},127.0.0.1", scratch.path("docs").display());
     let cases: &[(&str, Variables, bool)] = &[
         ("", &[], true),
@@ -102,12 +101,7 @@ fn the_environment_fills_in_what_the_url_leaves_out() {
         ("", &[("PGDATABASE", "missing")], false),
         ("", &[("PGHOST", &socket), ("PGSSLMODE", "verify-full")], true),
         ("", &[("PGHOST", &hosts)], true),
-        ("", &[("PGHOST", ""), ("PGHOSTADDR", "127.0.0.1"), ("PGSSLMODE", "require")], true),
-        (
-            "localhost",
-            &[("PGHOSTADDR", "127.0.0.1"), ("PGSSLMODE", "verify-full"), ("PGSSLROOTCERT", &root)],
-            false,
-        ),
+        ("localhost", &[("PGSSLMODE", "verify-full"), ("PGSSLROOTCERT", &root)], false),
         ("", &[("PGSSLMODE", "verify-full")], false),
         ("", &[("PGSSLROOTCERT", "system")], false),
         ("", &[("PGSSLMODE", "verify-full"), ("PGSSLROOTCERT", &root)], true),
@@ -115,13 +109,8 @@ fn the_environment_fills_in_what_the_url_leaves_out() {
         ("plain_only@", &[], true),
         ("plain_only@", &[("PGSSLMODE", "allow")], true),
         ("plain_only@", &[("PGSSLMODE", "require")], false),
-        ("plain_only@", &[("PGREQUIRESSL", "1")], false),
-        ("", &[("PGSERVICE", "book"), ("PGSSLMODE", "verify-full")], true),
-        ("?sslmode=require", &[("PGSERVICE", "book")], false),
         ("", &[("PGCHANNELBINDING", "require")], true),
         ("", &[("PGCHANNELBINDING", "require"), ("PGSSLMODE", "disable")], false),
-        ("", &[("PGSSLNEGOTIATION", "direct"), ("PGSSLMODE", "require")], true),
-        ("", &[("PGSSLNEGOTIATION", "direct")], false),
         ("", &[("PGTARGETSESSIONATTRS", "read-only")], false),
         (
             "",
@@ -183,25 +172,23 @@ fn a_client_certificate_logs_in() {
     scratch.write(".postgresql/postgresql.crt", std::fs::read(&certificate).unwrap());
     write_with_mode(&scratch, ".postgresql/postgresql.key", &key, 0o600);
     assert_login(&scratch, url, &[], true);
-    assert_login(&scratch, url, &[("PGSSLCERTMODE", "disable")], false);
 }
 
 #[test]
 #[ignore = "needs a server"]
-fn v1_and_self_signed_certificates_verify_against_the_users_own_roots() {
+fn certificates_verify_against_the_users_own_roots() {
     create_role("tls_only");
     let scratch = Scratch::new(&[]);
     // The impostor has the root's name and another key. Each certificate is for localhost.
     for (shown, host, mode, root, works) in [
-        ("v1", "localhost", "prefer", "", true),
-        ("v1", "localhost", "allow", "", true),
-        ("v1", "localhost", "require", "", true),
-        ("v1", "localhost", "require", "impostor.crt", false),
-        ("v1", "localhost", "verify-full", "", false),
-        ("v1", "localhost", "verify-full", "root.crt", true),
-        ("v1", "127.0.0.1", "verify-full", "root.crt", false),
-        ("v1", "127.0.0.1", "verify-ca", "root.crt", true),
-        ("v1", "localhost", "verify-ca", "v1.crt", false),
+        ("issued", "localhost", "prefer", "", true),
+        ("issued", "localhost", "allow", "", true),
+        ("issued", "localhost", "require", "impostor.crt", false),
+        ("issued", "localhost", "verify-full", "", false),
+        ("issued", "localhost", "verify-full", "root.crt", true),
+        ("issued", "127.0.0.1", "verify-full", "root.crt", false),
+        ("issued", "127.0.0.1", "verify-ca", "root.crt", true),
+        ("impostor", "localhost", "require", "", true),
         ("expired", "localhost", "require", "", true),
         ("expired", "localhost", "verify-ca", "root.crt", false),
         ("self", "localhost", "verify-full", "self.crt", true),
@@ -213,13 +200,19 @@ fn v1_and_self_signed_certificates_verify_against_the_users_own_roots() {
         let _showing = Showing::certificate(shown);
         let root = if root.is_empty() { String::new() } else { beside_root(root) };
         let url = format!("postgres://tls_only:se%3Asame@{host}?sslmode={mode}&sslrootcert={root}");
-        for version in ["TLSv1.2", "TLSv1.3"] {
-            assert_login(&scratch, &url, &[("PGSSLMAXPROTOCOLVERSION", version)], works);
-        }
+        assert_login(&scratch, &url, &[], works);
     }
     let url = "postgres://tls_only:se%3Asame@?sslmode=require";
     for (root, works) in [("root.crt", true), ("impostor.crt", false)] {
         scratch.write(".postgresql/root.crt", std::fs::read(beside_root(root)).unwrap());
         assert_login(&scratch, url, &[], works);
     }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_certificate_that_the_tls_library_cannot_read_is_refused_with_the_remedy() {
+    let (scratch, _showing) = (Scratch::new(&[]), Showing::certificate("v1"));
+    let url = format!("{}?sslmode=require", setting("POSTGRES"));
+    scratch.run(&["search", "leave", "--index", &url]).fails_with(&["X.509 v3"]);
 }

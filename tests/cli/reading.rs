@@ -53,9 +53,17 @@ fn a_document_comes_with_its_headings_lists_tables_and_links() {
         heading(1, "Meals"),
         { "kind": "text", "text": "Soup is at noon. Read this first. Tea is at four." },
     ]);
+    let mut read = server.json("/api/document", json!({ "path": "guide.md" }));
+    read["parts"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|part| _ = part.as_object_mut().unwrap().remove("number"));
+    assert_eq!(read["contents"][0], json!({ "text": "Travel", "level": 1, "number": 2 }));
+    read["contents"].take();
     assert_eq!(
-        server.json("/api/document", json!({ "path": "guide.md" })),
-        json!({ "path": "guide.md", "title": "Guide", "parts": parts, "segment": 1, "segments": 1, "found": false })
+        read,
+        json!({ "path": "guide.md", "title": "Guide", "parts": parts, "segment": 1, "segments": 1, "found": false, "contents": null, "linked": {} })
     );
 }
 
@@ -161,4 +169,21 @@ fn the_chat_route_shows_a_paragraph_and_its_quotations_once() {
     for words in ["at noon", "Wash your hands", "at four", "Source:"] {
         assert_eq!(content.matches(words).count(), 1, "{words} in {content}");
     }
+}
+
+#[test]
+fn only_a_pdf_among_the_documents_is_given_whole_and_only_if_that_is_allowed() {
+    use crate::files::{pdf, pdf_text};
+    let scratch = Scratch::new(&[("leave.md", "Staff get 26 days of leave.")]);
+    for name in ["docs/open.pdf", "docs/draft.pdf", "outside.pdf"] {
+        scratch.write(name, pdf(&[pdf_text(50, 100, 10, "The safe is in room 4.")], ""));
+    }
+    let status = |server: &Server, path: &str| {
+        crate::server::read(server.open("/api/original", &[], &json!({ "path": path }))).status
+    };
+    let options = [&ON_DOCS[..], &["--exclude", "draft.pdf", "--allow-originals"]].concat();
+    let server = Server::start(&scratch, &options, "");
+    let paths = ["open.pdf", "draft.pdf", "../outside.pdf", "leave.md"];
+    assert_eq!(paths.map(|path| status(&server, path)), [200, 404, 404, 404]);
+    assert_eq!(status(&Server::start(&scratch, &ON_DOCS, ""), "open.pdf"), 404);
 }

@@ -91,7 +91,7 @@ impl Scratch {
         self.piped(questions, &["--no-history"])
     }
 
-    fn piped(&self, questions: &[&str], options: &[&str]) -> Vec<Value> {
+    pub fn piped(&self, questions: &[&str], options: &[&str]) -> Vec<Value> {
         let run = finish(
             &mut self.command(&[&["ask", "--json"], &ON_DOCS[..], options].concat()),
             &questions.join("\n"),

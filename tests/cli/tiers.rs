@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// Lowest first.
 const TIERS: [&[&str]; 8] = [
-    &["document", "printable", "text"],
+    &["document", "printable", "setting", "text"],
     &["language"],
     &["chunk", "store"],
     &["ingest", "retrieve", "keeper"],

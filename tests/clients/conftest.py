@@ -1,6 +1,7 @@
 """One browser for all of the tests, and a page of it on a desktop and on a phone."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,7 +37,8 @@ def page(browser: Browser, request: pytest.FixtureRequest) -> Iterator[Page]:
     errors: list[Error] = []
     hosts: set[str] = set()
     context.on("weberror", lambda thrown: errors.append(thrown.error))
-    context.on("request", lambda sent: hosts.add(sent.url.split("/")[2].split(":")[0]))
+    # The browser's PDF viewer has addresses of its own, which are not of the web.
+    context.on("request", lambda sent: hosts.update(re.findall(r"^https?://([^/:]+)", sent.url)))
     yield context.new_page()
     context.close()
     assert not errors

@@ -10,7 +10,8 @@ import subprocess
 import threading
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ SECRET = "keeper's+own&secret"
 # The browser takes this name for loopback, though not for a secure origin.
 HOST = "handbook.test"
 LEAVE = "How many days of leave do staff get?"
+TWO_SENTENCES = "Staff get 26 days of leave. To book leave, check the calendar."
 HOSTILE = "<script>document.title='run'</script><img src=x onerror=alert(1)>"
 # For a server's start. A first run also downloads the models.
 START_SECONDS = 300
@@ -73,6 +75,40 @@ def serving(*options: str, port: int = 0) -> Iterator[str]:
             finally:
                 server.kill()
     assert server.returncode == 0
+
+
+@contextmanager
+def scripted_judge(reply: str, may_finish: threading.Event) -> Iterator[list[str]]:
+    """Gives the options for a judge that agrees with every excerpt and writes `reply`.
+
+    It holds back its last word until `may_finish` is set.
+    """
+
+    class Judge(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            *start, last = ["Yes."] if request.get("logprobs") else reply.split(" ")
+            with suppress(ConnectionError):
+                for word in start:
+                    self.send({"delta": {"content": f"{word} "}})
+                if start:
+                    may_finish.wait(START_SECONDS)
+                self.send({"delta": {"content": last}, "finish_reason": "stop"})
+                self.wfile.write(b"data: [DONE]\n\n")
+
+        def send(self, choice: dict[str, Any]) -> None:
+            self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Judge) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield ["--judge-url", f"http://127.0.0.1:{server.server_port}/v1", "--judge", "script"]
+        finally:
+            may_finish.set()
+            server.shutdown()
 
 
 def post(address: str, route: str, body: dict[str, Any]) -> Any:

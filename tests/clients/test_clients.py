@@ -57,7 +57,12 @@ def test_a_streamed_answer_follows_its_evidence(address):
     assert answer["model"]
 
 
-def test_the_mcp_client_gets_a_cited_answer(options):
+def test_the_mcp_client_gets_progress_and_a_cited_answer(options):
+    steps = []
+
+    async def note(progress, total, message):
+        steps.append(message)
+
     async def talk():
         server = StdioServerParameters(
             command=ASKBOOK, args=["mcp", *options], env=dict(os.environ)
@@ -65,6 +70,7 @@ def test_the_mcp_client_gets_a_cited_answer(options):
         async with stdio_client(server) as streams, ClientSession(*streams) as session:
             await session.initialize()
             tools = await session.list_tools()
+            await session.call_tool("ask", {"question": LEAVE}, progress_callback=note)
             calls = [("ask", {"question": LEAVE}), ("search", {"query": "soup"}), ("ask", {})]
             results = [await session.call_tool(*call) for call in calls]
             return tools, [result.model_dump(by_alias=True) for result in results]
@@ -75,6 +81,7 @@ def test_the_mcp_client_gets_a_cited_answer(options):
     assert asked["structuredContent"]["citations"][0]["path"] == "leave.md"
     assert searched["structuredContent"]["hits"][0]["text"] == "Soup is at noon."
     assert bad["isError"]
+    assert steps[0].startswith("Reading") and "leave.md" in steps[0]
 
 
 def test_the_mcp_client_is_told_when_it_has_only_the_sample():

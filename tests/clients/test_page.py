@@ -67,6 +67,22 @@ def test_a_wrong_token_is_cleared_and_a_right_one_can_be_remembered(page, addres
     expect(tab.locator("#topics")).to_contain_text("Leave")
 
 
+@desktop_only
+def test_a_token_link_works_on_the_token_screen_and_a_pasted_token_may_have_spaces(page, address):
+    page.goto(address)
+    page.get_by_label("Remember it").check()
+    page.get_by_label("Token", exact=True).fill(f"\u00a0{TOKEN}\u200b ")
+    page.keyboard.press("Enter")
+    expect(page.locator("#topics")).to_contain_text("Leave")
+    enter(page, address)
+    assert TOKEN in page.evaluate("JSON.stringify(localStorage)")
+
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    page.reload()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    enter(page, address)
+
+
 def test_a_source_opens_its_document_and_the_conversation_stays(page, address):
     enter(page, address)
     assert page.url == address
@@ -97,6 +113,9 @@ def test_a_source_opens_its_document_and_the_conversation_stays(page, address):
     page.go_back()
     expect(turn.locator(".answer")).to_contain_text("26 days")
 
+    page.get_by_role("button", name="new topic").click()
+    page.get_by_role("button", name="Undo").click()
+    expect(questions).to_have_count(2)
     page.get_by_role("button", name="new topic").click()
     page.reload()
     expect(page.get_by_role("heading", name="Ask the handbook")).to_be_visible()
@@ -194,7 +213,7 @@ def test_a_failed_or_interrupted_question_is_kept_and_tried_again(page, address)
 
 def test_staff_are_told_what_is_kept_and_can_mark_an_answer_wrong(page, address, folder):
     enter(page, address)
-    expect(page.get_by_text("No names or addresses are kept")).to_be_visible()
+    expect(page.get_by_text("Who asked is not kept")).to_be_visible()
     turn = ask(page, "When is soup?")
     turn.get_by_role("button", name="Mark as wrong").click()
     comment = f"It is at one, seen at {page.viewport_size['width']}."
@@ -208,7 +227,7 @@ def test_staff_are_told_what_is_kept_and_can_mark_an_answer_wrong(page, address,
     expect(turn.get_by_role("alert")).to_contain_text("could not do that")
     send.click()
     expect(turn).to_contain_text("Thank you")
-    assert comment in (folder / "log.jsonl").read_text("utf-8")
+    assert comment.encode() in b"".join(file.read_bytes() for file in folder.glob("log.jsonl.db*"))
     page.reload()
     expect(turn).to_contain_text("Thank you")
     expect(turn.get_by_role("button", name="Mark as wrong")).to_have_count(0)
@@ -221,7 +240,7 @@ def test_a_server_that_is_behind_says_so_and_one_without_a_log_offers_no_marking
     expect(page.get_by_text("older version of the documents")).to_be_visible()
     expect(page.get_by_text("The drive is gone.")).to_be_hidden()
     check_screen(page, "behind")
-    expect(page.get_by_text("No names or addresses are kept")).to_be_hidden()
+    expect(page.get_by_text("Who asked is not kept")).to_be_hidden()
     expect(ask(page, LEAVE).get_by_role("button")).to_have_text(["Copy answer", "Copy link"])
     page.unroute_all(behavior="ignoreErrors")
 
@@ -239,7 +258,7 @@ def test_a_paragraph_is_shown_once_however_it_is_cited(page, address):
     change_reply(page, "ask", origin="generated", citations=[bus, tram])
     turn = ask(page, LEAVE)
     expect(turn.locator(".passage")).to_have_text(["Bus: 2.", "Tram: 3."])
-    expect(turn.get_by_role("link")).to_have_text("Fees deck.pptx, slide 4")
+    expect(turn.locator(".source")).to_have_text("Fees deck.pptx, slide 4")
 
 
 @desktop_only
@@ -271,3 +290,61 @@ def test_the_model_can_be_asked_without_the_documents_too(page, tmp_path):
         expect(turn.locator(".answer").first).to_contain_text("26 days of leave")
         expect(turn.locator(".unchecked .answer")).not_to_be_empty()
         check_screen(page, "compare")
+
+
+@desktop_only
+def test_a_stream_that_is_cut_or_a_server_that_is_silent_ends_with_try_again(page, address):
+    page.clock.install()
+    change_reply(page, "status", pending=55)
+    enter(page, address)
+    expect(page.get_by_text("Still reading 55 files")).to_be_visible()
+    page.route("**/api/ask", lambda route: route.fulfill(body='{"sentence":"Half."}\n'), times=1)
+    turn = ask(page, LEAVE)
+    expect(turn.get_by_role("alert")).to_be_visible()
+    page.reload()
+    turn.get_by_role("button", name="Try again").click()
+    expect(turn).to_contain_text("26 days")
+
+    page.route("**/api/*", lambda route: None)
+    page.get_by_role("link", name="Documents").click()
+    expect(page.get_by_text("Opening…")).to_be_visible()
+    page.clock.run_for(45_000)
+    expect(page.locator("#library").get_by_role("button", name="Try again")).to_be_visible()
+    expect(page.get_by_text("Still reading")).to_be_hidden()
+    expect(page.locator("#unreachable")).to_contain_text("cannot be reached")
+    page.unroute_all(behavior="ignoreErrors")
+
+
+@desktop_only
+def test_a_long_question_is_not_cut_and_arabic_runs_from_the_right(page, address):
+    enter(page, address)
+    box = page.get_by_placeholder("Ask a question")
+    box.fill("a" * 2003)
+    box.press("Enter")
+    expect(page.get_by_text("3 characters too long")).to_be_visible()
+    expect(box).to_have_value("a" * 2003)
+    expect(ask(page, "كم يوم إجازة؟").locator("h2")).to_have_css("direction", "rtl")
+
+
+@desktop_only
+def test_both_questions_of_a_message_are_shared_and_an_answers_links_are_copied(page, address):
+    enter(page, address)
+    turn = ask(page, "How do I book leave? When is soup?")
+    turn.get_by_role("button", name="Copy answer").click()
+    expect(turn.get_by_role("status")).to_contain_text("Copied")
+    assert "calendar: https://example.org/calendar" in clipboard(page)
+    assert clipboard(page).endswith("#ask=How+do+I+book+leave%3F+When+is+soup%3F")
+
+
+def test_search_marks_its_matches_apart_from_near_misses_and_gives_more(page, address):
+    enter(page, address)
+    page.goto(f"{address}#documents=xyzzyq")
+    expect(page.get_by_text("No passage has these words")).to_be_visible()
+    expect(page.get_by_text("Closest in meaning")).to_be_visible()
+    page.goto(f"{address}#documents=piano")
+    expect(page.locator(".passage mark").first).to_have_text("piano")
+    check_screen(page, "search-marked")
+    page.goto(f"{address}#documents=hello")
+    expect(page.locator(".passage mark")).to_have_count(10)
+    page.get_by_role("button", name="Show more").first.click()
+    expect(page.locator(".passage mark")).to_have_count(20)

@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
 
@@ -14,9 +15,11 @@ from driving import (
     LEAVE,
     SECRET,
     TOKEN,
+    TWO_SENTENCES,
     ask,
     clipboard,
     enter,
+    scripted_judge,
     serving,
     write_documents,
 )
@@ -109,3 +112,20 @@ def test_everything_works_under_a_prefix_and_the_proxy_logs_no_words(page, tmp_p
     log = (tmp_path / "access.log").read_text()
     assert "POST /handbook/api/ask" in log
     assert not re.search(f"leave|soup|Guernica|keeper|{TOKEN}", log)
+
+
+@pytest.mark.parametrize("page", ["desktop"], indirect=True)
+def test_a_sentence_passes_the_proxy_before_the_answer_is_finished(page, tmp_path):
+    options = [*write_documents(tmp_path, {"leave.md": TWO_SENTENCES}), "--allow-host", HOST]
+    upstream, may_finish = free_port(), threading.Event()
+    with (
+        nginx(tmp_path, upstream) as address,
+        scripted_judge(TWO_SENTENCES, may_finish) as judge,
+        serving(*options, *judge, port=upstream),
+    ):
+        enter(page, address)
+        page.get_by_placeholder("Ask a question").fill(LEAVE)
+        page.keyboard.press("Enter")
+        expect(page.locator(".waiting .answer")).to_have_text("Staff get 26 days of leave.")
+        may_finish.set()
+        expect(page.locator(".generated .answer")).to_have_text(TWO_SENTENCES)

@@ -167,7 +167,11 @@ def test_a_wrong_pin_is_traced_corrected_removed_and_put_back(page, tmp_path):
         expect(card(page, DOG)).to_be_visible()
         assert staff_get() == "On Fridays."
 
-        for name, shown in [("Gaps", PAINTER), ("Reviewed", "On Fridays."), ("Decisions", "Pinned, ")]:
+        for name, shown in [
+            ("Gaps", PAINTER),
+            ("Reviewed", "On Fridays."),
+            ("Decisions", "Pinned, "),
+        ]:
             page.get_by_role("link", name=name).click()
             expect(card(page, shown)).to_be_visible()
             check_screen(page, f"review-{name.lower()}")

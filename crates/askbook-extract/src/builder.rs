@@ -218,6 +218,46 @@ impl Builder {
         }
     }
 
+    pub fn heading(&mut self, level: u8, text: &str) {
+        self.set_depth(0);
+        self.start(BlockKind::Heading(level));
+        self.text(text, None);
+        self.end();
+    }
+
+    /// Ends the reach of the last heading of this level, such as a tab's label, with an empty one.
+    pub fn close_heading(&mut self, level: u8) {
+        self.end();
+        self.blocks.push(Block { kind: BlockKind::Heading(level), ..Block::default() });
+    }
+
+    /// Ends a heading, which if it has no text ends the one before it.
+    pub fn end_heading(&mut self) {
+        match self.current.kind {
+            BlockKind::Heading(level) if self.current.text.is_empty() && level == 6 => {
+                self.close_heading(level)
+            }
+            _ => self.end(),
+        }
+    }
+
+    /// Adds a document that the file holds, under the last heading of level 0.
+    pub fn add_enclosed(&mut self, document: Document) {
+        self.end();
+        document.omitted.iter().for_each(|(kind, &count)| self.omit_many(kind, count));
+        for mut block in document.blocks {
+            if let BlockKind::Heading(level) = &mut block.kind {
+                *level = level.saturating_add(1);
+            }
+            self.blocks.push(Block { lines: Vec::new(), ..block });
+        }
+    }
+
+    /// How many blocks have been ended.
+    pub fn count(&self) -> usize {
+        self.blocks.list.len()
+    }
+
     /// A line break, which divides prose but not a heading.
     pub fn line_break(&mut self) {
         if matches!(self.current.kind, BlockKind::Heading(_) | BlockKind::Code) {
@@ -377,7 +417,8 @@ impl Builder {
 
     pub fn close_table(&mut self, header: Header) {
         self.end();
-        if let Some(table) = self.tables.pop() {
+        if let Some(mut table) = self.tables.pop() {
+            table.grid.unstack_row();
             self.add_grid(&table.grid, header, Context::Page);
         }
     }

@@ -46,6 +46,7 @@ pub struct Block {
 pub enum BlockKind {
     #[default]
     Paragraph,
+    /// One with no text only ends the headings of its level and below.
     Heading(u8),
     /// The first paragraph of a list item, with its number if the list is ordered.
     Item(Option<u32>),

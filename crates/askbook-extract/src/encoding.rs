@@ -15,7 +15,7 @@ pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<Strin
     let odd = text.chars().filter(is_odd).count();
     ensure!(
         odd <= 2 || odd * 25 < text.chars().count(),
-        "it holds binary data, not text. Give it its right extension, or leave it out with --exclude"
+        "it holds binary data, not text. Give it its right extension, or exclude it"
     );
     Ok(if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n")
@@ -42,9 +42,15 @@ fn encoding(bytes: &[u8], declared: Option<&'static Encoding>) -> &'static Encod
                     &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE)],
                     false,
                 );
-                detector.guess(None, Utf8Detection::Allow)
+                detector.guess(has_pound_sign(bytes).then_some(b"uk"), Utf8Detection::Allow)
             }),
     }
+}
+
+/// The detector scores letters only, so it is told the region: it takes the byte of "£" for "Ł".
+fn has_pound_sign(bytes: &[u8]) -> bool {
+    let mut words = bytes.split(|byte| b" \t\r\n,;()\"0123456789".contains(byte));
+    words.any(|word| word == b"\xA3")
 }
 
 pub fn decode_within_limits(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {

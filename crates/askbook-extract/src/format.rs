@@ -14,6 +14,9 @@ pub const WITHOUT_PDF: &str = "this askbook was built without PDF. Save the file
 pub enum Format {
     Markdown,
     Text,
+    AsciiDoc,
+    Rst,
+    Rtf,
     Html,
     Records,
     Delimited,
@@ -26,7 +29,11 @@ pub enum Format {
     Xls,
     Ods,
     Mail,
-    /// A web page in one file with its pictures, or a `.doc` that may be one.
+    Outlook,
+    /// Binary, or a web page or RTF under that name.
+    Doc,
+    Picture,
+    /// A web page in one file with its pictures.
     SavedPage,
 }
 
@@ -35,7 +42,10 @@ impl Format {
     pub fn of(path: &Path, size: u64) -> Result<Self> {
         let format = match extension(path).as_str() {
             "md" | "markdown" | "mdx" | "mdown" | "mkd" => Self::Markdown,
-            "txt" | "text" | "rst" | "adoc" | "" => Self::Text,
+            "txt" | "text" | "" => Self::Text,
+            "adoc" | "asciidoc" => Self::AsciiDoc,
+            "rst" => Self::Rst,
+            "rtf" => Self::Rtf,
             "html" | "htm" | "xhtml" => Self::Html,
             "jsonl" | "ndjson" => Self::Records,
             "csv" | "tsv" | "tab" => Self::Delimited,
@@ -44,26 +54,26 @@ impl Format {
             #[cfg(not(feature = "pdf"))]
             "pdf" => bail!(WITHOUT_PDF),
             "docx" | "docm" | "dotx" => Self::Docx,
-            "odt" | "ott" => Self::Odt,
+            "odt" | "ott" | "odp" | "otp" => Self::Odt,
             "pptx" | "pptm" | "ppsx" => Self::Pptx,
             "epub" => Self::Epub,
             "xlsx" | "xlsm" | "xltx" => Self::Xlsx,
             "xls" => Self::Xls,
             "ods" | "ots" => Self::Ods,
             "eml" => Self::Mail,
-            "mht" | "mhtml" | "doc" => Self::SavedPage,
+            "msg" => Self::Outlook,
+            "doc" => Self::Doc,
+            "mht" | "mhtml" => Self::SavedPage,
+            "png" | "jpg" | "jpeg" | "tif" | "tiff" => Self::Picture,
             other => {
                 let remedy = match other {
-                    "rtf" | "pages" => "Save it as DOCX",
+                    "pages" => "Save it as DOCX",
                     "xlsb" | "numbers" => "Save it as XLSX or CSV",
-                    "ppt" | "odp" | "key" => "Save it as PPTX",
-                    "msg" => "Save it as EML",
+                    "ppt" | "key" => "Save it as PPTX",
                     "zip" | "gz" | "tgz" | "tar" | "7z" => "Unpack it",
                     _ => "Export it as PDF or text",
                 };
-                bail!(
-                    "askbook cannot read .{other} files. {remedy}, or leave it out with --exclude"
-                );
+                bail!("askbook cannot read .{other} files. {remedy}, or exclude it");
             }
         };
         limits::ensure_small_enough(size, !format.is_binary())?;
@@ -81,7 +91,15 @@ impl Format {
                 | Self::Xlsx
                 | Self::Xls
                 | Self::Ods
+                | Self::Doc
+                | Self::Rtf
+                | Self::Outlook
         )
+    }
+
+    /// Whether it may hold a scan, and whatever else only a child process should read.
+    pub(super) fn may_hold_scans(self) -> bool {
+        matches!(self, Self::Pdf | Self::Picture | Self::Mail | Self::Outlook)
     }
 }
 

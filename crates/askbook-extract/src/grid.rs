@@ -52,8 +52,52 @@ pub struct Grid {
 impl Grid {
     /// Begins a row. One that gets no cells leaves a gap.
     pub fn next_row(&mut self) {
+        self.unstack_row();
         self.after_gap = !self.has_cell;
         (self.has_cell, self.column) = (false, 0);
+    }
+
+    /// Makes several rows of the row being read, if its cells hold them as lines side by side: as
+    /// many labels in one cell as figures in another.
+    pub fn unstack_row(&mut self) {
+        let Some(row) = self.rows.last().filter(|_| self.has_cell && !self.rich.is_empty()) else {
+            return;
+        };
+        let (first_cell, line) = (row.first_cell as usize, row.line);
+        let lines_of =
+            |cell: &PackedCell| match self.rich.binary_search_by_key(&cell.start, |rich| rich.0) {
+                Ok(at) => Vec::from_iter(self.rich[at].1.iter().map(|block| block.text.clone())),
+                Err(_) => vec![self.text[cell.start as usize..cell.end as usize].to_owned()],
+            };
+        let cells =
+            Vec::from_iter(self.cells[first_cell..].iter().map(|cell| (*cell, lines_of(cell))));
+        let height = cells.iter().map(|(_, lines)| lines.len()).max().unwrap_or(0);
+        let tall = || cells.iter().map(|(_, lines)| lines).filter(|lines| lines.len() == height);
+        // A cell of one line can only be the label of them all, and so stands before them.
+        let mut from_first_tall = cells.iter().skip_while(|(_, lines)| lines.len() == 1);
+        let is_stacked = height > 1
+            && from_first_tall.all(|(cell, lines)| lines.len() == height && cell.flags == 0)
+            && tall().count() > 1
+            && tall().skip(1).any(|lines| {
+                lines.iter().all(|line| {
+                    line.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+                        && line.split(' ').count() <= 4
+                })
+            });
+        if !is_stacked {
+            return;
+        }
+        self.cells.truncate(first_cell);
+        self.after_gap = self.rows.pop().is_some_and(|row| row.after_gap);
+        for at in 0..height {
+            (self.has_cell, self.column) = (false, 0);
+            for (cell, lines) in &cells {
+                self.skip_to(cell.column.into());
+                self.push(&lines[at.min(lines.len() - 1)], line, false);
+                (1..cell.width).for_each(|_| self.widen());
+            }
+            self.after_gap = false;
+        }
     }
 
     /// Leaves the row's cells empty up to this column.
@@ -157,8 +201,18 @@ impl Grid {
 
     /// Whether some cell holds whole sections or tables, as in a table that only arranges a page.
     pub fn holds_sections(&self) -> bool {
-        let is_structure =
-            |block: &Block| matches!(block.kind, BlockKind::Heading(_) | BlockKind::Row(_));
+        // Under a row of column names, a table within a cell is a part of that row.
+        let has_names = self.rows.len() > 1
+            && self.cells_of(0).len() > 1
+            && self
+                .cells_of(0)
+                .iter()
+                .all(|cell| cell.flags & MARKED != 0 || cell.end - cell.start < 40);
+        let is_structure = |block: &Block| match block.kind {
+            BlockKind::Heading(_) => true,
+            BlockKind::Row(_) => !has_names,
+            _ => false,
+        };
         self.rich.iter().any(|(_, blocks)| blocks.len() > 1 && blocks.iter().any(is_structure))
     }
 }
@@ -170,7 +224,15 @@ fn covering(cells: &[PackedCell], column: usize) -> Option<&PackedCell> {
 
 fn joined(blocks: &[Block]) -> String {
     let mut text = String::new();
-    for block in blocks {
+    for block in blocks.iter().filter(|block| block.kind != BlockKind::Columns) {
+        if let BlockKind::Row(labelled) = &block.kind {
+            text += &format!(
+                "{}({})",
+                if text.is_empty() { "" } else { " " },
+                labelled.replace(" | ", ", ")
+            );
+            continue;
+        }
         if !text.is_empty() {
             let is_item = matches!(block.kind, BlockKind::Item(_));
             text += if is_item && text.ends_with(char::is_alphanumeric) { ", " } else { " " };

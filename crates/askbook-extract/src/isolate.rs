@@ -28,12 +28,15 @@ pub struct Extractor {
 impl Extractor {
     pub fn extract(&self, format: Format, bytes: &[u8]) -> Result<Extraction> {
         match &self.helper {
-            Some(helper) if format.is_binary() => {
+            Some(helper) if format.is_binary() || format.may_hold_scans() => {
                 let mut command = Command::new(helper);
                 in_child(
                     command.arg(COMMAND).arg(serde_json::to_string(&format)?),
                     bytes,
-                    limits::time_for(bytes.len()),
+                    limits::time_for(
+                        bytes.len(),
+                        format.may_hold_scans() && crate::reads_pictures(),
+                    ),
                 )
             }
             _ => {

@@ -9,6 +9,7 @@ mod builder;
 mod callouts;
 mod clean;
 pub mod delimited;
+mod doc;
 mod document;
 mod docx;
 mod encoding;
@@ -18,8 +19,9 @@ mod grid;
 mod html;
 pub mod isolate;
 mod limits;
+mod mail;
 mod markdown;
-mod mime;
+mod markup;
 mod odt;
 mod office;
 mod parse;
@@ -29,13 +31,16 @@ mod picture;
 mod plain;
 mod pptx;
 mod records;
+mod rtf;
 mod sheet;
 mod symbol_text;
 mod table;
 mod table_contrast;
 mod table_head;
 mod table_split;
+mod tabs;
 mod template_tags;
+mod tesseract;
 #[cfg(test)]
 mod tests;
 
@@ -44,7 +49,14 @@ pub use encoding::decode;
 pub use format::{Format, extension};
 pub use isolate::Extractor;
 
-/// Raise this when any file would be read or chunked differently; indexes then read theirs again.
-pub const EXTRACTOR_VERSION: u32 = 5 + WITHOUT_PDF_OFFSET;
-/// A build without PDF records each PDF as unreadable, which a build with it must not trust.
-const WITHOUT_PDF_OFFSET: u32 = if cfg!(feature = "pdf") { 0 } else { 1000 };
+/// It changes when any file would be read or chunked differently; indexes then read theirs again.
+pub fn version() -> u32 {
+    const VERSION: u32 = 6;
+    // What was unreadable without the reader of PDF, or without Tesseract, is readable with it.
+    VERSION + 1000 * u32::from(!cfg!(feature = "pdf")) + 100 * u32::from(reads_pictures())
+}
+
+/// Whether Tesseract is installed.
+pub fn reads_pictures() -> bool {
+    tesseract::tesseract().is_some()
+}

@@ -42,8 +42,10 @@ pub const PARSER_MEMORY: u64 = 4 << 30;
 pub const EXCESS: &str = "excess";
 
 /// How long a parser may take over a file of this many bytes.
-pub fn time_for(size: usize) -> Duration {
-    Duration::from_secs(30 + 10 * (size as u64 >> 20))
+pub fn time_for(size: usize, with_ocr: bool) -> Duration {
+    // A black-and-white page takes 30 kB, and some seconds to recognise.
+    let recognising = if with_ocr { size as u64 / 4000 } else { 0 };
+    Duration::from_secs(30 + 10 * (size as u64 >> 20) + recognising.min(3600))
 }
 
 pub fn ensure_small_enough(size: u64, is_text: bool) -> Result<()> {

@@ -9,6 +9,7 @@ use super::callouts::without_markers;
 use super::html::{self, tags};
 use super::limits::{MOST_MARKS, ensure_at_most};
 use super::table_head::Header;
+use super::tabs::with_headings;
 use super::template_tags::Cleaned;
 use crate::document::{BlockKind, Document};
 
@@ -16,7 +17,7 @@ pub fn read(source: &str) -> anyhow::Result<Document> {
     let (front_matter, body) = split_front_matter(source);
     let first_line = 1 + source[..source.len() - body.len()].matches('\n').count() as u32;
     ensure_at_most(marks(body), MOST_MARKS, "lines, cells and signs of markup")?;
-    let cleaned = Cleaned::new(&without_markers(body), first_line);
+    let cleaned = Cleaned::new(&with_headings(&without_markers(body)), first_line);
     let unseen = tags::unseen_elements(&cleaned.text);
     let mut builder = Builder::default();
     let options = Options::ENABLE_TABLES
@@ -146,7 +147,8 @@ fn start(builder: &mut Builder, tag: Tag) {
 
 fn end(builder: &mut Builder, tag: TagEnd) {
     match tag {
-        TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock | TagEnd::Item => builder.end(),
+        TagEnd::Paragraph | TagEnd::CodeBlock | TagEnd::Item => builder.end(),
+        TagEnd::Heading(_) => builder.end_heading(),
         TagEnd::List(_) => builder.close_list(),
         TagEnd::TableCell => builder.close_cell(),
         TagEnd::Table => builder.close_table(Header::Unlikely),

@@ -5,15 +5,23 @@ use anyhow::{Result, bail};
 use super::encoding::{decode, decode_within_limits};
 use super::format::Format;
 use super::{
-    delimited, docx, epub, html, limits, markdown, mime, odt, plain, pptx, records, sheet,
+    delimited, docx, epub, html, limits, mail, markdown, markup, odt, plain, pptx, records, rtf,
+    sheet,
 };
 use crate::document::{Document, Extraction};
 
 pub fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
+    parse_within(format, bytes, 0)
+}
+
+/// `depth` says within how many mails the file is attached.
+fn parse_within(format: Format, bytes: &[u8], depth: usize) -> Result<Extraction> {
     let whole = |document: Document| Extraction { documents: vec![document], problems: Vec::new() };
     let mut extraction = match format {
         Format::Markdown => whole(markdown::read(&decode_within_limits(bytes, None)?)?),
         Format::Text => whole(plain::read(&decode_within_limits(bytes, None)?)),
+        Format::AsciiDoc => whole(markup::asciidoc::read(&decode_within_limits(bytes, None)?)),
+        Format::Rst => whole(markup::rst::read(&decode_within_limits(bytes, None)?)?),
         Format::Html => {
             whole(html::read(&decode_within_limits(bytes, html::declared_encoding(bytes))?)?)
         }
@@ -21,8 +29,10 @@ pub fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
         Format::Delimited => whole(delimited::read(decode_within_limits(bytes, None)?)?),
         #[cfg(feature = "pdf")]
         Format::Pdf => super::pdf::read(bytes)?,
+        #[cfg(feature = "pdf")]
+        Format::Picture => super::pdf::read_picture(bytes)?,
         #[cfg(not(feature = "pdf"))]
-        Format::Pdf => bail!(super::format::WITHOUT_PDF),
+        Format::Pdf | Format::Picture => bail!(super::format::WITHOUT_PDF),
         Format::Docx => whole(docx::read(bytes)?),
         Format::Odt => whole(odt::read(bytes)?),
         Format::Pptx => pptx::read(bytes)?,
@@ -36,12 +46,15 @@ pub fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
             whole(delimited::read(decode_within_limits(bytes, None)?)?)
         }
         Format::Xls => sheet::read_xls(bytes)?,
-        Format::Mail => whole(mime::read_mail(bytes)?),
-        Format::SavedPage if is_page(bytes) => whole(page(bytes)?),
+        Format::Mail => mail::read_eml(bytes, depth, parse_within)?,
+        Format::Outlook => mail::read_msg(bytes, depth, parse_within)?,
+        // Wikis export pages under Word's name, and other programs RTF.
+        Format::SavedPage | Format::Doc if is_page(bytes) => whole(page(bytes)?),
+        Format::Doc | Format::Rtf if bytes.starts_with(b"PK") => whole(docx::read(bytes)?),
+        Format::Doc if !rtf::is_rtf(bytes) => whole(super::doc::read(bytes)?),
+        Format::Doc | Format::Rtf => whole(rtf::read(bytes)?),
         Format::SavedPage => {
-            bail!(
-                "askbook reads .doc and .mht files only if they are web pages, as wikis export them. Save it as DOCX"
-            )
+            bail!("it is no web page, though its extension says so. Save it again as HTML")
         }
     };
     extraction.documents.iter_mut().try_for_each(hold_to_limits)?;
@@ -63,8 +76,8 @@ pub fn parse(format: Format, bytes: &[u8]) -> Result<Extraction> {
 
 /// Reads HTML or MHTML.
 fn page(bytes: &[u8]) -> Result<Document> {
-    if mime::is_mime(bytes) {
-        return mime::read_page(bytes);
+    if mail::is_mime(bytes) {
+        return mail::read_page(bytes);
     }
     html::read(&decode_within_limits(bytes, html::declared_encoding(bytes))?)
 }
@@ -75,7 +88,7 @@ fn is_page(bytes: &[u8]) -> bool {
         .iter()
         .any(|tag| start.contains(tag));
     let is_office_xml = start.contains("<?mso-application");
-    mime::is_mime(bytes) || start.trim_start().starts_with('<') && is_html && !is_office_xml
+    mail::is_mime(bytes) || start.trim_start().starts_with('<') && is_html && !is_office_xml
 }
 
 fn is_delimited(bytes: &[u8]) -> bool {

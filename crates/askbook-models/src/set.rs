@@ -141,9 +141,7 @@ impl Models {
         };
         let of_disk = || self.hub.shortage_for(name, download);
         let shortage = memory::shortage(loaded).or_else(of_disk)?;
-        Some(format!(
-            "there is no room for the judge {name}: {shortage}. --no-judge does without it"
-        ))
+        Some(format!("there is no room for the judge {name}: {shortage}"))
     }
 
     /// The error is [`Unavailable`] if it cannot be downloaded.

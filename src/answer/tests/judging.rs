@@ -41,7 +41,14 @@ fn case<'a>(
     settings: &'a Settings,
 ) -> Case<'a> {
     let example_words = scene.language.stems("");
-    Case { question: scene.question(), shortlist: &[], excerpts, example_words, settings }
+    Case {
+        question: scene.question(),
+        shortlist: &[],
+        excerpts,
+        example_words,
+        settings,
+        by_cases: &|_| Ok(None),
+    }
 }
 
 fn liking(words: &'static str) -> Scripted {

@@ -101,7 +101,7 @@ impl FileOption {
 
     /// A file that was only found may have come with somebody else's folder.
     fn ensure_harmless(&self, folder: &Path) -> Result<()> {
-        const SENDING: [&str; 3] = ["model-url", "judge-url", "allow-origin"];
+        const SENDING: [&str; 4] = ["model-url", "judge-url", "allow-origin", "allow-originals"];
         const WRITTEN: [&str; 5] = ["index", "log-unanswered", "html", "output", "export"];
         let (key, line) = (self.key.as_str(), self.line);
         for argument in &self.arguments {

@@ -146,6 +146,17 @@ impl AnswerType {
     }
 }
 
+/// Whether the asker gives a figure or a day, in digits, and asks for another.
+pub fn asks_to_work_out(question: &str) -> bool {
+    static GIVES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[ $£€])\d|\btoday\b"));
+    static ASKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(how (much|many)|when|what('?s| is| do| does| will| would| date| day)|total|left|comes? to|adds? up)\b",
+        )
+    });
+    GIVES.is_match(question) && ASKS.is_match(question)
+}
+
 /// Whether the question asks who does a thing, and the text says only that it is done.
 pub fn leaves_out_who(text: &str, question: &str, stem: impl Fn(&str) -> String) -> bool {
     static WHO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^who (?P<verb>\w+(s|ed))\b"));

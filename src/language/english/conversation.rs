@@ -34,13 +34,35 @@ static OPENS_QUESTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^({WH_WORD}|{AUXILIARY})\b")));
 static HAS_QUESTION_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"\b{WH_WORD}\b|(^|, ){AUXILIARY}\b")));
-static OVERVIEW: LazyLock<Regex> = LazyLock::new(|| {
+/// The words that ask for a summary, which are no part of its topic.
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(^|\b(you|please) )(summari[sz]e|sum up)\b|^tl;?dr\b|\b(main|key) points (of|in)\b",
-        r"|(^|\b(give me|need|want|get) an? (\w+ )?)(summary|overview) (of|on)\b",
-        r"|^what does .* (page|policy|document|file|section|chapter|guide) say[?.!]*$",
-        r"|^what('s| is) (in|on) the .* (page|document)[?.!]*$",
+        r"(^|\b(you|please|pls) )(summari[sz]e|sum up)\b|\b(main|key) points (of|in|on)\b",
+        r"|\b(tl;?dr|in a nutshell|in (short|brief)|(short|quick) version)\b",
+        r"|(^|\b(give me|gimme|need|want|get|what'?s|what is) (an?|the) (\w+ )?)(quick |short )?(summary|overview|run-?down|gist|low-?down|basics)\b",
+        r"|\b(summary|overview|run-?down)\W*$|^(tell me|what (do|should) i (need to )?know) about\b",
+        r"| (page|policy|document|file|section|chapter|guide) say\W*$",
     ))
+});
+static COMPARING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(vs|versus|diff|differen(ce|t)s?|differ|compared?|same (thing|as))\b| or .*\bwhich\b",
+    )
+});
+static ADDS_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"(\band (also )?|\? )({WH_WORD}'?s?|{AUXILIARY} (i|we|it|they|there|the|my))\b"
+    ))
+});
+static ASKS_FOR_REST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^((and|ok|can you|could you|please),? )*((show|give|tell)( me)? |what'?s |what is |what are )?(the rest|more|all of (it|them)|the whole (thing|list|section)|go on|continue)( of (it|them|the \w+))?( please)?\W*$",
+    )
+});
+static ASKS_FOR_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^((and|ok|but),? )*(where('?s| is| does| did) (it|that|this|you|the handbook) (say|said|written|from|come from|get|find|read)( that| this| so| it| from)*|(what'?s |what is |show me )?(the |your )?source|says who|how do you know( that)?|which page( is (that|it)( on)?)?)\W*$",
+    )
 });
 static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| {
     let opening =
@@ -98,9 +120,29 @@ pub fn opens_question(sentence: &str) -> bool {
     OPENS_QUESTION.is_match(sentence)
 }
 
-/// Whether it asks for a summary, or for what a whole page says.
-pub fn asks_for_overview(sentence: &str) -> bool {
-    OVERVIEW.is_match(sentence)
+/// If it asks for a summary, or for what a whole page says, the rest of its words.
+pub fn summary_topic(text: &str) -> Option<String> {
+    SUMMARY.is_match(text).then(|| SUMMARY.replace_all(text, " ").trim().to_owned())
+}
+
+pub fn compares(text: &str) -> bool {
+    COMPARING.is_match(text)
+}
+
+pub fn may_ask_two_things(text: &str) -> bool {
+    ADDS_QUESTION.is_match(text)
+}
+
+/// A request about the last answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Revisit {
+    Rest,
+    Source,
+}
+
+pub fn revisit(text: &str) -> Option<Revisit> {
+    let source = ASKS_FOR_SOURCE.is_match(text).then_some(Revisit::Source);
+    source.or(ASKS_FOR_REST.is_match(text).then_some(Revisit::Rest))
 }
 
 /// The new phrase of an elliptical follow-up: the "for bikes" of "And for bikes?".
@@ -147,6 +189,15 @@ mod tests {
     }
 
     #[test]
+    fn a_request_about_the_last_answer_has_no_topic_of_its_own() {
+        assert_eq!(revisit("Show me the rest"), Some(Revisit::Rest));
+        assert_eq!(revisit("where does it say that?"), Some(Revisit::Source));
+        for question in ["Where is it held?", "Show me the rest areas", "Is there more leave?"] {
+            assert_eq!(revisit(question), None, "{question}");
+        }
+    }
+
+    #[test]
     fn only_two_whole_questions_are_split() {
         assert_eq!(
             split_double_question("When is payday and how do I get a payslip?").unwrap(),
@@ -160,12 +211,12 @@ mod tests {
     #[test]
     fn a_question_about_one_fact_of_a_page_asks_for_no_overview() {
         for overview in ["Summarise the travel policy", "What does the parking page say?"] {
-            assert!(asks_for_overview(overview), "{overview}");
+            assert!(summary_topic(overview).is_some(), "{overview}");
         }
         for fact in
             ["What does the parking page say about fines?", "Who writes the summary of a call?"]
         {
-            assert!(!asks_for_overview(fact), "{fact}");
+            assert!(summary_topic(fact).is_none(), "{fact}");
         }
     }
 }

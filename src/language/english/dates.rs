@@ -26,9 +26,9 @@ static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Date {
-    year: Option<u32>,
-    month: u32,
-    day: Option<u32>,
+    pub year: Option<u32>,
+    pub month: u32,
+    pub day: Option<u32>,
     /// Where it stands in its text.
     pub bytes: Range<usize>,
 }

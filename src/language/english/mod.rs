@@ -4,6 +4,7 @@
 //! Rules are costly to keep. A wrong answer adds a row to a question set, not a rule here. A rule
 //! stays only if removing it fails a question set, or the test for a whole kind of fault.
 
+pub mod aggregates;
 pub mod answer_type;
 pub mod conversation;
 pub mod dates;

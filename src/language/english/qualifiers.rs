@@ -8,7 +8,7 @@ use regex::Regex;
 use super::pattern;
 use crate::text::words;
 
-const NEGATIONS: &str = r"\b(not|no|never|cannot|neither|nor|none|nobody)\b|n['’]t\b";
+const NEGATIONS: &str = r"\b(not|no|never|cannot|neither|nor|none|nobody)\b|n['’]t\b|\b(do|does|did|is|are|was|were|has|have|had|ca|wo|must|[cw]ould|should)nt\b";
 
 static NEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(NEGATIONS));
 /// Words that turn a figure or a rule into its opposite.
@@ -58,6 +58,9 @@ static WITHDRAWN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"\bthis {page} ((is|was|has been) )?(now )?({state}|replaced by)\b|^\W*(status: )?{state}(\s*[:.)\]]|\s*$| (by|on)\b)|[(\[]{state}[)\]]"
     ))
+});
+static PAST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(first|original(ly)?|initial(ly)?|earli(er|est)|previous(ly)?|used to)\b")
 });
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -135,6 +138,10 @@ pub fn refers_back(sentence: &str) -> bool {
 /// Whether a title or an opening sentence says that its page no longer holds.
 pub fn marks_withdrawn(text: &str) -> bool {
     WITHDRAWN.is_match(text)
+}
+
+pub fn asks_about_the_past(question: &str) -> bool {
+    PAST.is_match(question)
 }
 
 /// Whether a model's reply is its own way of saying "I don't know".

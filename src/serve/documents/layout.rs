@@ -17,6 +17,8 @@ pub struct DocumentPart {
     /// Of a heading: 1 for the outermost below the title.
     #[serde(skip_serializing_if = "Option::is_none")]
     level: Option<usize>,
+    /// That of its first sentence.
+    number: u32,
     /// If the hit is here: the text before it, its own, and the text after it.
     #[serde(skip_serializing_if = "Option::is_none")]
     marked: Option<[String; 3]>,
@@ -37,6 +39,7 @@ impl DocumentPart {
         Self {
             part,
             level: None,
+            number: sentences[0].number,
             marked: None,
             marked_rows: Vec::new(),
             links: sentences.iter().flat_map(|sentence| sentence.links.clone()).collect(),
@@ -46,30 +49,43 @@ impl DocumentPart {
     }
 }
 
-/// The parts open with every heading above the first sentence, apart from the document's title.
-pub fn lay_out(sentences: &[Sentence], document_title: &str, marked: Marked) -> Vec<DocumentPart> {
-    let mut parts = Vec::new();
-    let mut above: Vec<&str> = Vec::new();
-    for section in sentences.chunk_by(|a, b| a.heading == b.heading) {
-        let first = &section[0];
+/// Each heading with its level and its first sentence, apart from the document's title. They open
+/// with every heading above the first sentence.
+pub fn headings<'a>(
+    sentences: &'a [Sentence],
+    document_title: &str,
+) -> Vec<(usize, &'a str, &'a Sentence)> {
+    let (mut all, mut above) = (Vec::new(), Vec::new());
+    for first in sentences.chunk_by(|a, b| a.heading == b.heading).map(|section| &section[0]) {
         let below_title = usize::from(title(&first.heading) == document_title);
-        let headings = Vec::from_iter(first.heading.split(" > ").skip(below_title));
-        let shared = headings.iter().zip(&above).take_while(|(a, b)| a == b).count();
-        for (at, text) in headings.iter().enumerate().skip(shared) {
-            let heading =
-                DocumentPart::new(Part::Heading { text: (*text).to_owned() }, &section[..1]);
-            parts.push(DocumentPart { level: Some(at + 1), links: Vec::new(), ..heading });
+        let own = Vec::from_iter(first.heading.split(" > ").skip(below_title));
+        let shared = own.iter().zip(&above).take_while(|(a, b)| a == b).count();
+        all.extend(own.iter().enumerate().skip(shared).map(|(at, text)| (at + 1, *text, first)));
+        above = own;
+    }
+    all
+}
+
+pub fn lay_out(sentences: &[Sentence], document_title: &str, marked: Marked) -> Vec<DocumentPart> {
+    let (mut parts, mut headings) =
+        (Vec::new(), headings(sentences, document_title).into_iter().peekable());
+    for section in sentences.chunk_by(|a, b| a.heading == b.heading) {
+        let (first, before) = (&section[0], parts.len());
+        while let Some((level, text, _)) = headings.next_if(|(.., own)| own.number == first.number)
+        {
+            let heading = DocumentPart::new(Part::Heading { text: text.to_owned() }, &section[..1]);
+            parts.push(DocumentPart { level: Some(level), links: Vec::new(), ..heading });
         }
+        let has_heading = parts.len() > before;
         // A heading with nothing under it is stored as a sentence too, so that it can be found.
         let is_only_heading = section.len() == 1 && first.text == first.own_heading();
-        match parts.last_mut().filter(|_| is_only_heading && shared < headings.len()) {
+        match parts.last_mut().filter(|_| is_only_heading && has_heading) {
             Some(heading) => {
                 heading.marked = split_at_mark(section, marked);
                 heading.links.clone_from(&first.links);
             }
             None => parts.extend(body(section, marked)),
         }
-        above = headings;
     }
     parts
 }

@@ -16,6 +16,12 @@ export const searchAddress = (query) => fragment({ documents: query });
 /** @type {(path: string) => string} */
 export const documentAddress = (path) => fragment({ document: path });
 
+/** The page that a link leads to, at its heading if it names one. @type {(path: string, target: string) => string} */
+export const pageAddress = (path, target) => fragment({ document: path, ...(target.includes("#") && { heading: target.split("#")[1] }) });
+
+/** @type {(path: string, number: number, level: number) => string} */
+export const headingAddress = (path, number, level) => fragment({ document: path, at: String(number), level: String(level) });
+
 /** With the text, the place is still found after the document has been edited. @type {(hit: Hit) => string} */
 export const hitAddress = ({ path, id, text }) => fragment({ document: path, id, text });
 

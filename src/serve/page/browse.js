@@ -5,13 +5,11 @@ import { counted, element, fill, plainButton } from "./dom.js";
 import { failure } from "./failure.js";
 import { oneLine } from "./place.js";
 import { request } from "./request.js";
-import { opening, sourceLink } from "./sources.js";
+import { passageList } from "./search.js";
 import { currentStatus } from "./status.js";
 
 /** @import {Child} from "./dom.js" */
-/** @import {Hit, Listed} from "./types.js" */
-
-const PASSAGES = 10;
+/** @import {Listed} from "./types.js" */
 
 /** @type {(listed: Listed) => HTMLElement} */
 const documentItem = ({ path, title }) => element("li", "", element("a", { className: "source", href: documentAddress(path) },
@@ -42,15 +40,6 @@ async function documentList(query) {
   return [element("h3", "label", `${counted(total, "document")}${query ? " by that name" : ""}`), list, more];
 }
 
-/** @type {(query: string) => Promise<Child[]>} */
-async function passageList(query) {
-  /** @type {{hits: Hit[]}} */
-  const { hits } = await request("search", { query, top_k: PASSAGES });
-  if (!hits.length) return [element("p", "", "No passage matches. Try other words.")];
-  const items = hits.map((hit) => element("li", "", sourceLink(hit), opening(hit)));
-  return [element("h3", "label", "Closest passages"), element("ul", "bare rows", ...items)];
-}
-
 /** @returns {Child} */
 function unread() {
   const { problems = [], contact } = currentStatus() ?? {};
@@ -59,12 +48,12 @@ function unread() {
     element("summary", "", `${counted(files, "file")} could not be read in full`),
     element("p", "faint", `If you need one of these, ask ${contact?.replace(/\.$/, "") ?? "whoever runs askbook"}.`),
     element("ul", "bare rows", ...problems.map(({ path, reason }) =>
-      element("li", "", oneLine(path), element("p", "faint", `For whoever runs askbook: ${reason}.`)))));
+      element("li", "", element("a", { href: documentAddress(path) }, oneLine(path)), element("p", "faint", `For whoever runs askbook: ${reason}.`)))));
 }
 
 /** @type {(query: string) => Promise<HTMLElement>} */
 export async function browse(query) {
-  const input = element("input", { type: "search", value: query, maxLength: 2000, ariaLabel: "Search the documents", placeholder: "Search the documents" });
+  const input = element("input", { type: "search", value: query, dir: "auto", ariaLabel: "Search the documents", placeholder: "Search the documents" });
   const form = element("form", { className: "row", role: "search" }, input, element("button", "", "Search"));
   form.onsubmit = (event) => {
     event.preventDefault();

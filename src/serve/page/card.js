@@ -1,14 +1,16 @@
 // One answer: what kind it is, its words, its sources, and what can be done with it.
 
-import { element } from "./dom.js";
+import { element, plainButton } from "./dom.js";
 import { showParts } from "./parts.js";
-import { shareButtons } from "./share.js";
-import { sourceLink, sources } from "./sources.js";
+import { isCutMark, restButton } from "./rest.js";
+import { CHANGED, shareButtons } from "./share.js";
+import { sources } from "./sources.js";
 import { currentStatus } from "./status.js";
+import { linkSentences } from "./support.js";
 import { wrongControls } from "./wrong.js";
 
 /** @import {Child} from "./dom.js" */
-/** @import {Answer, Hit, Turn} from "./types.js" */
+/** @import {Answer, Turn} from "./types.js" */
 
 /** @type {(kind: string, label: string, ...children: Child[]) => HTMLElement} */
 export const card = (kind, label, ...children) =>
@@ -21,12 +23,22 @@ function kindOf(answer) {
   return answer.origin === "quoted" ? ["quoted", "Quoted from the documents"] : ["generated", "Answer"];
 }
 
+/** A quotation of one place needs no link but its source. @type {(answer: Answer) => HTMLElement[]} */
+function linkedParts({ parts, citations, origin, pinned }) {
+  const isLinked = !pinned && (origin === "generated" || citations.length > 1);
+  const words = isLinked ? (/** @type {string} */ text) => linkSentences(text, citations) : undefined;
+  const [cut, cited] = [parts.findIndex(isCutMark), citations.at(-1)];
+  if (cut < 0 || !cited) return showParts(parts, 4, { words });
+  const label = /** @type {{text: string}} */ (parts[cut]).text;
+  return [...showParts(parts.slice(0, cut), 4, { words }), restButton(label, cited), ...showParts(parts.slice(cut + 1), 4, { words })];
+}
+
 /** The answer, then whom to ask, and only then the reason and the other notes.
  * @type {(answer: Answer) => HTMLElement[]} */
 function body(answer) {
   const contact = answer.notes.find((note) => note.startsWith("Please ask "));
-  const remarks = [answer.reason ?? [], answer.notes.filter((note) => note !== contact)].flat();
-  const words = answer.parts.length ? showParts(answer.parts, 4) : [element("p", "", answer.answer, contact && ` ${contact}`)];
+  const remarks = [answer.reason ?? [], answer.notes.filter((note) => note !== contact || answer.parts.length)].flat();
+  const words = answer.parts.length ? linkedParts(answer) : [element("p", "", answer.answer, contact && ` ${contact}`)];
   return [
     element(answer.origin === "quoted" ? "blockquote" : "div", "answer", ...words),
     ...remarks.map((remark) => element("p", "faint", remark)),
@@ -36,22 +48,21 @@ function body(answer) {
 /** @type {(answer: Answer) => HTMLElement} */
 export const uncheckedCard = (answer) => card("unchecked", "Without the documents · unchecked", ...body(answer));
 
-/** The sections that the judge is reading, which can be opened meanwhile. @type {(hits: Hit[]) => HTMLElement} */
-export const readingCard = (hits) =>
-  card("waiting", "Reading…", element("ul", "bare", ...hits.map((hit) => element("li", "", sourceLink(hit)))));
-
-/** Stands in for an answer that is still being worded. @type {(hit: Hit) => HTMLElement} */
-export const evidenceCard = (hit) =>
-  card("waiting", "Found, and being put into words…", element("blockquote", "passage", hit.text), sourceLink(hit));
-
-/** @type {(turn: Turn, answer: Answer, onMarkedWrong: () => void) => HTMLElement} */
-export function answerCard(turn, answer, onMarkedWrong) {
-  const made = card(...kindOf(answer), ...body(answer), sources(answer));
+/** @param {Turn} turn
+ * @param {Answer} answer
+ * @param {{onMarkedWrong: () => void, reply: (text: string) => void, askAgain: () => void}} acts */
+export function answerCard(turn, answer, { onMarkedWrong, reply, askAgain }) {
+  const outdated = turn.hasChanged && element("p", "notice warning", `${CHANGED} `, plainButton("Ask again", askAgain));
+  const made = card(...kindOf(answer), outdated, ...body(answer), sources(answer));
+  if (answer.choices) {
+    made.append(element("div", "actions choices",
+      ...answer.choices.map((choice) => element("button", { type: "button", className: "second", onclick: () => reply(choice) }, choice))));
+  }
   if (answer.answered) {
     const copied = element("div", { className: "faint", role: "status" });
     const wrong = currentStatus()?.logs_unanswered ? wrongControls(turn, answer, onMarkedWrong) : null;
     made.append(element("div", "",
-      element("div", "actions", ...shareButtons(answer, copied), wrong?.button), copied, wrong?.panel));
+      element("div", "actions", ...shareButtons(turn, answer, copied), wrong?.button), copied, wrong?.panel));
   }
   return made;
 }

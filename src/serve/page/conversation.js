@@ -1,11 +1,10 @@
 // The questions and answers of this tab, which outlast a reload. The server keeps none.
 
-import { answerCard, card, evidenceCard, readingCard, uncheckedCard } from "./card.js";
-import { byId, counted, element, fill, focusOn, plainButton } from "./dom.js";
-import { failure } from "./failure.js";
-import { request } from "./request.js";
-import { currentStatus } from "./status.js";
+import { hasChanged } from "./changed.js";
+import { byId, fill } from "./dom.js";
+import { currentStatus, events } from "./status.js";
 import { load, save } from "./storage.js";
+import { showTurn } from "./turn.js";
 
 /** @import {Turn} from "./types.js" */
 
@@ -13,108 +12,78 @@ import { load, save } from "./storage.js";
 const HISTORY = 8;
 /** These fit well within a browser's 5 MB. */
 const KEPT_TURNS = 100;
+const LONGEST_QUESTION = 2000;
 
-/** @type {Turn[]} */
-let turns = load("conversation") ?? [];
+/** @type {ReturnType<typeof showTurn>[]} */
+let shown = [];
+/** What Clear took away. @type {Turn[]} */
+let cleared = [];
+
+export const hasTurns = () => shown.length > 0;
 
 function changed() {
-  save("conversation", turns.length ? turns.slice(-KEPT_TURNS) : null);
-  byId("welcome").hidden = turns.length > 0;
-  byId("restart").hidden = !turns.length;
+  save("conversation", shown.length ? shown.slice(-KEPT_TURNS).map(({ turn }) => turn) : null);
+  byId("welcome").hidden = hasTurns();
+  byId("restart").hidden = !hasTurns();
+  byId("restore").hidden = hasTurns() || !cleared.length;
 }
 
-/** Shows a turn at the end of the conversation, and gives the function that fetches what it lacks.
- * @type {(turn: Turn) => () => Promise<void>} */
-function showTurn(turn) {
-  const cards = element("div", "cards");
-  const title = element("h2", "", turn.question);
-  const article = element("article", "", title, cards);
-  byId("turns").append(article);
-  /** The card of an answer that has not come. @type {HTMLElement | null} */
-  let standIn = null;
+/** @param {Turn[]} turns */
+function replaceTurns(turns) {
+  shown.forEach(({ stop }) => stop());
+  fill(byId("turns"));
+  shown = turns.map((turn) => showTurn({ ...turn, answer: turn.answer?.parts && turn.answer }, changed, ask));
+  changed();
+  markChanged();
+}
 
-  /** @param {HTMLElement} next */
-  function put(next) {
-    if (standIn) standIn.replaceWith(next);
-    else cards.append(next);
-    standIn = null;
-  }
-  /** @param {HTMLElement} next */
-  function putForNow(next) {
-    put(next);
-    standIn = next;
-  }
-  function markedWrong() {
-    turn.isMarkedWrong = true;
+async function markChanged() {
+  for (const { turn, draw } of shown.toReversed()) {
+    const now = await hasChanged(turn.answer).catch(() => turn.hasChanged);
+    if (Boolean(now) === Boolean(turn.hasChanged)) continue;
+    turn.hasChanged = now;
     changed();
+    draw();
   }
-  function retry() {
-    focusOn(title);
-    complete();
-  }
-  function keepInView() {
-    if (!article.nextElementSibling) article.scrollIntoView();
-  }
-  /** @param {boolean} no_rag */
-  function fetchAnswer(no_rag) {
-    putForNow(element("p", "card waiting", no_rag ? "Asking the model alone…" : "Looking in the documents…"));
-    keepInView();
-    return request("ask", { question: turn.question, history: turn.history, no_rag, no_log: Boolean(turn.isUnlogged), progress: true }, ({ queued, reading, evidence }) => {
-      if (queued) putForNow(element("p", "card waiting", `Waiting: ${counted(queued, "question")} ahead of yours…`));
-      if (reading) putForNow(readingCard(reading));
-      if (evidence) putForNow(evidenceCard(evidence));
-    });
-  }
-  async function complete() {
-    try {
-      if (!turn.answer) {
-        const answer = (turn.answer = await fetchAnswer(false));
-        changed();
-        put(answerCard(turn, answer, markedWrong));
-      }
-      if (turn.compares && !turn.unchecked) {
-        const answer = (turn.unchecked = await fetchAnswer(true));
-        changed();
-        put(uncheckedCard(answer));
-      }
-    } catch (error) {
-      putForNow(card("error", "Something went wrong", failure(error, { retry, contact: currentStatus()?.contact })));
-    }
-    keepInView();
-  }
-
-  if (turn.answer) put(answerCard(turn, turn.answer, markedWrong));
-  else putForNow(card("error", "Not answered", element("p", "", "No answer had come when you left this page."), plainButton("Try again", retry)));
-  if (turn.unchecked) put(uncheckedCard(turn.unchecked));
-  return complete;
 }
 
-/** @param {string} question
+/** Only asking moves the page. The answer then grows below its question.
+ * @param {string} question
  * @param {{alone?: boolean}} [how] A question from a link does not follow on from this tab's. */
 export function ask(question, { alone = false } = {}) {
-  const earlier = turns.slice(-HISTORY).map((turn) => turn.question);
+  const history = alone ? [] : shown.slice(-HISTORY).map(({ turn }) => turn.question);
   const compares = byId("compare").checked && !currentStatus()?.quotes_only;
-  const turn = { question, history: alone ? [] : earlier, compares, isUnlogged: byId("unlogged").checked };
-  turns.push(turn);
+  const added = showTurn({ question, history, compares, isUnlogged: byId("unlogged").checked }, changed, ask);
+  shown.push(added);
   changed();
-  showTurn(turn)();
+  added.complete();
+  added.article.scrollIntoView();
 }
 
 export function startConversation() {
-  turns.forEach(showTurn);
-  changed();
-  // A screen reader is told of what is added from now on, and not of all that was restored.
-  byId("turns").role = "log";
+  replaceTurns(load("conversation") ?? []);
+  events.addEventListener("change", markChanged);
+  events.addEventListener("ask", (event) => {
+    ask(/** @type {CustomEvent} */ (event).detail, { alone: true });
+    byId("question").focus({ preventScroll: true });
+  });
+  const excess = () => [...byId("question").value.trim()].length - LONGEST_QUESTION;
+  byId("question").oninput = () =>
+    fill(byId("too-long"), excess() > 0 && `This is ${excess().toLocaleString("en")} characters too long. Shorten it to ask.`);
   byId("ask").onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     const question = byId("question").value.trim();
+    if (!question || excess() > 0) return;
     byId("question").value = "";
-    if (question) ask(question);
+    ask(question);
   };
   byId("restart").onclick = () => {
-    turns = [];
-    fill(byId("turns"));
-    changed();
+    cleared = shown.map(({ turn }) => turn);
+    replaceTurns([]);
+    byId("question").focus();
+  };
+  byId("restore").onclick = () => {
+    replaceTurns(cleared);
     byId("question").focus();
   };
 }

@@ -23,6 +23,7 @@ export function fill(parent, ...children) {
  * @param {...Child} children */
 export function element(tag, properties, ...children) {
   const made = document.createElement(tag);
+  if (/^(p|li|h[2-6]|t[dh]|blockquote|textarea)$/.test(tag)) made.dir = "auto";
   if (properties) Object.assign(made, typeof properties === "string" ? { className: properties } : properties);
   fill(made, ...children);
   return made;

@@ -8,7 +8,7 @@ export const oneLine = (name) => name.replaceAll("\n", "\\n").replaceAll("\t", "
 /** @type {(path: string, page: number, label?: string) => string} */
 export function pageName(path, page, label) {
   if (label) return `page ${label} (${page} of the file)`;
-  return `${/\.pptx$/i.test(path) ? "slide" : "page"} ${page}`;
+  return `${/\.(pp[ts][xm]|odp)$/i.test(path) ? "slide" : "page"} ${page}`;
 }
 
 /** @type {(hit: Hit) => string} */

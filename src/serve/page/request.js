@@ -3,6 +3,8 @@
 import { currentToken, replaceToken } from "./token.js";
 
 const MOST_TRIES_WHEN_BUSY = 10;
+/** In seconds: how long a silent server is waited for, unless the caller says otherwise. */
+const PATIENCE = 30;
 
 export class RequestError extends Error {
   /** @param {string} message
@@ -29,20 +31,42 @@ async function lastLine(response, onLine) {
   return rest ? JSON.parse(rest) : last;
 }
 
-/** Asks for the token if need be, and waits its turn when the server is busy.
- * @type {(route: string, body?: object, onLine?: (value: any) => void) => Promise<any>} */
-export async function request(route, body, onLine = () => {}) {
-  for (let tries = 1; ; tries++) {
-    const token = currentToken();
+/** @typedef {{onLine?: (value: any) => void, signal?: AbortSignal, patience?: number, isFile?: boolean}} How */
+
+/** @type {(route: string, body: object | undefined, token: string | null, how: How) => Promise<[Response, any]>} */
+async function send(route, body, token, { onLine, signal, patience = PATIENCE, isFile }) {
+  const silence = new AbortController();
+  let timer = 0;
+  function heard() {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(), patience * 1000);
+  }
+  try {
+    heard();
     const response = await fetch(`api/${route}`, {
       method: body ? "POST" : "GET",
       headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
       body: body && JSON.stringify(body),
-    }).catch(() => {
-      throw new RequestError("the server did not reply");
+      signal: AbortSignal.any([silence.signal, ...(signal ? [signal] : [])]),
     });
-    // A proxy's error page, or its sign-in page, is HTML.
-    const reply = await lastLine(response, onLine).catch(() => null);
+    if (isFile && response.ok) return [response, await response.blob()];
+    return [response, await lastLine(response, (line) => (heard(), onLine?.(line))).catch((error) => {
+      // A proxy's error page, or its sign-in page, is HTML.
+      if (!(error instanceof SyntaxError)) throw error;
+    })];
+  } catch {
+    throw new RequestError(silence.signal.aborted ? `the server sent nothing for ${patience} seconds` : "the server did not reply, or stopped");
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Asks for the token if need be, and waits its turn when the server is busy.
+ * @type {(route: string, body?: object, how?: How) => Promise<any>} */
+export async function request(route, body, how = {}) {
+  for (let tries = 1; ; tries++) {
+    const token = currentToken();
+    const [response, reply] = await send(route, body, token, how);
     if (response.ok && reply && !reply.error) return reply;
     const message = reply?.error?.message;
     if (response.status === 401 && message) {

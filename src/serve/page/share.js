@@ -4,21 +4,26 @@ import { askLink } from "./address.js";
 import { element, field, fill, plainButton, printable } from "./dom.js";
 import { place } from "./place.js";
 
-/** @import {Answer} from "./types.js" */
+/** @import {Answer, Turn} from "./types.js" */
 
-/** A follow-up makes sense to a colleague only as it was understood. @type {(answer: Answer) => string} */
-const standalone = (answer) => answer.understood_as ?? answer.question;
+export const CHANGED = "The source of this answer has changed since it was given.";
 
-/** The notes go with it, since they may limit the answer. @type {(answer: Answer) => string} */
-function withSource(answer) {
+/** A follow-up makes sense to a colleague only as it was understood. @type {(turn: Turn, answer: Answer) => string} */
+const standalone = (turn, answer) => answer.understood_as ?? (turn.question.includes(answer.question) ? turn.question : answer.question);
+
+/** The notes go with it, since they may limit the answer. @type {(turn: Turn, answer: Answer) => string} */
+function withSource(turn, answer) {
+  const links = answer.citations.flatMap((hit) => hit.links).filter(({ target }) => /^(https?|mailto):/i.test(target));
   const places = answer.pinned ? ["the handbook’s keeper"] : new Set(answer.citations.map(place));
   return printable([
-    standalone(answer),
+    standalone(turn, answer),
+    ...(turn.hasChanged ? [CHANGED] : []),
     answer.answer,
+    ...new Set(links.map(({ text, target }) => `${text}: ${target}`)),
     ...answer.notes.filter((note) => note !== `Understood as: ${answer.understood_as}`),
     ...[...places].map((name) => `Source: ${name}`),
     ...(answer.sample ? ["This is from askbook’s fictional sample handbook."] : []),
-    askLink(standalone(answer)),
+    askLink(standalone(turn, answer)),
   ].join("\n"));
 }
 
@@ -39,8 +44,8 @@ async function copy(text, outcome, done) {
   fill(outcome, done);
 }
 
-/** @type {(answer: Answer, outcome: HTMLElement) => HTMLElement[]} */
-export const shareButtons = (answer, outcome) => [
-  plainButton("Copy answer", () => copy(withSource(answer), outcome, "Copied, with its source.")),
-  plainButton("Copy link", () => copy(askLink(standalone(answer)), outcome, "Link copied. It asks this question for whoever opens it.")),
+/** @type {(turn: Turn, answer: Answer, outcome: HTMLElement) => HTMLElement[]} */
+export const shareButtons = (turn, answer, outcome) => [
+  plainButton("Copy answer", () => copy(withSource(turn, answer), outcome, "Copied, with its source.")),
+  plainButton("Copy link", () => copy(askLink(standalone(turn, answer)), outcome, "Link copied. It asks this question for whoever opens it.")),
 ];

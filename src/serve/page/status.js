@@ -13,6 +13,9 @@ const TOPICS = 12;
 /** @type {Status | undefined} */
 let status;
 
+/** Tells of a "change" in the documents, and of an example to "ask". */
+export const events = new EventTarget();
+
 export const currentStatus = () => status;
 
 /** @type {(now: Status) => string} */
@@ -47,16 +50,22 @@ function show(now, before) {
     byId("topics-title").hidden = !now.topics.length;
     fill(byId("topics"), ...topics(now));
   }
+  if (now.generation !== before?.generation) {
+    byId("examples-title").hidden = !now.examples.length;
+    fill(byId("examples"), ...now.examples.map((detail) => element("li", "",
+      element("button", { type: "button", onclick: () => events.dispatchEvent(new CustomEvent("ask", { detail })) }, detail))));
+    if (before) events.dispatchEvent(new Event("change"));
+  }
 }
 
 async function refresh() {
   try {
     const before = status;
-    show((status = await request("status")), before);
+    show((status = await request("status", undefined, { patience: 10 })), before);
     fill(byId("unreachable"));
   } catch (error) {
-    // Once the page is working, a failed question says so itself.
-    if (!status && !byId("unreachable").firstChild) fill(byId("unreachable"), failure(error));
+    fill(byId("activity"));
+    if (!byId("unreachable").firstChild) fill(byId("unreachable"), failure(error));
   }
 }
 

@@ -17,14 +17,22 @@ function keep(value, remember = false) {
   save("token", remember ? value : null, "localStorage");
 }
 
+/** A token is plain ASCII, but one that is pasted often brings an unseen space. @type {(text: string) => string} */
+const cleaned = (text) => text.replace(/[\p{Z}\p{C}]/gu, " ").trim().replace(/[^ -~]/g, "?");
+
 /** Takes `#token=SECRET` out of the address bar, and says whether it was there. */
 export function takeTokenFromLink() {
   const given = /^#token=(.*)/.exec(location.hash)?.[1];
   if (given === undefined) return false;
   history.replaceState(null, "", location.pathname);
   // In a secret, "+" and "&" are themselves.
-  const decoded = new URLSearchParams(`t=${given.replace(/[+&]/g, encodeURIComponent)}`).get("t") ?? "";
-  if (/^[ -~]+$/.test(decoded)) keep(decoded);
+  const decoded = cleaned(new URLSearchParams(`t=${given.replace(/[+&]/g, encodeURIComponent)}`).get("t") ?? "");
+  if (decoded && asking) {
+    byId("token").value = decoded;
+    byId("unlock").close("open");
+  } else if (decoded) {
+    keep(decoded, load("token", "localStorage") !== null);
+  }
   return true;
 }
 
@@ -38,6 +46,7 @@ export async function replaceToken(refused) {
 /** @type {(wasWrong: boolean) => Promise<void>} */
 async function askForToken(wasWrong) {
   const [dialog, input] = [byId("unlock"), byId("token")];
+  if (byId("remember")) byId("remember").checked ||= load("token", "localStorage") !== null;
   keep(null);
   byId("unlock-refused").hidden = !wasWrong;
   // Escape closes a dialog, but without a token there is nothing behind this one.
@@ -47,6 +56,6 @@ async function askForToken(wasWrong) {
     dialog.showModal();
     await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   } while (dialog.returnValue !== "open");
-  keep(input.value.trim(), byId("remember")?.checked);
+  keep(cleaned(input.value), byId("remember")?.checked);
   input.value = "";
 }

@@ -13,12 +13,12 @@ export type Part = (
   | { kind: "heading"; text: string; level?: number }
   | { kind: "item"; text: string; marker: string; depth: number }
   | { kind: "table"; columns: string[]; rows: string[][]; marked_rows?: number[] }
-) & { marked?: [string, string, string]; links?: Link[]; page?: number; page_label?: string };
+) & { marked?: [string, string, string]; links?: Link[]; page?: number; page_label?: string; number?: number };
 
 export interface Answer {
   question: string; understood_as?: string; answer: string; parts: Part[]; answered: boolean;
   origin: "quoted" | "generated" | null; pinned?: boolean; reason: string | null;
-  citations: Hit[]; nearest: Hit[]; notes: string[]; sample: boolean;
+  citations: Hit[]; nearest: Hit[]; notes: string[]; sample: boolean; choices?: string[];
 }
 
 /** A question in the conversation, as the tab keeps it. */
@@ -28,6 +28,8 @@ export interface Turn {
   compares: boolean;
   isUnlogged?: boolean;
   answer?: Answer; unchecked?: Answer; isMarkedWrong?: boolean;
+  /** The words that the answer cites are no longer in the documents. */
+  hasChanged?: boolean;
 }
 
 export interface Listed { path: string; title: string }
@@ -35,11 +37,13 @@ export interface Listed { path: string; title: string }
 export interface Status {
   ready: boolean; activity: string | null; stale?: string | null; pending?: number;
   sample: boolean; quotes_only: boolean; logs_unanswered: boolean; contact: string | null;
+  generation: string; examples: string[]; offers_originals: boolean;
   documents: number; topics: Listed[]; problems: { path: string; reason: string }[];
 }
 
 export interface Segment {
   path: string; title: string; parts: Part[]; segment: number; segments: number; found: boolean;
+  contents: { text: string; level: number; number: number }[]; linked: Record<string, string>;
 }
 
 export interface Complaint {

@@ -37,8 +37,8 @@ impl Connection {
     pub fn open(url: &Url) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let mut outcome = Err(no_answer(url));
-        for server in url.connector.servers() {
-            let login = within(url.connector.timeout(), log_in(url, &server));
+        for server in &url.connector.servers {
+            let login = within(url.connector.timeout(), log_in(url, server));
             outcome = runtime.block_on(login).unwrap_or_else(|| Err(no_answer(url)));
             if !outcome.as_ref().is_err_and(|error| error.is::<Unusable>()) {
                 break;
@@ -146,6 +146,9 @@ fn explain(url: &Url, error: &Error) -> anyhow::Error {
     const LOGIN: &str = "Check the user, and the password in the URL, PGPASSWORD or ~/.pgpass";
     let cause = cause(error);
     let remedy = match error.code().map(SqlState::code) {
+        None if cause.contains("UnsupportedCertVersion") || cause.contains("CaUsedAsEndEntity") => {
+            "Give the server an X.509 v3 certificate that names its host as an alternative name and is no authority"
+        }
         None if cause.contains("TLS handshake") => {
             "Check sslmode and sslrootcert. Another machine's certificate is checked unless sslmode says otherwise"
         }
@@ -158,7 +161,7 @@ fn explain(url: &Url, error: &Error) -> anyhow::Error {
         Some(code) if code.starts_with("28") => LOGIN,
         Some("3D000") => "Create the database, or name another",
         Some("42501" | "25006") => {
-            "Grant the role what it lacks, or with a read-only role leave out --docs"
+            "Grant the role what it lacks, or with a read-only role name no documents"
         }
         // A lock's or a statement's time-out, too many connections, or a conflict with other work.
         Some("55P03" | "57014" | "53300" | "40001" | "40P01") => {

@@ -1,15 +1,12 @@
 //! Which servers to try and how, as libpq reads that from its parameters.
 
-use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tokio_postgres::Config;
-use tokio_postgres::config::{
-    ChannelBinding, LoadBalanceHosts, SslMode, SslNegotiation, TargetSessionAttrs,
-};
+use tokio_postgres::config::{ChannelBinding, SslMode, TargetSessionAttrs};
 
 use super::parameters::{Parameters, describe};
 use super::passfile;
@@ -25,7 +22,8 @@ const USUAL_SOCKET_FOLDERS: [&str; 3] = ["/tmp", "/var/run/postgresql", "/run/po
 pub struct Connector {
     /// All but the server, the encryption, and a password from the file.
     config: Config,
-    servers: Vec<Server>,
+    /// In the order to try them.
+    pub servers: Vec<Server>,
     passfile: Option<PathBuf>,
     pub tls: Tls,
 }
@@ -34,20 +32,13 @@ pub struct Connector {
 pub struct Server {
     /// A name, an address or a socket's folder.
     host: String,
-    address: Option<IpAddr>,
     port: Option<u16>,
 }
 
 impl Connector {
     pub fn new(parameters: &Parameters) -> Result<Self> {
-        let tls = Tls::new(parameters, servers(parameters, false)?.iter().all(Server::is_local))?;
-        let servers = servers(parameters, tls.checks_name())?;
-        parameters.refuse("require_auth")?;
-        parameters.choice("gssencmode", &[("disable", ()), ("prefer", ())])?;
-        parameters.choice("min_protocol_version", &[("3.0", ())])?;
-        if servers.iter().any(Server::is_socket) {
-            parameters.refuse("requirepeer")?;
-        }
+        let servers = servers(parameters)?;
+        let tls = Tls::new(parameters, servers.iter().all(Server::is_local))?;
         let mut config = login(parameters)?;
         set_timeouts(&mut config, parameters)?;
         let passfile = parameters.get("passfile").map(PathBuf::from);
@@ -67,17 +58,6 @@ impl Connector {
         Vec::from_iter(written).join(",")
     }
 
-    /// In the order to try them.
-    pub fn servers(&self) -> Vec<Server> {
-        let mut servers = self.servers.clone();
-        if self.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
-            let random = RandomState::new();
-            servers
-                .sort_by_key(|server| random.hash_one((&server.host, server.address, server.port)));
-        }
-        servers
-    }
-
     /// How long each server has to complete a login.
     pub fn timeout(&self) -> Option<Duration> {
         self.config.get_connect_timeout().copied()
@@ -87,9 +67,6 @@ impl Connector {
     pub fn attempts(&self, server: &Server, password: Option<&str>) -> Vec<Config> {
         let mut config = self.config.clone();
         config.host(&server.host).port(server.port.unwrap_or(DEFAULT_PORT));
-        if let Some(address) = server.address {
-            config.hostaddr(address);
-        }
         if let Some(password) = password {
             config.password(password);
         }
@@ -115,45 +92,33 @@ impl Connector {
 
 impl Server {
     fn is_local(&self) -> bool {
-        match self.address.or(self.host.parse().ok()) {
+        match self.host.parse::<IpAddr>().ok() {
             Some(address) => address.to_canonical().is_loopback(),
             None => self.is_socket() || self.host.eq_ignore_ascii_case("localhost"),
         }
     }
 
     fn is_socket(&self) -> bool {
-        cfg!(unix) && self.address.is_none() && self.host.starts_with('/')
+        cfg!(unix) && self.host.starts_with('/')
     }
 }
 
-fn servers(parameters: &Parameters, needs_name: bool) -> Result<Vec<Server>> {
-    let list = |name| parameters.get(name).map_or(Vec::new(), |list| list.split(',').collect());
-    let (hosts, addresses, mut ports) = (list("host"), list("hostaddr"), list("port"));
-    let count = hosts.len().max(addresses.len()).max(1);
-    if let [port] = ports[..] {
-        ports = vec![port; count];
-    }
+fn servers(parameters: &Parameters) -> Result<Vec<Server>> {
+    let list =
+        |name| Vec::from_iter(parameters.get(name).unwrap_or_default().split(',').map(str::trim));
+    let (hosts, ports) = (list("host"), list("port"));
     ensure!(
-        [&hosts, &addresses, &ports].iter().all(|list| list.is_empty() || list.len() == count),
-        "the lists of hosts, addresses and ports differ in length. Give each host its own"
+        ports.len() == 1 || ports.len() == hosts.len(),
+        "the lists of hosts and ports differ in length. Give each host its own port"
     );
-    let server = |at: usize| {
-        let [host, address, port] = [&hosts, &addresses, &ports]
-            .map(|list| list.get(at).map(|item| item.trim()).filter(|item| !item.is_empty()));
-        ensure!(
-            !needs_name || host.is_some() || address.is_none(),
-            "sslmode=verify-full needs a name to check. Give a host beside {}",
-            describe("hostaddr")
-        );
+    let server = |(host, port): (&&str, &&str)| {
+        let port = (!port.is_empty()).then(|| port.parse()).transpose();
         Ok(Server {
-            host: host.or(address).unwrap_or("localhost").to_owned(),
-            address: (address.map(str::parse).transpose())
-                .map_err(|_| anyhow!("{} must be an IP address", describe("hostaddr")))?,
-            port: (port.map(str::parse).transpose())
-                .map_err(|_| anyhow!("{} must be a number up to 65535", describe("port")))?,
+            host: if host.is_empty() { "localhost" } else { host }.to_owned(),
+            port: port.map_err(|_| anyhow!("{} must be a number up to 65535", describe("port")))?,
         })
     };
-    (0..count).map(server).collect()
+    hosts.iter().zip(ports.iter().cycle()).map(server).collect()
 }
 
 fn login(parameters: &Parameters) -> Result<Config> {
@@ -169,8 +134,7 @@ fn login(parameters: &Parameters) -> Result<Config> {
     if let Some(options) = parameters.get("options") {
         config.options(options);
     }
-    let name = parameters.get("application_name").or(parameters.get("fallback_application_name"));
-    config.application_name(name.unwrap_or("askbook"));
+    config.application_name(parameters.get("application_name").unwrap_or("askbook"));
 
     let bindings = [
         ("disable", ChannelBinding::Disable),
@@ -180,10 +144,6 @@ fn login(parameters: &Parameters) -> Result<Config> {
     if let Some(binding) = parameters.choice("channel_binding", &bindings)? {
         config.channel_binding(binding);
     }
-    let negotiations = [("postgres", SslNegotiation::Postgres), ("direct", SslNegotiation::Direct)];
-    if let Some(negotiation) = parameters.choice("sslnegotiation", &negotiations)? {
-        config.ssl_negotiation(negotiation);
-    }
     let targets = [
         ("any", TargetSessionAttrs::Any),
         ("read-write", TargetSessionAttrs::ReadWrite),
@@ -192,36 +152,21 @@ fn login(parameters: &Parameters) -> Result<Config> {
     if let Some(target) = parameters.choice("target_session_attrs", &targets)? {
         config.target_session_attrs(target);
     }
-    let orders = [("disable", LoadBalanceHosts::Disable), ("random", LoadBalanceHosts::Random)];
-    if let Some(order) = parameters.choice("load_balance_hosts", &orders)? {
-        config.load_balance_hosts(order);
-    }
     Ok(config)
 }
 
-/// The defaults make a server that vanishes an error, and not a hang. Zero leaves it to the system.
+/// These make a server that vanishes an error within 30 s, and not a hang.
 fn set_timeouts(config: &mut Config, parameters: &Parameters) -> Result<()> {
-    let duration = |name, unit: Duration, default: Duration| -> Result<Option<Duration>> {
-        let given =
-            parameters.number::<i32>(name)?.map(|count| unit * count.max(0).cast_unsigned());
-        Ok(Some(given.unwrap_or(default)).filter(|duration| !duration.is_zero()))
-    };
-    let (second, millisecond) = (Duration::from_secs(1), Duration::from_millis(1));
-    if let Some(timeout) = duration("connect_timeout", second, CONNECT_TIMEOUT)? {
+    let seconds = Duration::from_secs;
+    let timeout = parameters
+        .number::<u32>("connect_timeout")?
+        .map_or(CONNECT_TIMEOUT, |count| seconds(count.into()));
+    if !timeout.is_zero() {
         config.connect_timeout(timeout);
     }
-    if let Some(timeout) = duration("tcp_user_timeout", millisecond, 30 * second)? {
-        config.tcp_user_timeout(timeout);
-    }
-    if let Some(idle) = duration("keepalives_idle", second, 10 * second)? {
-        config.keepalives_idle(idle);
-    }
-    if let Some(interval) = duration("keepalives_interval", second, 5 * second)? {
-        config.keepalives_interval(interval);
-    }
-    if let Some(count) = parameters.number("keepalives_count")?.filter(|&count| count > 0) {
-        config.keepalives_retries(count);
-    }
-    config.keepalives(parameters.number::<i32>("keepalives")? != Some(0));
+    config
+        .tcp_user_timeout(seconds(30))
+        .keepalives_idle(seconds(10))
+        .keepalives_interval(seconds(5));
     Ok(())
 }

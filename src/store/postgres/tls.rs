@@ -8,13 +8,12 @@ use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::version::{TLS12, TLS13};
-use rustls::{ClientConfig, SupportedProtocolVersion};
+use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::parameters::{Parameters, describe};
-use super::verifier::{Roots, Verifier};
+use super::verifier::Verifier;
 
 /// Weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -34,8 +33,6 @@ pub struct Tls {
     roots: Option<PathBuf>,
     certificate: Option<PathBuf>,
     key: Option<PathBuf>,
-    versions: Vec<&'static SupportedProtocolVersion>,
-    sends_name: bool,
 }
 
 impl Tls {
@@ -53,25 +50,17 @@ impl Tls {
             Mode::Require if roots.is_some() => Mode::VerifyCa,
             mode => mode,
         };
-        if mode != Mode::Disable {
-            parameters.refuse("sslcrl")?;
-            parameters.refuse("sslcrldir")?;
-        }
         if let Some(list) = default("root.crl").filter(|_| mode >= Mode::VerifyCa) {
             bail!(
                 "askbook cannot honour the revocation list {}, so it did not connect. Move it away to connect without it",
                 list.display()
             );
         }
-        let may_identify =
-            parameters.choice("sslcertmode", &[("disable", false), ("allow", true)])?;
         Ok(Self {
             mode,
             roots,
-            certificate: file("sslcert", "postgresql.crt").filter(|_| may_identify != Some(false)),
+            certificate: file("sslcert", "postgresql.crt"),
             key: file("sslkey", "postgresql.key"),
-            versions: versions(parameters)?,
-            sends_name: parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
         })
     }
 
@@ -92,19 +81,24 @@ impl Tls {
     /// The files are read for each connection, so that they can be renewed under a server.
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
         let provider = Arc::new(aws_lc_rs::default_provider());
-        let roots = match &self.roots {
+        let certificates = match &self.roots {
             _ if self.mode < Mode::VerifyCa => None,
-            Some(path) => Some(Roots::own(read_certificates(path, "sslrootcert")?)),
-            None => Some(Roots::system()),
+            Some(path) => Some(read_certificates(path, "sslrootcert")?),
+            None => Some(rustls_native_certs::load_native_certs().certs),
         };
+        let roots = certificates.map(|certificates| {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(certificates);
+            roots
+        });
         let verifier = Verifier {
             roots,
             // Anyone can get a certificate from a public authority, for some name.
             checks_name: self.checks_name() || self.roots.is_none(),
-            algorithms: provider.signature_verification_algorithms,
+            provider: provider.clone(),
         };
         let builder = ClientConfig::builder_with_provider(provider.clone())
-            .with_protocol_versions(&self.versions)?
+            .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
         let mut config = match &self.certificate {
@@ -113,7 +107,6 @@ impl Tls {
             }
             None => builder.with_no_client_auth(),
         };
-        config.enable_sni = self.sends_name;
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }
@@ -169,20 +162,7 @@ fn mode(parameters: &Parameters, uses_system_roots: bool, is_local: bool) -> Res
         !uses_system_roots || mode == Mode::VerifyFull,
         "sslrootcert=system needs sslmode=verify-full"
     );
-    ensure!(
-        parameters.get("sslnegotiation") != Some("direct") || mode >= Mode::Require,
-        "sslnegotiation=direct needs sslmode=require or stronger"
-    );
     Ok(mode)
-}
-
-fn versions(parameters: &Parameters) -> Result<Vec<&'static SupportedProtocolVersion>> {
-    let minors = [("TLSv1", 0), ("TLSv1.1", 1), ("TLSv1.2", 2), ("TLSv1.3", 3)];
-    let least = parameters.choice("ssl_min_protocol_version", &minors)?.unwrap_or(2);
-    let most = parameters.choice("ssl_max_protocol_version", &minors[2..])?.unwrap_or(3);
-    ensure!(least <= most, "ssl_min_protocol_version is above ssl_max_protocol_version. Lower it");
-    let supported = [(3, &TLS13), (2, &TLS12)].into_iter();
-    Ok(supported.filter(|(minor, _)| (least..=most).contains(minor)).map(|(_, tls)| tls).collect())
 }
 
 fn read_certificates(path: &Path, parameter: &str) -> Result<Vec<CertificateDer<'static>>> {

@@ -8,9 +8,9 @@ use percent_encoding::percent_decode_str;
 use super::connector::Connector;
 use super::parameters::{Environment, Parameters};
 
-const MALFORMED: &str = "--index is not a PostgreSQL URL that askbook can read. Write it as \
-    postgres://USER:PASSWORD@HOST:PORT/DATABASE?collection=NAME, with only libpq's other \
-    parameters, and any of @ / ? % & in a value percent-encoded";
+const MALFORMED: &str = "the index is not a PostgreSQL URL that askbook can read. Write it as \
+    postgres://USER:PASSWORD@HOST:PORT/DATABASE?collection=NAME, with no parameters but \
+    those in the manual's page on PostgreSQL, and any of @ / ? % & in a value percent-encoded";
 
 #[derive(Clone)]
 pub struct Url {
@@ -118,26 +118,14 @@ mod tests {
     }
 
     #[test]
-    fn the_url_wins_over_a_service_and_that_over_the_environment() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(
-            &file,
-            "[a]\nport=1\n\n[b]\n# Ours\nhost=served\ndbname=book\n[c]\nuser=c\n",
-        )
-        .unwrap();
-        let variables = [
-            ("PGHOST", "set"),
-            ("PGPORT", "7"),
-            ("PGUSER", "bob"),
-            ("PGDATABASE", "wiki"),
-            ("PGSERVICEFILE", file.path().to_str().unwrap()),
-        ];
+    fn the_url_wins_over_the_environment() {
+        let variables =
+            [("PGHOST", "set"), ("PGPORT", "7"), ("PGUSER", "bob"), ("PGDATABASE", "wiki")];
         for (url, meant) in [
             ("postgres://", "postgres://bob@set:7/wiki"),
             ("postgres://ann@db/hr", "postgres://ann@db:7/hr"),
             ("postgres://db:1/hr?host=%2Frun&port=2", "postgres://bob@%2Frun:2/hr"),
             ("postgres://[::1]:1,two", "postgres://bob@[::1]:1,two/wiki"),
-            ("postgres:///hr?service=b", "postgres://bob@served:7/hr"),
         ] {
             assert_eq!(parse(url, &variables).unwrap().to_string(), meant);
         }
@@ -153,9 +141,9 @@ mod tests {
             ("PGSSLCRL", "revoked.crl"),
             ("PGSSLCRLDIR", "revoked"),
             ("PGSSLCERTMODE", "require"),
-            ("PGSSLMAXPROTOCOLVERSION", "TLSv1.1"),
+            ("PGSSLMINPROTOCOLVERSION", "TLSv1.3"),
+            ("PGSERVICE", "book"),
             ("PGTARGETSESSIONATTRS", "standby"),
-            #[cfg(unix)]
             ("PGREQUIREPEER", "postgres"),
         ] {
             let error = parse("postgres://db,%2Frun/wiki", &[(variable, value)]).err().unwrap();

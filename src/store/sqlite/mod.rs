@@ -12,7 +12,7 @@ mod write;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use records::SqliteRecords;
@@ -21,7 +21,12 @@ use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
 };
 
+const BUSY_TIMEOUT: Duration = Duration::from_mins(2);
+/// After this a writer takes its turn, or questions in a row could keep an edit out for ever.
+const POLITE_WAIT: Duration = Duration::from_secs(20);
+
 use super::{Change, IndexConfig, SentenceVector, Snapshot, Store, Unusable};
+use crate::setting::{Setting, bad};
 
 pub struct Sqlite {
     connection: Connection,
@@ -52,9 +57,12 @@ impl Sqlite {
     ) -> Result<Self> {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder).with_context(|| {
-                format!(
-                    "cannot make {}; give --index or ASKBOOK_CACHE another place",
-                    folder.display()
+                bad(
+                    &[Setting::Index],
+                    format!(
+                        "cannot make {}; name another place for the index, or set ASKBOOK_CACHE",
+                        folder.display()
+                    ),
                 )
             })?;
         }
@@ -74,8 +82,12 @@ impl Sqlite {
 
     fn connect(path: &Path, flags: OpenFlags, exact_up_to: usize) -> Result<Self> {
         let name = path.display().to_string();
-        let unopened =
-            || format!("cannot open the index {name}; give --index a file that can be written");
+        let unopened = || {
+            bad(
+                &[Setting::Index],
+                format!("cannot open the index {name}; name a file that can be written"),
+            )
+        };
         if path.exists() {
             schema::check_header(path).map_err(|error| {
                 if error.is::<Unusable>() { error } else { error.context(unopened()) }
@@ -83,13 +95,29 @@ impl Sqlite {
         }
         let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags).with_context(unopened)?;
-        connection.busy_timeout(Duration::from_secs(120))?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(32);
         let (path, identity) = (path.to_owned(), identity(path));
         Ok(Self { connection, path, identity, name, exact_up_to, vector_cache: RefCell::default() })
     }
 
+    /// A writer that waits in SQLite keeps new readers out meanwhile, so that a search would wait
+    /// for another's question. This waits for a gap without doing so.
+    fn wait_for_readers(&self) -> rusqlite::Result<()> {
+        let is_busy =
+            |error: rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+        let deadline = Instant::now() + POLITE_WAIT;
+        self.connection.busy_timeout(Duration::ZERO)?;
+        while self.connection.execute_batch("BEGIN EXCLUSIVE; ROLLBACK").is_err_and(is_busy)
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.connection.busy_timeout(BUSY_TIMEOUT)
+    }
+
     fn write(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
+        self.explain(self.wait_for_readers())?;
         let transaction =
             Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
         self.explain(transaction.and_then(|transaction| {

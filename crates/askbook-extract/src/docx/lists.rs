@@ -94,7 +94,7 @@ impl<'a> Definition<'a> {
             fixed: (format == "bullet").then(|| Marker::bullet(template.unwrap_or("•"), font)),
             numerals: numerals(format),
             template: template.map_or_else(|| format!("%{}.", at + 1), Level::template),
-            start: number(node, "start").unwrap_or(1),
+            start: number(node, "start").unwrap_or(0),
             restarted_by: number(node, "lvlRestart").map_or(LEVELS, |level| level as usize),
             legal: flag(Some(node), "isLgl") == Some(true),
         };

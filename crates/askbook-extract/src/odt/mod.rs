@@ -1,7 +1,8 @@
-//! Reads OpenDocument text, with tracked changes as if they were accepted.
+//! Reads OpenDocument text and slides, with tracked changes as if they were accepted.
 
 mod forms;
 mod lists;
+mod slides;
 mod spans;
 mod styles;
 
@@ -60,12 +61,17 @@ pub fn read(bytes: &[u8]) -> Result<Document> {
         in_margin: true,
         place: Place::Margin,
     };
-    let mut seen = HashSet::new();
-    let margins = headers_and_footers(roots).flat_map(|margin| margin.children());
+    let (mut seen, presentation) = (HashSet::new(), body.child("presentation"));
+    let margins = headers_and_footers(roots)
+        .filter(|_| presentation.is_none())
+        .flat_map(|margin| margin.children());
     margins.filter(|&block| seen.insert(raw_text(block))).for_each(|block| reader.block(block));
     reader.styles = Styles::read(&roots, &fonts);
     (reader.in_margin, reader.place) = (false, Place::Body);
-    reader.blocks(body);
+    match presentation {
+        Some(presentation) => reader.slides(presentation, roots),
+        None => reader.blocks(body),
+    }
     Ok(reader.builder.finish())
 }
 
@@ -251,7 +257,8 @@ impl<'a> Reader<'a, '_> {
         }
         self.spans(paragraph, style.look(Look::default()));
         let depth = self.list.map_or(0, |list| list.level + 1);
-        let is_caption = ["caption", "table", "figure", "illustration"].contains(&name.as_str());
+        let is_caption = self.builder.page.is_some()
+            || ["caption", "table", "figure", "illustration"].contains(&name.as_str());
         self.write(Role { kind, depth, marker, is_caption });
     }
 

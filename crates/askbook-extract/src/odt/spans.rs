@@ -4,6 +4,7 @@ use roxmltree::Node;
 
 use super::{Reader, forms};
 use crate::archive::{Element, parse, raw_text, resolve};
+use crate::office::chart::Chart;
 use crate::office::equation;
 use crate::office::paragraph::Look;
 
@@ -62,10 +63,7 @@ impl<'a> Reader<'a, '_> {
     fn frame(&mut self, frame: Node<'a, 'a>) {
         let Some(content) = frame.first_element_child() else { return };
         match content.name() {
-            "object" => match self.embedded(content) {
-                Ok(equation) => self.open.apart(&equation),
-                Err(kind) => self.open.unread(kind),
-            },
+            "object" => self.embedded(content),
             "object-ole" | "plugin" | "applet" | "floating-frame" => {
                 self.open.unread("embedded object")
             }
@@ -78,20 +76,18 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// The text of an object that is an equation, or else the kind of object that it is.
-    fn embedded(&mut self, object: Node) -> Result<String, &'static str> {
-        let read = |root: Node| match root
-            .descendants()
-            .find(|node| matches!(node.name(), "math" | "chart"))
-        {
-            Some(math) if math.name() == "math" => Ok(equation::from_mathml(math)),
-            Some(_) => Err("chart"),
-            None => Err("embedded object"),
-        };
-        let Some(folder) = object.attr("href") else { return read(object) };
-        let xml = self.archive.text(&resolve("", &format!("{folder}/content.xml")));
-        let xml = xml.ok().flatten().unwrap_or_default();
-        read(parse(&xml).map_err(|_| "embedded object")?.root())
+    fn embedded(&mut self, object: Node) {
+        let part = object
+            .attr("href")
+            .map(|folder| self.archive.text(&resolve("", &format!("{folder}/content.xml"))));
+        let xml = part.and_then(Result::ok).flatten().unwrap_or_default();
+        let tree = parse(&xml).ok();
+        let root = tree.as_ref().map_or(object, |tree| tree.root());
+        match root.descendants().find(|node| matches!(node.name(), "math" | "chart")) {
+            Some(math) if math.name() == "math" => self.open.apart(&equation::from_mathml(math)),
+            Some(chart) => self.open.chart(Chart::of_odf(chart)),
+            None => self.open.unread("embedded object"),
+        }
     }
 }
 

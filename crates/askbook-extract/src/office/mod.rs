@@ -1,9 +1,11 @@
 //! What the readers of Word, OpenDocument text and PowerPoint share.
 
+pub mod chart;
 pub mod equation;
 pub mod numbering;
 pub mod package;
 pub mod paragraph;
+pub mod slide_order;
 pub mod symbols;
 
 /// A style that inherits through more styles than this, as in a loop, is cut off there.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use roxmltree::Node;
 
+use super::chart::Chart;
 use super::paragraph::Paragraph;
 use crate::archive::{Archive, DAMAGED, Element, parse, raw_text, resolve};
 
@@ -66,7 +67,7 @@ impl Part {
     /// Adds a `graphicData` that is no shape, picture or table, and says whether it was one such.
     pub fn graphic(&self, archive: &mut Archive, data: Node, paragraph: &mut Paragraph) -> bool {
         match data.attr("uri").and_then(|uri| uri.rsplit('/').next()) {
-            Some("chart" | "chartex") => paragraph.unread("chart"),
+            Some("chart" | "chartex") => paragraph.chart(self.chart(archive, data)),
             Some("ole") => paragraph.unread("embedded object"),
             Some("diagram") => match self.diagram(archive, data) {
                 Some(texts) => texts.iter().for_each(|text| paragraph.own_line(text)),
@@ -75,6 +76,11 @@ impl Part {
             _ => return false,
         }
         true
+    }
+
+    fn chart(&self, archive: &mut Archive, data: Node) -> Option<Chart> {
+        let xml = archive.text(self.referred_to(data.child("chart")?)?).ok()??;
+        Chart::of_ooxml(parse(&xml).ok()?.root())
     }
 
     /// The text of each box of a SmartArt diagram.

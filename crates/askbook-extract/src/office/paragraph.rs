@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::chart::Chart;
 use super::numbering::Marker;
 use super::symbols::Font;
 use crate::builder::Builder;
@@ -61,6 +62,7 @@ enum Piece {
     LinkEnd,
     /// With its description.
     Picture(String),
+    Chart(Chart),
     Unread(&'static str),
     Omitted(&'static str),
 }
@@ -133,6 +135,14 @@ impl Paragraph {
         self.pieces.push(Piece::Picture(first_line.to_owned()));
     }
 
+    pub fn chart(&mut self, chart: Option<Chart>) {
+        self.pieces.push(chart.map_or(Piece::Unread("chart"), Piece::Chart));
+    }
+
+    pub fn is_bold(&self) -> bool {
+        !self.has_regular_weight && self.pieces.iter().any(Piece::has_word)
+    }
+
     /// Marks and counts content that cannot be rendered.
     pub fn unread(&mut self, kind: &'static str) {
         self.pieces.push(Piece::Unread(kind));
@@ -163,7 +173,7 @@ impl Paragraph {
     pub fn is_blank(&self) -> bool {
         !self.pieces.iter().any(|piece| match piece {
             Piece::Text(text) => !text.trim().is_empty(),
-            piece => matches!(piece, Piece::Unread(_)),
+            piece => matches!(piece, Piece::Unread(_) | Piece::Chart(_)),
         })
     }
 
@@ -192,8 +202,7 @@ impl Paragraph {
         }
         self.write_pieces(builder, is_blank && place == Place::Cell { has_text: false });
         let has_lines = self.pieces.contains(&Piece::LineBreak);
-        let is_bold = !self.has_regular_weight && self.pieces.iter().any(Piece::has_word);
-        if is_bold && !has_lines && !role.is_caption && place == Place::Body {
+        if self.is_bold() && !has_lines && !role.is_caption && place == Place::Body {
             builder.promote_to_heading();
         }
         builder.end();
@@ -225,6 +234,7 @@ impl Paragraph {
                 }
                 Piece::Link(target) => builder.open_link(target),
                 Piece::LinkEnd => builder.close_link(),
+                Piece::Chart(chart) => chart.write(builder),
                 Piece::Unread(kind) => builder.placeholder(kind),
                 Piece::Omitted(kind) => builder.omit(kind),
             }

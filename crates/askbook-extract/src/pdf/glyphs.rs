@@ -9,6 +9,7 @@ use hayro_interpret::{
 
 use super::catalog::ActualTexts;
 use super::fonts::Fonts;
+use super::image::upright;
 use super::rules::Rules;
 use super::strings;
 use super::types::Colour;
@@ -57,6 +58,8 @@ pub struct Drawing {
     pub dots: Vec<Point>,
     pub image_area: f64,
     pub shapes: usize,
+    /// As files for OCR, if they were asked for.
+    pub images: Option<Vec<Vec<u8>>>,
 }
 
 pub struct Collector<'c> {
@@ -163,6 +166,9 @@ impl<'a> Device<'a> for Collector<'_> {
         let pixels = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
         self.drawing.image_area += props.transform.determinant().abs() * pixels.area();
         self.figure = Some(props.transform.transform_rect_bbox(pixels));
+        if let Some(images) = &mut self.drawing.images {
+            images.extend(upright(&image, props.transform));
+        }
     }
 
     fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {

@@ -13,12 +13,15 @@ mod forms;
 mod furniture;
 mod glyphs;
 mod hyphens;
+mod image;
 mod lines;
+mod ocr;
 mod page;
 mod paragraphs;
 mod rows;
 mod rules;
 mod strings;
+mod struck;
 mod structure;
 mod tables;
 mod types;
@@ -26,13 +29,14 @@ mod types;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use page::PageReader;
 use types::{Page, Unread};
 
 use super::archive::{DAMAGED, ENCRYPTED};
 use crate::document::Extraction;
+use crate::tesseract::INSTALL;
 
 pub fn read(bytes: &[u8]) -> Result<Extraction> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
@@ -60,6 +64,27 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
     Ok(Extraction { documents: vec![structure::document(pages)], problems })
 }
 
+/// A picture with no legible text, such as a photograph, is an empty document.
+pub fn read_picture(bytes: &[u8]) -> Result<Extraction> {
+    /// Fewer words are a logo or a label.
+    const FEWEST_WORDS: usize = 6;
+    const SIGNATURES: [&[u8]; 4] = [b"\x89PNG", b"\xFF\xD8\xFF", b"II*\0", b"MM\0*"];
+    ensure!(crate::reads_pictures(), "it is a picture. {INSTALL}");
+    // Tesseract takes any other input for a list of files to open.
+    ensure!(SIGNATURES.iter().any(|signature| bytes.starts_with(signature)), DAMAGED);
+    let mut pages = ocr::recognise(bytes).context(DAMAGED)?;
+    let words = pages
+        .iter()
+        .flat_map(|page| &page.lines)
+        .flat_map(|line| line.text.split_whitespace())
+        .count();
+    pages.retain(|_| words >= FEWEST_WORDS);
+    let problems = problems(&pages);
+    let mut document = structure::document(pages);
+    document.omitted.extend((words < FEWEST_WORDS).then(|| ("picture".to_owned(), 1)));
+    Ok(Extraction { documents: vec![document], problems })
+}
+
 fn problems(pages: &[Page]) -> Vec<String> {
     let mut numbers: BTreeMap<Unread, Vec<usize>> = BTreeMap::new();
     for (at, page) in pages.iter().enumerate() {
@@ -72,8 +97,9 @@ fn problems(pages: &[Page]) -> Vec<String> {
         });
         let (noun, verb) = if numbers.len() == 1 { ("page", "is") } else { ("pages", "are") };
         let cause = match cause {
-            Unread::Scanned => {
-                "only an image, with no text, as in a scan. Run it through OCR, such as ocrmypdf"
+            Unread::Scanned => &format!("only an image, with no text, as in a scan. {INSTALL}"),
+            Unread::Illegible => {
+                "only an image, in which OCR finds no legible English text. Scan it again upright, or run it through ocrmypdf in its language"
             }
             Unread::Unmapped => {
                 "in a font that doesn't say which letters it draws. Export it again, or run it through OCR"

@@ -13,8 +13,8 @@ use super::catalog::{self, ActualTexts};
 use super::fonts::Fonts;
 use super::forms::{self, Field};
 use super::glyphs::{Collector, Drawing};
-use super::lines;
 use super::types::{Page, UNKNOWN, Unread};
+use super::{lines, ocr, struck};
 
 /// What the pages of one file share.
 pub struct PageReader<'a> {
@@ -59,15 +59,52 @@ impl<'a> PageReader<'a> {
                     String::from_utf8_lossy(target.as_deref().unwrap_or_default()).into_owned(),
                 ));
             }
+            if annotation.get::<Name>("Subtype").is_some_and(|kind| &*kind == b"StrikeOut") {
+                let corners = Vec::from_iter(
+                    annotation.get::<Array>("QuadPoints").iter().flat_map(Array::iter::<f64>),
+                );
+                let quads = corners.chunks_exact(8).map(|quad| {
+                    Rect::from_points((quad[0], quad[1]), (quad[4], quad[5]))
+                        .union_pt((quad[2], quad[3]))
+                });
+                let lines = quads
+                    .map(|quad| transform.transform_rect_bbox(quad))
+                    .chain(corners.is_empty().then_some(area));
+                lines.for_each(|line| drawing.rules.add_level(line));
+            }
             fields.extend(Field::read(&annotation, area));
         }
         forms::fill(&mut drawing.glyphs, fields, annotations.glyphs);
         let unread = unread(page, &drawing, area);
+        if unread == Some(Unread::Scanned) && crate::reads_pictures() {
+            let mut collector = Collector::new(&self.fonts, &self.actual_texts, page.raw());
+            collector.drawing.images = Some(Vec::new());
+            interpret_page(page, &mut context(RenderContent::PAGE), &mut collector);
+            return recognised(&collector.drawing.images.unwrap_or_default());
+        }
         if unread == Some(Unread::Unmapped) {
             drawing.glyphs.retain(|glyph| !glyph.text.starts_with(UNKNOWN));
         }
-        Page { lines: lines::of(drawing, &links), height: height.into(), unread, label: None }
+        let struck_passages = struck::leave_out(&mut drawing);
+        Page {
+            lines: lines::of(drawing, &links),
+            height: height.into(),
+            unread,
+            struck_passages,
+            ..Page::default()
+        }
     }
+}
+
+/// A page may be scanned in several strips, or have several pictures.
+fn recognised(images: &[Vec<u8>]) -> Page {
+    let mut page = Page { is_recognised: true, ..Page::default() };
+    for mut part in images.iter().filter_map(|image| ocr::recognise(image)).flatten() {
+        part.lines.iter_mut().for_each(|line| line.baseline += page.height);
+        page.lines.append(&mut part.lines);
+        (page.height, page.unread) = (page.height + part.height, page.unread.or(part.unread));
+    }
+    Page { unread: page.unread.or(page.lines.is_empty().then_some(Unread::Illegible)), ..page }
 }
 
 fn unread(page: &PdfPage, drawing: &Drawing, area: Rect) -> Option<Unread> {

@@ -75,7 +75,7 @@ pub fn of(lines: &[Line], page: &[Line], norms: &Norms) -> Vec<Paragraph> {
     paragraphs
 }
 
-/// Puts two columns of prose that were drawn straight across the page one after the other.
+/// Puts columns of prose that were drawn straight across the page one after the other.
 fn in_columns(lines: &[Line]) -> Vec<Line> {
     const FEWEST_LINES: usize = 4;
     let is_prose = |line: &Line| line.text.split(' ').count() >= 4;
@@ -84,7 +84,9 @@ fn in_columns(lines: &[Line]) -> Vec<Line> {
         .collect();
     let mut ordered = Vec::new();
     for run in across.chunk_by(|a, b| {
-        a.len() == 2 && b.len() == 2 && (a[1].left - b[1].left).abs() < 2.0 * a[1].size
+        a.len() > 1
+            && a.len() == b.len()
+            && a.iter().zip(*b).skip(1).all(|(a, b)| (a.left - b.left).abs() < 2.0 * a.size)
     }) {
         let flows = |side: usize| {
             let most = |test: &dyn Fn(&Line) -> bool| {
@@ -92,8 +94,10 @@ fn in_columns(lines: &[Line]) -> Vec<Line> {
             };
             most(&is_prose) && most(&|line| line.text.starts_with(char::is_lowercase))
         };
-        if run.len() >= FEWEST_LINES && flows(0) && flows(1) {
-            ordered.extend((0..2).flat_map(|side| run.iter().map(move |pair| pair[side].clone())));
+        if run.len() >= FEWEST_LINES && (0..run[0].len()).all(flows) {
+            ordered.extend(
+                (0..run[0].len()).flat_map(|side| run.iter().map(move |pair| pair[side].clone())),
+            );
         } else {
             ordered.extend(run.concat());
         }

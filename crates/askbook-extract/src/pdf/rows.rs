@@ -87,7 +87,15 @@ fn row_beside(rows: &[Row], paragraph: &Paragraph, width: f64) -> Option<(usize,
                 && next_lines <= TALLEST_FIRST_CELL;
             let flows_on =
                 lines.min(next_lines) > 2 && paragraph[0].text.starts_with(char::is_lowercase);
-            (is_narrow && next_lines <= TALLEST_CELL || is_short) && !flows_on
+            // A row's first cell is its label, and no long prose as wide as the next.
+            let widths = [&*cell, paragraph].map(|own| right(own) - left(own));
+            let is_under_header = first > 0 && rows[first - 1].len() > 1;
+            let is_column = lines >= SHORT_CELL
+                && next_lines > 2
+                && (widths[0] / widths[1] - 1.0).abs() < 0.2
+                && cell.iter().map(|line| line.text.split(' ').count()).sum::<usize>() >= 4 * lines
+                && !is_under_header;
+            (is_narrow && next_lines <= TALLEST_CELL || is_short) && !flows_on && !is_column
         }
     };
     fits.then_some((first, row))

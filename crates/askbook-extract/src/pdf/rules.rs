@@ -34,6 +34,15 @@ impl Rules {
         }
     }
 
+    /// Such as a reviewer's line through some words.
+    pub fn add_level(&mut self, area: Rect) {
+        self.add_rule(Rect::new(area.x0, area.center().y, area.x1, area.center().y));
+    }
+
+    pub fn level(&self) -> &[Rect] {
+        &self.level
+    }
+
     /// Whether a rule runs between two points at one height.
     pub fn divide(&self, left: f64, right: f64, y: f64) -> bool {
         self.upright_at(y).any(|x| (left..right).contains(&x))

@@ -10,6 +10,7 @@ use super::tables::{self, Item, Table};
 use super::types::{Colour, Line, Page, UNKNOWN};
 use crate::builder::Builder;
 use crate::document::{BlockKind, Document};
+use crate::html::STRUCK_OUT;
 use crate::plain::list_item;
 use crate::table_head::Header;
 
@@ -33,8 +34,9 @@ pub fn document(pages: Vec<Page>) -> Document {
             .collect(),
         indents: Vec::new(),
         unfinished: None,
-        labels: pages.iter().map(|page| page.label.clone()).collect(),
+        labels: pages.iter().zip(1..).map(label).collect(),
     };
+    writer.builder.omit_many(STRUCK_OUT, pages.iter().map(|page| page.struck_passages).sum());
     for item in tables::gather(pages.iter().map(|page| rows::of(&page.lines, &norms)).collect()) {
         match item {
             Item::Paragraph(paragraph, page) => writer.paragraph(&paragraph, page),
@@ -42,6 +44,11 @@ pub fn document(pages: Vec<Page>) -> Document {
         }
     }
     writer.builder.finish()
+}
+
+fn label((page, number): (&Page, usize)) -> Option<String> {
+    let shown = || page.label.clone().unwrap_or(number.to_string());
+    if page.is_recognised { Some(format!("{} (read by OCR)", shown())) } else { page.label.clone() }
 }
 
 fn half_points(size: f64) -> i64 {
@@ -186,7 +193,9 @@ impl Writer {
     }
 
     /// Adds text, with one placeholder for each run of unknown glyphs.
-    fn words(&mut self, mut text: &str) {
+    fn words(&mut self, text: &str) {
+        // What only keeps its room would leave two spaces.
+        let mut text = &*text.replace('\u{200B}', "");
         while let Some((before, after)) = text.split_once(UNKNOWN) {
             self.builder.text(before, None);
             self.builder.placeholder("symbol");

@@ -37,11 +37,16 @@ pub struct Page {
     pub unread: Option<Unread>,
     /// The number that is printed on it.
     pub label: Option<String>,
+    /// Its text was read by OCR.
+    pub is_recognised: bool,
+    pub struck_passages: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unread {
     Scanned,
+    /// OCR was tried on it.
+    Illegible,
     Unmapped,
     Damaged,
 }

@@ -15,6 +15,7 @@ use super::office::equation;
 use super::office::numbering::{Counters, LEVELS, Level, Levels, Marker};
 use super::office::package::{Part, alternative};
 use super::office::paragraph::{Look, Paragraph, Place, Role};
+use super::office::slide_order::{LABEL_LEVEL, Placed, Step, in_reading_order};
 use super::office::symbols::{Font, is_private};
 use super::table_head::Header;
 use crate::document::{BlockKind, Extraction};
@@ -38,6 +39,11 @@ pub fn read(bytes: &[u8]) -> Result<Extraction> {
         layout: String::new(),
         footers: HashSet::new(),
         heading: None,
+        size: presentation
+            .root_element()
+            .child("sldSz")
+            .and_then(|size| pair(size, "cx", "cy"))
+            .unwrap_or((f64::MAX, f64::MAX)),
     };
     let mut problems = Vec::new();
     for (slide, number) in slides.zip(1..) {
@@ -59,6 +65,7 @@ struct Reader<'bytes> {
     footers: HashSet<String>,
     /// A heading that is written only if something comes under it.
     heading: Option<(u8, String)>,
+    size: (f64, f64),
 }
 
 impl Reader<'_> {
@@ -82,7 +89,29 @@ impl Reader<'_> {
         if let Some(title) = shapes.iter().position(is_title) {
             self.title(part, shapes.remove(title));
         }
-        shapes.into_iter().for_each(|shape| self.shape(part, shape));
+        // The layout's own shapes are in order already, and seldom state a place.
+        let mut boxes = Vec::new();
+        for shape in shapes {
+            match placed(shape) {
+                Some(placed) if placed.is_beside_slide(self.size) => {
+                    self.builder.omit("off-slide shape")
+                }
+                Some(placed) if purpose(shape).is_none() => boxes.extend(
+                    (!placed.text.trim().is_empty() || shape.name() != "sp").then_some(placed),
+                ),
+                _ => self.shape(part, shape),
+            }
+        }
+        for step in in_reading_order(&boxes) {
+            match step {
+                Step::Shape(shape) => self.shape(part, shape),
+                Step::Label(label) => {
+                    self.write_heading();
+                    self.builder.heading(LABEL_LEVEL, &label);
+                }
+                Step::End => self.builder.close_heading(LABEL_LEVEL),
+            }
+        }
 
         let Some(name) = part.related("notesSlide") else { return Ok(()) };
         let Some(notes) = Part::read(&mut self.archive, name)? else { return Ok(()) };
@@ -96,7 +125,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The shapes that are shown, from back to front, which is PowerPoint's reading order.
+    /// The shapes that are shown, from back to front.
     fn find_shapes<'a>(&mut self, parent: Node<'a, 'a>, shapes: &mut Vec<Node<'a, 'a>>) {
         for node in parent.children() {
             let identity = node.first_element_child().and_then(|first| first.child("cNvPr"));
@@ -211,12 +240,43 @@ impl Reader<'_> {
 
     fn write_heading(&mut self) {
         if let Some((level, text)) = self.heading.take() {
-            self.builder.set_depth(0);
-            self.builder.start(BlockKind::Heading(level));
-            self.builder.text(&text, None);
-            self.builder.end();
+            self.builder.heading(level, &text);
         }
     }
+}
+
+fn pair(node: Node, first: &str, second: &str) -> Option<(f64, f64)> {
+    Some((node.attr(first)?.parse().ok()?, node.attr(second)?.parse().ok()?))
+}
+
+/// Where the shape stands on the slide. Each group around it has coordinates of its own.
+fn placed<'a>(shape: Node<'a, 'a>) -> Option<Placed<Node<'a, 'a>>> {
+    let area = |frame: Node, corner, size| {
+        Some((pair(frame.child(corner)?, "x", "y")?, pair(frame.child(size)?, "cx", "cy")?))
+    };
+    let ((mut x, mut y), (mut width, mut height)) =
+        area(shape.child("spPr").unwrap_or(shape).child("xfrm")?, "off", "ext")?;
+    for frame in shape.ancestors().filter_map(|group| {
+        group.child("grpSpPr").filter(|_| group.name() == "grpSp")?.child("xfrm")
+    }) {
+        let ((corner, size), (own_corner, own_size)) =
+            (area(frame, "off", "ext")?, area(frame, "chOff", "chExt")?);
+        let (across, down) = (size.0 / own_size.0.max(1.0), size.1 / own_size.1.max(1.0));
+        (x, y) = (corner.0 + (x - own_corner.0) * across, corner.1 + (y - own_corner.1) * down);
+        (width, height) = (width * across, height * down);
+    }
+    let is_struck =
+        shape.all("rPr").any(|look| look.attr("strike").is_some_and(|strike| strike != "noStrike"));
+    let paragraphs = shape.child("txBody").into_iter().flat_map(|body| body.all("p"));
+    let lines = paragraphs.map(|paragraph| paragraph.all("t").map(raw_text).collect::<String>());
+    // Only plain text can be a label, and several lines are none.
+    let text = Vec::from_iter(lines).join("\n")
+        + if is_struck || shape.all("br").chain(shape.all("m")).next().is_some() {
+            "\n."
+        } else {
+            ""
+        };
+    Some(Placed { shape, across: x..x + width, down: y..y + height, text })
 }
 
 /// What the layout keeps the shape for, such as "title", if it is a placeholder.

@@ -11,6 +11,7 @@ use crate::limits::{EXCESS, LARGEST_EXTRACTION, MOST_CELLS, MOST_COLUMNS};
 use crate::office::symbols;
 use crate::symbol_text;
 use crate::table::SHEET_LEVEL;
+use crate::table_contrast::{SAMPLE, is_mostly_figures};
 
 #[derive(Clone, Copy, Default)]
 pub struct Font {
@@ -47,6 +48,8 @@ pub struct Sheet {
     pub merged: Vec<Area>,
     pub hidden_rows: Vec<Range<u32>>,
     pub hidden_columns: Vec<Range<u32>>,
+    /// Those too narrow to hold a word, which only space the others out.
+    pub narrow_columns: Vec<u32>,
     omitted: Omitted,
     pub is_too_large: bool,
 }
@@ -84,6 +87,7 @@ impl Sheet {
         if self.is_too_large {
             return builder.omit(EXCESS);
         }
+        self.close_up_spacers();
         let hidden_rows = Spans::new(std::mem::take(&mut self.hidden_rows));
         let hidden_columns = Spans::new(std::mem::take(&mut self.hidden_columns));
         let merged = self.leave_out_hidden(&hidden_rows, &hidden_columns, builder);
@@ -94,6 +98,28 @@ impl Sheet {
             builder.start(BlockKind::Heading(SHEET_LEVEL));
             builder.text(name, None);
             builder.add_sheet(&grid);
+        }
+    }
+
+    /// A narrow, empty column before figures parts no tables: they need the labels to its left.
+    fn close_up_spacers(&mut self) {
+        if self.narrow_columns.is_empty() {
+            return;
+        }
+        let mut columns: BTreeMap<u32, Vec<&str>> = BTreeMap::new();
+        for cell in &self.cells {
+            let texts = columns.entry(cell.column.into()).or_default();
+            texts.extend(
+                (texts.len() < SAMPLE)
+                    .then(|| &self.text[cell.text.start as usize..cell.text.end as usize]),
+            );
+        }
+        for &narrow in self.narrow_columns.iter().filter(|narrow| !columns.contains_key(narrow)) {
+            let mut right = columns.range(narrow..);
+            let is_spacer = right.next().is_some_and(|(at, texts)| {
+                is_mostly_figures(texts) || !columns.contains_key(&(at + 1))
+            });
+            self.hidden_columns.extend(is_spacer.then_some(narrow..narrow + 1));
         }
     }
 

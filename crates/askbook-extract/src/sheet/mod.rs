@@ -3,7 +3,7 @@
 
 mod biff;
 mod cells;
-mod number_format;
+pub mod number_format;
 mod ods;
 mod xls;
 mod xls_sheet;

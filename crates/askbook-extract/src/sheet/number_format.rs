@@ -17,11 +17,25 @@ const LARGEST_FORMATTED: f64 = 1e15;
 static BARE_POINT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\d)\.(\D|$)").expect("a valid pattern"));
 
+/// A time and the date after it. ssfmt takes every "m" after an hour for minutes.
+static TIME_THEN_DATE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^([^dy;]*h:mm(?::ss(?:\.0+)?)?(?:\\? ?(?:AM/PM|A/P))?)([^;]*m[^;]*)(?:;@)?$")
+        .expect("a valid pattern")
+});
+
+/// A number in the format of this code.
+pub fn shown_number(number: f64, code: Option<&str>) -> String {
+    Style::new(164, code, Font::default(), false).number(number).trim().to_owned()
+}
+
 /// How a cell is shown.
 #[derive(Default)]
 pub struct Style {
-    /// None for "General", and for a code that cannot be followed.
-    format: Option<NumberFormat>,
+    /// In the parts that are written one after the other. None for "General", and for a code that
+    /// cannot be followed.
+    format: Option<Vec<NumberFormat>>,
+    /// It shows thousands or millions.
+    is_scaled: bool,
     /// The format `;;;` is a well-known way to hide a value.
     is_blank: bool,
     has_optional_decimals: bool,
@@ -50,8 +64,18 @@ impl Style {
             code.len() <= LONGEST_CODE && !["general", "@"].contains(&&*code.to_lowercase());
         let code = if is_followed { with_digits(code) } else { String::new() };
         let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        let time_then_date =
+            TIME_THEN_DATE.captures(&code).map(|found| found.extract::<2>().1.to_vec());
+        let parts = time_then_date
+            .filter(|parts| parts[1].contains(['d', 'y', 'D', 'Y']))
+            .unwrap_or(vec![&code]);
         Self {
-            format: is_followed.then(|| NumberFormat::parse(&code).ok()).flatten(),
+            format: is_followed
+                .then(|| parts.iter().map(|part| NumberFormat::parse(part).ok()).collect())
+                .flatten(),
+            is_scaled: code.match_indices(',').any(|(at, _)| {
+                code[..at].ends_with(['0', '#']) && !code[at + 1..].starts_with(['0', '#'])
+            }),
             is_blank: code == ";;;",
             has_optional_decimals: code.contains(".#"),
             options: FormatOptions { date_system, ..FormatOptions::default() },
@@ -80,9 +104,18 @@ impl Style {
     fn number(&self, number: f64) -> String {
         let format = self.format.as_ref().filter(|_| number.abs() < LARGEST_FORMATTED);
         // Excel rounds the decimal 1.005 up, though the nearest binary number is just below it.
-        let nudged =
-            if number.fract() == 0.0 { number } else { number * (1.0 + 2.0 * f64::EPSILON) };
-        let shown = format.and_then(|format| format.try_format(nudged, &self.options).ok());
+        // And ssfmt cuts a whole number of thousands off, where it rounds any other.
+        let nudged = if number.fract() == 0.0 && !self.is_scaled {
+            number
+        } else {
+            number * (1.0 + 2.0 * f64::EPSILON)
+        };
+        let shown = format.and_then(|parts| {
+            parts
+                .iter()
+                .map(|part| part.try_format(nudged, &self.options).ok())
+                .collect::<Option<String>>()
+        });
         let shown = shown.map(|shown| match self.has_optional_decimals {
             true => BARE_POINT.replace(&shown, "$1$2").into_owned(),
             false => shown,
@@ -137,6 +170,10 @@ mod tests {
             (5.0, r#"0" % off""#, "5 % off"),
             (420.0, "00000", "00420"),
             (2_500_000.0, r#"0.0,,"M""#, "2.5M"),
+            (1_950_000.0, r#"$0,,"M""#, "$2M"),
+            (-2_600.0, r#"#,##0,"k""#, "-3k"),
+            (45_566.75, "h:mm AM/PM, mmmm d, yyyy", "6:00 PM, October 1, 2024"),
+            (45_566.75, r"hh:mm\ dd/mm/yyyy;@", "18:00 01/10/2024"),
             (1.5, "# ?/?", "1 1/2"),
             (1500.0, "0.00E+00", "1.50E+03"),
             (45_292.0, "d mmmm yyyy", "1 January 2024"),

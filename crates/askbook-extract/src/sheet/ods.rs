@@ -11,7 +11,6 @@ use super::xml::{Attributes, Parts, Step};
 use crate::archive::{DAMAGED, ENCRYPTED};
 use crate::builder::Builder;
 use crate::clean::{before_superscript, cleaned};
-use crate::limits::DEEPEST_NESTING;
 use crate::office::symbols;
 
 pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
@@ -137,13 +136,16 @@ impl Reader {
                 self.column = self.column.saturating_add(count("number-columns-repeated"));
                 self.skipped = 1;
             }
-            "p" | "h" | "span" if self.spans.len() >= DEEPEST_NESTING => self.skipped = 1,
             "p" | "h" => {
                 self.cell.text.push(' ');
                 self.cell.has_paragraph = true;
                 self.spans.push(Style::default());
             }
-            "span" => self.spans.push(self.named(tag, "style-name").unwrap_or_default()),
+            "span" => {
+                let mut style = self.named(tag, "style-name").unwrap_or_default();
+                style.font.is_struck |= self.spans.last().is_some_and(|outer| outer.font.is_struck);
+                self.spans.push(style);
+            }
             "s" | "tab" | "line-break" => self.cell.text.push(' '),
             "annotation" => self.skip("comment"),
             "frame" | "custom-shape" | "g" => self.skip("drawing"),
@@ -185,7 +187,7 @@ impl Reader {
 
     fn text(&mut self, text: &str) {
         if let Some(innermost) = self.spans.last()
-            && !self.spans.iter().any(|span| span.font.is_struck)
+            && !innermost.font.is_struck
         {
             if innermost.is_raised {
                 self.cell.text += before_superscript(&self.cell.text, text);

@@ -12,6 +12,7 @@ use super::xlsx_layout::{Amended, Layout};
 use crate::archive::DAMAGED;
 use crate::builder::Builder;
 use crate::office::symbols;
+use crate::table::SHEET_LEVEL;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
@@ -25,7 +26,10 @@ pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
         } else if about.visible != SheetVisible::Visible {
             builder.omit("hidden sheet");
         } else if about.typ == SheetType::ChartSheet {
-            builder.omit("chart");
+            match layout.sheet(&about.name) {
+                Ok((sheet, _)) => sheet.write(&about.name, builder),
+                Err(_) => builder.omit("chart"),
+            }
         } else if about.typ == SheetType::WorkSheet {
             let read = layout.sheet(&about.name).and_then(|(mut sheet, amended)| {
                 add_cells(&mut workbook, &about.name, &amended, &mut styles, &mut sheet)?;
@@ -33,8 +37,12 @@ pub fn read(bytes: &[u8], builder: &mut Builder) -> Result<Vec<String>> {
             });
             match read {
                 Ok(sheet) => sheet.write(&about.name, builder),
-                Err(_) => damaged.push(about.name),
+                Err(_) => damaged.push(about.name.clone()),
             }
+        }
+        for chart in layout.charts.drain(..) {
+            builder.heading(SHEET_LEVEL, &format!("{}, chart", about.name));
+            chart.write(builder);
         }
     }
     Ok(damaged)

@@ -10,8 +10,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::cells::{Area, Sheet, Spans};
 use super::xml::{Attributes, Parts, Step};
-use crate::archive::{DAMAGED, resolve};
+use crate::archive::{DAMAGED, parse, resolve};
 use crate::clean::before_superscript;
+use crate::office::chart::Chart;
 
 pub struct Layout<'a> {
     parts: Parts<'a>,
@@ -21,6 +22,8 @@ pub struct Layout<'a> {
     visited: HashSet<String>,
     /// By its index, how a shared string reads, where that differs from its runs joined.
     amended: HashMap<usize, Rc<str>>,
+    /// Those of the sheets read so far.
+    pub charts: Vec<Chart>,
 }
 
 /// By its row and column, how a cell reads, where that differs from its runs joined.
@@ -55,7 +58,7 @@ impl<'a> Layout<'a> {
             amended.extend(runs.follow(&step).map(|shown| (index, shown)));
             index += usize::from(matches!(step, Step::Close("si")));
         })?;
-        Ok(Self { parts, sheets, visited: HashSet::new(), amended })
+        Ok(Self { parts, sheets, visited: HashSet::new(), amended, charts: Vec::new() })
     }
 
     /// The sheet without its cells.
@@ -74,12 +77,14 @@ impl<'a> Layout<'a> {
             }
             match to.kind.as_str() {
                 "table" => self.parts.walk(&to.part, |step| filters.follow(&step))?,
-                "drawing" | "comments" => self.parts.walk(&to.part, |step| match step {
-                    Step::Open("chart", _) => sheet.omit("chart"),
-                    Step::Open("txBody", _) => sheet.omit("text box"),
-                    Step::Open("comment", _) => sheet.omit("comment"),
-                    _ => {}
-                })?,
+                "drawing" | "comments" => {
+                    self.parts.walk(&to.part, |step| match step {
+                        Step::Open("txBody", _) => sheet.omit("text box"),
+                        Step::Open("comment", _) => sheet.omit("comment"),
+                        _ => {}
+                    })?;
+                    self.add_charts(&to.part, &mut sheet)?;
+                }
                 "oleObject" | "package" => sheet.omit("embedded object"),
                 _ => {}
             }
@@ -87,6 +92,24 @@ impl<'a> Layout<'a> {
         let filtered = filters.rows();
         sheet.hidden_rows.retain(|rows| !filtered.contains(rows.start));
         Ok((sheet, scan.amended))
+    }
+
+    fn add_charts(&mut self, drawing: &str, sheet: &mut Sheet) -> Result<()> {
+        for to in relationships(&mut self.parts, drawing)? {
+            if matches!(to.kind.as_str(), "chart" | "chartEx")
+                && self.visited.insert(to.part.clone())
+            {
+                match self
+                    .parts
+                    .text(&to.part)
+                    .and_then(|xml| Chart::of_ooxml(parse(&xml).ok()?.root()))
+                {
+                    Some(chart) => self.charts.push(chart),
+                    None => sheet.omit("chart"),
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -139,6 +162,11 @@ impl Scan {
             Step::Open("col", tag) if is_hidden(tag, "width") => {
                 let ends = tag.number::<u32>("min").zip(tag.number("max"));
                 self.sheet.hidden_columns.extend(ends.map(|(min, max)| min.saturating_sub(1)..max));
+            }
+            Step::Open("col", tag) if tag.number("width").is_some_and(|width: f64| width < 4.0) => {
+                let ends = tag.number::<u16>("min").zip(tag.number::<u16>("max"));
+                let columns = ends.into_iter().flat_map(|(min, max)| min.saturating_sub(1)..max);
+                self.sheet.narrow_columns.extend(columns.take(8).map(u32::from));
             }
             Step::Open("mergeCell", tag) => self.sheet.merged.extend(area(tag)),
             Step::Open("c", tag) => {

@@ -51,6 +51,10 @@ impl<'a> Parts<'a> {
         self.0.index_for_name(path).is_some()
     }
 
+    pub fn text(&mut self, path: &str) -> Option<String> {
+        std::io::read_to_string(self.0.by_name(path).ok()?).ok()
+    }
+
     /// Visits a part from start to end. One that is missing has no steps.
     pub fn walk(&mut self, path: &str, visit: impl FnMut(Step)) -> Result<()> {
         if self.has(path) { self.stream(path, visit).context(DAMAGED) } else { Ok(()) }

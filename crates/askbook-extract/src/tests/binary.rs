@@ -17,7 +17,7 @@ pub fn word_file() -> Vec<u8> {
         &item(0, "Wait"),
         &docx_table(&[vec!["Site".into(), "Desks".into()], vec!["Elm".into(), "18".into()]]),
     ];
-    let numbering = "<n><abstractNum abstractNumId='5'><lvl ilvl='0'><numFmt val='decimal'/></lvl></abstractNum><num numId='1'><abstractNumId val='5'/></num></n>";
+    let numbering = "<n><abstractNum abstractNumId='5'><lvl ilvl='0'><start val='1'/><numFmt val='decimal'/></lvl></abstractNum><num numId='1'><abstractNumId val='5'/></num></n>";
     let parts = [
         ("word/styles.xml", "<s><style styleId='U1'><name val='heading 1'/></style></s>"),
         ("word/numbering.xml", numbering),

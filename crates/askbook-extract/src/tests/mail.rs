@@ -1,6 +1,6 @@
 //! Saved e-mail, and pages saved as MHTML.
 
-use super::Format::{Mail, SavedPage};
+use super::Format::{Doc, Mail, Outlook};
 use super::{document, omitted, outline, refusal};
 
 fn multipart(kind: &str, parts: &[&str]) -> String {
@@ -28,15 +28,18 @@ fn a_message_is_decoded_and_its_subject_is_its_title() {
 }
 
 #[test]
-fn one_form_of_a_message_is_read_with_what_it_forwards_and_attachments_are_counted() {
+fn one_form_of_a_message_is_read_with_what_it_forwards_and_attaches() {
     // The base64 is of "<p>It is <s>5</s> 7 euros.</p>".
     let page = "Content-Type: text/html\nContent-Transfer-Encoding: base64\n\nPHA+SXQgaXMgPHM+NTwvcz4gNyBldXJvcy48L3A+";
     let forms = multipart("alternative", &["Content-Type: text/plain\n\nIt is 5 7 euros.", page]);
     let file = "Content-Type: text/plain\nContent-Disposition: attachment; filename=a.txt\n\nOld.";
     let forwarded = "Content-Type: message/rfc822\n\nSubject: Fees\n\nAgreed.";
     let message = multipart("mixed", &[&forms, file, forwarded]);
-    assert_eq!(outline(Mail, &message), ["It is 7 euros.", "Subject: Fees", "Agreed."]);
-    assert_eq!(omitted(Mail, &message), ["1 attachment", "1 struck-out passage"]);
+    assert_eq!(
+        outline(Mail, &message),
+        ["It is 7 euros.", "Subject: Fees", "Agreed.", "# Attachment a.txt", "Old."]
+    );
+    assert_eq!(omitted(Mail, &message), ["1 struck-out passage"]);
 }
 
 #[test]
@@ -52,15 +55,73 @@ fn what_is_no_readable_message_is_refused() {
 }
 
 #[test]
-fn a_doc_is_read_if_it_is_a_page_and_otherwise_refused_with_the_remedy() {
+fn a_doc_that_is_a_page_is_read_as_one() {
     let page = "<html><body><h1>On call</h1><p>It starts on Tuesday.</p></body></html>";
     let parts = [&format!("Content-Type: text/html\n\n{page}"), "Content-Type: image/png\n\nx"];
     let archive = format!("Subject: Exported\n{}", multipart("related", &parts));
     let utf16 = format!("\u{FEFF}{page}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [page.into(), archive.into_bytes(), utf16] {
-        assert_eq!(outline(SavedPage, bytes), ["# On call", "It starts on Tuesday."]);
+        assert_eq!(outline(Doc, bytes), ["# On call", "It starts on Tuesday."]);
     }
-    for bytes in [&b"\xD0\xCF\x11\xE0\0\0\0"[..], b"{\\rtf1 <p>}"] {
-        assert!(refusal(SavedPage, bytes).contains("Save it as DOCX"));
+}
+
+#[test]
+fn an_attachment_that_cannot_be_read_is_named_and_the_mail_is_kept() {
+    let attached = |name| format!("Content-Type: application/octet-stream; name={name}\n\nx");
+    let message =
+        multipart("mixed", &["\nSee these.", &attached("plan.docx"), &attached("logo.png")]);
+    let read = super::Extractor::default().extract(Mail, message.as_bytes()).unwrap();
+    assert!(read.problems[0].contains("plan.docx") && read.problems[0].contains("damaged"));
+    assert_eq!(
+        (outline(Mail, &message), omitted(Mail, &message)),
+        (vec!["See these.".into()], vec!["1 attachment".into()])
+    );
+}
+
+#[test]
+fn a_mail_reads_as_a_mail_program_shows_it() {
+    let picture = multipart(
+        "alternative",
+        &["\nShut on Friday.", "Content-Type: text/html\n\n<img src=a.png>"],
+    );
+    let event = "Content-Type: text/calendar\n\nBEGIN:VTIMEZONE\nDTSTART:19701025T030000\nEND:VTIMEZONE\n\
+        BEGIN:VEVENT\nDTSTART;TZID=Europe/Oslo:20300304T140000\nLOCATION:Room 4\\, ea\n st\nEND:VEVENT";
+    let base64 =
+        "X.Spam: no\nContent-Type: text/plain\nContent-Transfer-Encoding: base64\n\nT3Blbi4";
+    for (message, expected) in [
+        (picture, &["Shut on Friday."][..]),
+        (
+            multipart("alternative", &["\nCome.", event]),
+            &["Come.", "Starts: 2030-03-04 14:00 (Europe/Oslo)", "Place: Room 4, east"],
+        ),
+        (base64.to_owned(), &["Open."]),
+        (format!("{base64}=\n-- \nSent to the list."), &["Open."]),
+        (
+            "To: a@example.org\nCc: Kim <k@example.org>\n\nOver:\n>= 9 kg\n> £50 too".to_owned(),
+            &["To: a@example.org", "Cc: Kim <k@example.org>", "Over:", ">= 9 kg", "> £50 too"],
+        ),
+    ] {
+        assert_eq!(outline(Mail, &message), expected, "{message}");
     }
+}
+
+#[test]
+fn an_outlook_mail_gives_its_subject_and_text() {
+    use std::io::Write;
+    let mut file =
+        cfb::CompoundFile::create_with_version(cfb::Version::V3, std::io::Cursor::new(Vec::new()))
+            .unwrap();
+    for (property, text) in [("0037", "Keys"), ("1000", "A key costs £9.")] {
+        let bytes = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        file.create_stream(format!("/__substg1.0_{property}001F"))
+            .unwrap()
+            .write_all(&bytes)
+            .unwrap();
+    }
+    file.flush().unwrap();
+    assert_eq!(
+        outline(Outlook, file.into_inner().into_inner()),
+        ["Subject: Keys", "A key costs £9."]
+    );
+    assert!(refusal(Outlook, "Some words").contains("damaged"));
 }

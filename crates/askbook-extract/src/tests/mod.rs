@@ -3,6 +3,7 @@ mod binary;
 mod files;
 mod limits;
 mod mail;
+mod markup;
 mod office;
 mod pdf;
 mod sheets;

@@ -77,9 +77,9 @@ fn words_lists_share_a_count_unless_one_restarts_it() {
     let parts = [("word/numbering.xml", numbering), ("word/styles.xml", styles)];
     let expected = [
         "- Article IV A",
-        "  - 4.01 B",
+        "  - 4.00 B",
         "    - z) C",
-        "  - 4.02 Joined D",
+        "  - 4.01 Joined D",
         "- Article VI E",
         "    - aa) F",
         "- Article IX G",
@@ -278,12 +278,15 @@ fn slides_keep_their_numbers_notes_and_tables() {
         "columns Site | Desks | Lockers",
         "Site: Elm | Desks, Lockers: 18",
         "Site: Oak | Lockers: 4",
-        "[chart]",
+        "Chart: s",
+        "columns | s",
+        "a | s: 1",
+        "b | s: 2",
     ];
     assert_eq!(outline(Pptx, &bytes), expected);
     let slides = document(Pptx, &bytes).blocks.into_iter().filter_map(|block| block.page);
-    assert_eq!(Vec::from_iter(slides), [1, 1, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4]);
-    assert_eq!(omitted(Pptx, &bytes), ["1 chart", "1 hidden slide", "1 struck-out passage"]);
+    assert_eq!(Vec::from_iter(slides), [1, 1, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4]);
+    assert_eq!(omitted(Pptx, &bytes), ["1 hidden slide", "1 struck-out passage"]);
 }
 
 #[test]
@@ -337,4 +340,78 @@ fn slides_are_read_in_the_decks_order_with_their_layouts_numbering() {
     assert_eq!(outline(Pptx, &bytes), expected);
     let problems = super::Extractor::default().extract(Pptx, &bytes).unwrap().problems;
     assert!(problems[0].starts_with("its slide 3 is missing"));
+}
+
+/// Each box is (x, y, width, text), on a slide of 30 by 20, as PowerPoint and as OpenDocument.
+fn slide_of(boxes: &[(i32, i32, i32, &str)]) -> [Vec<String>; 2] {
+    let shapes = String::from_iter(boxes.iter().map(|(x, y, width, text)| {
+        format!("<sp><spPr><xfrm><off x='{x}' y='{y}'/><ext cx='{width}' cy='2'/></xfrm></spPr><txBody><p>{}</p></txBody></sp>", run(text))
+    }));
+    let pptx = zipped(&[
+        (
+            "ppt/presentation.xml",
+            "<presentation xmlns:r='r'><sldIdLst><sldId r:id='a'/></sldIdLst><sldSz cx='30' cy='20'/></presentation>",
+        ),
+        ("ppt/_rels/presentation.xml.rels", "<r><Relationship Id='a' Target='1.xml'/></r>"),
+        ("ppt/1.xml", &format!("<sld>{shapes}</sld>")),
+    ]);
+    let frames = String::from_iter(boxes.iter().map(|(x, y, width, text)| {
+        format!("<frame x='{x}cm' y='{y}cm' width='{width}cm' height='2cm'><text-box><p>{text}</p></text-box></frame>")
+    }));
+    let odp = zipped(&[
+        (
+            "content.xml",
+            &format!("<d><body><presentation><page>{frames}</page></presentation></body></d>"),
+        ),
+        ("styles.xml", "<s><page-layout-properties page-width='30cm' page-height='20cm'/></s>"),
+    ]);
+    [outline(Pptx, pptx), outline(Odt, odp)]
+}
+
+#[test]
+fn a_slides_boxes_are_read_as_they_stand_with_each_text_under_its_label() {
+    let expected = [
+        "# Slide 1",
+        "Pick one.",
+        "# Day",
+        "It is 5.",
+        "# ",
+        "# Week",
+        "It is 20.",
+        "# ",
+        "Pay first.",
+    ];
+    let others = [(0, 15, 25, "Pay first."), (0, 0, 25, "Pick one."), (31, 5, 9, "It was 3.")];
+    for cards in [
+        [(12, 8, 9, "It is 20."), (0, 5, 9, "Day"), (12, 5, 9, "Week"), (0, 8, 9, "It is 5.")],
+        [(12, 8, 9, "It is 20."), (0, 5, 9, "Day"), (0, 8, 9, "Week"), (12, 5, 9, "It is 5.")],
+    ] {
+        assert_eq!(slide_of(&[&cards[..], &others].concat()), [expected, expected]);
+    }
+}
+
+#[test]
+fn lines_that_stand_side_by_side_in_cells_are_rows_and_a_table_in_a_cell_keeps_its_row() {
+    let cell = |lines: &str| {
+        format!(
+            "<tc>{}</tc>",
+            String::from_iter(lines.split('/').map(|line| format!("<p>{}</p>", run(line))))
+        )
+    };
+    let row = |cells: &[&str]| {
+        format!("<tr>{}</tr>", String::from_iter(cells.iter().map(|lines| cell(lines))))
+    };
+    let head = |names: &[&str]| row(names).replace("<tr>", "<tr><trPr><tblHeader/></trPr>");
+    let table = |rows: &str| format!("<tbl>{}{rows}</tbl>", head(&["Item", "Cost"]));
+    let read = |rows: &str| outline(Docx, docx(&table(rows), &[]))[1..].to_vec();
+    assert_eq!(
+        read(&row(&["Rope/Oars", "12/40"])),
+        ["Item: Rope | Cost: 12", "Item: Oars | Cost: 40"]
+    );
+    assert_eq!(read(&row(&["Rope/blue", "ask/Kim"])), ["Item: Rope blue | Cost: ask Kim"]);
+    let inner = format!("<tbl>{}{}</tbl>", head(&["Size", "Day"]), row(&["Small", "5"]));
+    assert_eq!(
+        read(&format!("<tr>{}<tc>{inner}</tc></tr>", cell("Kayak"))),
+        ["Item: Kayak | Cost: (Size: Small, Day: 5)"]
+    );
 }

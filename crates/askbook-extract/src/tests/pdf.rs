@@ -227,3 +227,63 @@ fn a_heading_can_be_told_by_its_colour_and_outlined_text_is_read_once() {
         ["# Leave", "# Sick leave", "Tell your manager on the first day.", "# Jury duty"];
     assert_eq!(page(&content.concat()), expected);
 }
+
+#[test]
+fn words_that_a_line_is_drawn_through_are_left_out_but_not_underlined_ones() {
+    let words = [
+        text("/F", 50, 100, "The fee is"),
+        text("/F", 100, 100, "40"),
+        text("/F", 115, 100, "55 euros."),
+    ]
+    .concat();
+    let line = |left, right, y| format!("{words} {left} {y} m {right} {y} l S");
+    assert_eq!(page(&line(100, 111, 703)), ["The fee is 55 euros."]);
+    let annotated = "/Annots[<</Subtype/StrikeOut/Rect[100 698 111 709]>>]";
+    assert_eq!(outline(Pdf, pdf("", &[(&words, annotated)])), ["The fee is 55 euros."]);
+    for other in [line(100, 111, 698), line(10, 590, 703)] {
+        assert_eq!(page(&other), ["The fee is 40 55 euros."]);
+    }
+}
+
+#[test]
+fn three_columns_of_prose_are_read_one_after_the_other_however_they_are_drawn() {
+    let lines = |name| {
+        [
+            &format!("The {name} crew meets on"),
+            "the first day of the month",
+            "and rows out to the buoy",
+            "before the tide has turned.",
+        ]
+        .map(str::to_owned)
+    };
+    let columns = ["red", "tan", "sky"].map(lines);
+    let draw = |(column, line): (usize, usize)| {
+        text("/F", 50 + 160 * column as u32, 100 + 12 * line as u32, &columns[column][line])
+    };
+    for order in [|at: usize| (at / 4, at % 4), |at: usize| (at % 3, at / 3)] {
+        assert_eq!(
+            page(&String::from_iter((0..12).map(order).map(draw))),
+            columns.clone().map(|lines| lines.join(" "))
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Tesseract"]
+fn tesseract_reads_a_scan_and_a_picture_with_their_tables_and_they_are_cited_as_such() {
+    for (format, name) in [(Pdf, "notice.pdf"), (super::Format::Picture, "notice.png")] {
+        let bytes = std::fs::read(super::fixture("scans").join(name)).unwrap();
+        let expected = [
+            "The boathouse is locked at nine in the evening, and the key is kept by the warden. A lost key costs 35 euros.",
+            "columns Boat | Hire | Deposit",
+            "Boat: Kayak | Hire: 14 | Deposit: 60",
+            "Boat: Canoe | Hire: 22 | Deposit: 85",
+        ];
+        assert_eq!(outline(format, &bytes), expected);
+        assert_eq!(
+            document(format, &bytes).blocks[0].page_label.as_deref(),
+            Some("1 (read by OCR)")
+        );
+    }
+    assert!(super::refusal(super::Format::Picture, "/a/list/of/files").contains("damaged"));
+}

@@ -185,3 +185,57 @@ fn an_xls_that_is_another_format_is_read_as_what_it_is() {
         zipped(&[("META-INF/manifest.xml", "<m><encryption-data/></m>"), ("content.xml", "?")]);
     assert!(refusal(Ods, locked).contains("encrypted"));
 }
+
+#[test]
+fn a_chart_on_a_sheet_gives_its_figures() {
+    let lines = outline(Xlsx, std::fs::read(super::fixture("sheets/chart.xlsx")).unwrap());
+    assert_eq!(
+        lines[4..],
+        [
+            "# Sheet, chart",
+            "Chart: Hires by month",
+            "columns | Hires",
+            "May | Hires: 40",
+            "June | Hires: 65"
+        ]
+    );
+}
+
+#[test]
+fn narrow_columns_between_a_tables_columns_do_not_part_it() {
+    let rows = [
+        ["Van", "Cost", "Sold", "Note"],
+        ["Red", "900", "", ""],
+        ["Tan", "700", "300", "Dented"],
+        ["Sky", "800", "", ""],
+    ];
+    let rows = String::from_iter(rows.iter().zip(1..).map(|(row, number)| {
+        let cells = row
+            .iter()
+            .zip(["A", "C", "E", "G"])
+            .map(|(cell, column)| text(&format!("{column}{number}"), cell));
+        format!("<row r='{number}'>{}</row>", String::from_iter(cells))
+    }));
+    let columns =
+        String::from_iter([2, 4, 6].map(|at| format!("<col min='{at}' max='{at}' width='1.5'/>")));
+    let lines = outline(
+        Xlsx,
+        workbook_of(&format!(
+            "<worksheet><cols>{columns}</cols><sheetData>{rows}</sheetData></worksheet>"
+        )),
+    );
+    assert_eq!(lines[3], "Van: Tan | Cost: 700 | Sold: 300 | Note: Dented");
+}
+
+#[test]
+fn an_ods_cell_is_read_however_deep_its_spans() {
+    let cell = format!(
+        "<table-cell><p>{}Deep{}</p></table-cell>",
+        "<span>".repeat(250),
+        "</span>".repeat(250)
+    );
+    let content = format!(
+        "<document-content><body><spreadsheet><table name='S'><table-row>{cell}</table-row></table></spreadsheet></body></document-content>"
+    );
+    assert_eq!(outline(Ods, zipped(&[("content.xml", &content)])), ["# S", "Deep"]);
+}

@@ -169,3 +169,22 @@ fn an_empty_cell_keeps_its_place() {
     let rows = document(Markdown, "| Role | VPN | Admin |\n|-|-|-|\n| Auditor | | yes |").blocks;
     assert_eq!(rows[1].text, "Auditor |  | yes");
 }
+
+#[test]
+fn legacy_text_keeps_its_currency_signs_and_its_own_alphabet() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
+    for (encoding, text) in [
+        (WINDOWS_1252, "It is £5 a day."),
+        (WINDOWS_1252, "Pay £20, €30 or ¥400 for 3 m³."),
+        (WINDOWS_1252, "£5"),
+        (
+            WINDOWS_1250,
+            "Urlop wypoczynkowy przysługuje każdemu pracownikowi, który złoży wniosek w Łodzi.",
+        ),
+        (WINDOWS_1250, "Dovolená činí pět týdnů a žádost se podává měsíc předem."),
+        (WINDOWS_1251, "Отпуск составляет двадцать восемь дней."),
+        (SHIFT_JIS, "有給休暇は年に二十日です。"),
+    ] {
+        assert_eq!(outline(super::Format::Text, encoding.encode(text).0), [text]);
+    }
+}

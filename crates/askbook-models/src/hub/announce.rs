@@ -35,7 +35,7 @@ impl Hub {
             self.folder.display()
         );
         // Part of a resumed download is on the disk already. Its exact need is checked later.
-        let is_resumed = missing.iter().any(|name| self.path_for(name, ".partial").exists());
+        let is_resumed = missing.iter().any(|name| self.has_begun(name));
         if !is_resumed && let Some(shortage) = self.disk_shortage(known_bytes) {
             note += &format!(" That will not fit: {shortage}.");
         }

@@ -17,7 +17,7 @@ impl Hub {
 
     /// As [`Self::disk_shortage`], for a model of this size whose download has not begun.
     pub fn shortage_for(&self, name: &str, bytes: u64) -> Option<String> {
-        let has_begun = self.local(name).is_some() || self.path_for(name, ".partial").exists();
+        let has_begun = self.local(name).is_some() || self.has_begun(name);
         let shortage = self.disk_shortage(bytes).filter(|_| !has_begun && !self.offline)?;
         Some(format!("it needs {}, and {shortage}", size_text(bytes)))
     }

@@ -1,8 +1,9 @@
-//! Downloads a model's files, resuming each from what is saved and checking it against the listing.
+//! Downloads a model's files into the cache. hf-hub neither resumes a file nor checks it, so each is
+//! streamed to a partial blob here, and entered in the snapshot once it matches the listing.
 
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::StatusCode;
@@ -15,14 +16,14 @@ use super::retry::RetryCounter;
 use super::{Accept, Hub, MAIN_BRANCH, Refused, revision_of, split_name};
 use crate::progress::Event;
 
-/// A resumed file may have begun as an older version, so a wrong hash earns one fresh start.
+/// What was saved of a resumed file may be damaged, so a wrong hash earns one fresh start.
 const TRANSFERS_PER_FILE: usize = 2;
 const CONFIG: &str = "config.json";
 
-/// Fills `folder`, keeping what an earlier run saved there.
-pub fn model(hub: &Hub, name: &str, folder: &Path, accept: Accept) -> Result<()> {
+/// The snapshot's folder, or the GGUF file in it. What an earlier run saved is kept.
+pub fn model(hub: &Hub, name: &str, accept: Accept) -> Result<PathBuf> {
     // The client blocks on its own runtime, which tokio forbids on a thread that is running another.
-    let download = || Download { hub, name, folder, client: Client::new(hub, name)? }.run(accept);
+    let download = || Download { hub, name, client: Client::new(hub, name)? }.run(accept);
     let result = std::thread::scope(|scope| scope.spawn(download).join());
     hub.progress.send(Event::Idle);
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -55,7 +56,6 @@ fn needed(name: &str, mut files: Vec<ListedFile>) -> Result<Vec<ListedFile>> {
 struct Download<'a> {
     hub: &'a Hub,
     name: &'a str,
-    folder: &'a Path,
     client: Client<'a>,
 }
 
@@ -67,31 +67,30 @@ struct Bar {
 }
 
 impl Download<'_> {
-    fn run(&self, accept: Accept) -> Result<()> {
+    fn run(&self, accept: Accept) -> Result<PathBuf> {
         let name = self.name;
         let mut files = needed(name, self.listed_files()?)?;
         // A gated model lists its files and then refuses them, which is best learnt on a small one.
         files.sort_by_key(|file| (file.path != CONFIG, file.size));
-        self.remove_stale_files(&files).map_err(|error| self.explain(error.into()))?;
 
         let total: u64 = files.iter().map(|file| file.size).sum();
         let saved: u64 = files.iter().map(|file| self.saved_bytes(file)).sum();
         if let Some(shortage) = self.hub.disk_shortage(total - saved) {
             bail!("cannot download {name}: it needs {}, and {shortage}", size_text(total - saved));
         }
-        if saved > 0 {
+        if saved > 0 && saved < total {
             let (saved, total) = (size_text(saved), size_text(total));
             self.hub.progress.note(format!("Resuming {name} at {saved} of {total}."));
         }
 
-        let mut bar = Bar { done: 0, total };
+        let (mut bar, mut weights) = (Bar { done: 0, total }, PathBuf::new());
         for (index, file) in files.iter().enumerate() {
-            self.fetch_verified(file, bar).map_err(|failure| match failure {
+            let path = self.fetch_verified(file, bar).map_err(|failure| match failure {
                 Failure::Denied(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => self.refused(),
                 other => self.explain(other),
             })?;
             if file.path == CONFIG {
-                let config = serde_json::from_slice(&std::fs::read(self.folder.join(CONFIG))?);
+                let config = serde_json::from_slice(&std::fs::read(&path)?);
                 accept(&config.unwrap_or_default())
                     .with_context(|| format!("cannot use {name}"))?;
             }
@@ -100,45 +99,51 @@ impl Download<'_> {
                 self.hub.announce_one(name, total);
             }
             bar.done += file.size;
+            if file.is_main_weights() {
+                weights = path;
+            }
         }
-        Ok(())
+        if split_name(name).1.is_none() {
+            weights.pop();
+        }
+        Ok(weights)
     }
 
     fn listed_files(&self) -> Result<Vec<ListedFile>> {
         let mut retries = RetryCounter::for_listing();
         loop {
             match self.client.list_files() {
-                Ok(entries) => {
-                    return Ok(entries.into_iter().filter_map(ListedFile::of).collect());
-                }
+                Ok(files) => return Ok(files),
                 Err(Failure::Denied(_)) => return Err(self.refused()),
                 Err(failure) => {
-                    retries.wait_after(failure, self.hub).map_err(|last| self.explain(last))?;
+                    retries.wait_after(failure, self.hub).map_err(|last| self.explain(last))?
                 }
             }
         }
     }
 
-    /// Removes what an earlier run saved of another revision: files that are no longer listed, or
-    /// are longer than listed.
-    fn remove_stale_files(&self, files: &[ListedFile]) -> std::io::Result<()> {
-        for entry in ignore::WalkBuilder::new(self.folder).standard_filters(false).build().flatten()
-        {
-            let path = entry.path();
-            let listed = files.iter().find(|file| self.folder.join(&file.path) == path);
-            if path.is_file() && listed.is_none_or(|file| file_size(path) > file.size) {
-                std::fs::remove_file(path)?;
+    fn link(&self, file: &ListedFile) -> Result<PathBuf, Failure> {
+        let mut retries = RetryCounter::for_file();
+        loop {
+            match self.client.link(&file.path) {
+                Err(failure) => retries.wait_after(failure, self.hub)?,
+                linked => return linked,
             }
         }
-        Ok(())
     }
 
-    fn fetch_verified(&self, file: &ListedFile, bar: Bar) -> Result<(), Failure> {
-        let path = self.folder.join(&file.path);
-        std::fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+    /// The file's path in the snapshot.
+    fn fetch_verified(&self, file: &ListedFile, bar: Bar) -> Result<PathBuf, Failure> {
+        if let Some(cached) = self.client.cached(&file.path)
+            && file.verified_name(&cached)?.is_some()
+        {
+            return self.link(file);
+        }
+        let partial = self.partial_blob(file);
+        std::fs::create_dir_all(partial.parent().unwrap_or(&partial))?;
         for _ in 0..TRANSFERS_PER_FILE {
             let mut output =
-                File::options().write(true).create(true).truncate(false).open(&path)?;
+                File::options().write(true).create(true).truncate(false).open(&partial)?;
             match self.transfer_with_retries(file, &mut output, bar) {
                 Ok(()) | Err(Failure::Damaged { .. }) => {}
                 Err(other) => return Err(other),
@@ -146,14 +151,23 @@ impl Download<'_> {
             if file.is_main_weights() {
                 self.hub.progress.send(Event::Working("Checking the download"));
             }
-            if file.matches(&path)? {
-                // Otherwise a power cut could leave the renamed folder with files that are not whole.
-                return Ok(output.sync_all()?);
-            }
+            // Otherwise a power cut could leave a blob that is not whole.
+            output.sync_all()?;
             drop(output);
-            std::fs::remove_file(&path)?;
+            if let Some(blob) = file.verified_name(&partial)? {
+                std::fs::rename(&partial, partial.with_file_name(blob))?;
+                return self.link(file);
+            }
+            std::fs::remove_file(&partial)?;
         }
         Err(Failure::Damaged { file: file.path.clone() })
+    }
+
+    fn partial_blob(&self, file: &ListedFile) -> PathBuf {
+        self.hub
+            .repository_folder(self.name)
+            .join("blobs")
+            .join(format!("{}.incomplete", file.git_id))
     }
 
     /// Failures count only while the file does not grow, so any number of cuts is survived.
@@ -183,7 +197,7 @@ impl Download<'_> {
         let damaged = || Failure::Damaged { file: file.path.clone() };
         let saved = output.metadata()?.len();
         let range = (saved > 0).then_some(saved..file.size);
-        let mut response = match self.client.open_file(&file.path, range) {
+        let (stated_length, mut body) = match self.client.open_file(&file.path, range) {
             Err(Failure::Status { status: StatusCode::RANGE_NOT_SATISFIABLE, .. }) => {
                 return Err(damaged());
             }
@@ -191,16 +205,15 @@ impl Download<'_> {
         };
 
         // The length shows whether the range was ignored, or an error page was sent instead.
-        let stated_length = response.content_length();
         let mut position = match stated_length {
             Some(length) if length == file.size => 0,
             Some(length) if length != file.size - saved => {
-                return Err(Failure::WrongContent { host: self.client.host() });
+                return Err(Failure::WrongContent);
             }
             _ => saved,
         };
         output.seek(SeekFrom::Start(position))?;
-        while let Some(chunk) = self.client.next_chunk(&mut response)? {
+        while let Some(chunk) = self.client.next_chunk(&mut body)? {
             position += chunk.len() as u64;
             if position > file.size {
                 return Err(damaged());
@@ -216,13 +229,13 @@ impl Download<'_> {
             Err(damaged())
         } else {
             // A body of no stated length ends when its connection does, so a cut looks like its end.
-            let cause = "closed before the end of the file".to_owned();
-            Err(Failure::Connection { host: self.client.host(), cause })
+            Err(Failure::Connection("closed before the end of the file".to_owned()))
         }
     }
 
     fn saved_bytes(&self, file: &ListedFile) -> u64 {
-        file_size(&self.folder.join(&file.path)).min(file.size)
+        let cached = self.client.cached(&file.path).filter(|cached| file_size(cached) == file.size);
+        file_size(&cached.unwrap_or_else(|| self.partial_blob(file))).min(file.size)
     }
 
     fn refused(&self) -> anyhow::Error {

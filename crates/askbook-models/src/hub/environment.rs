@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub struct Environment {
     pub variables: HashMap<OsString, OsString>,
@@ -33,7 +34,7 @@ impl Environment {
     }
 
     /// Under `.cache` on every system, as with Hugging Face's Python tools.
-    pub fn hf_home(&self) -> Option<PathBuf> {
+    fn hf_home(&self) -> Option<PathBuf> {
         if let Some(folder) = self.path("HF_HOME") {
             return Some(folder);
         }
@@ -44,7 +45,7 @@ impl Environment {
         Some(cache.join("huggingface"))
     }
 
-    pub fn common_cache(&self) -> Option<PathBuf> {
+    pub fn cache(&self) -> Option<PathBuf> {
         let named = self.path("HF_HUB_CACHE").or_else(|| self.path("HUGGINGFACE_HUB_CACHE"));
         named.or_else(|| Some(self.hf_home()?.join("hub")))
     }
@@ -52,6 +53,13 @@ impl Environment {
     pub fn endpoint(&self) -> String {
         let endpoint = self.text("HF_ENDPOINT").unwrap_or("https://huggingface.co");
         endpoint.trim_end_matches('/').to_owned()
+    }
+
+    /// How long a silent server is waited for.
+    pub fn timeout(&self) -> Duration {
+        let seconds =
+            self.text("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|text| text.trim().parse().ok());
+        Duration::from_secs(seconds.filter(|&seconds: &u32| seconds > 0).unwrap_or(30).into())
     }
 
     pub fn is_offline(&self) -> bool {
@@ -81,7 +89,11 @@ impl Environment {
     }
 
     fn path(&self, name: &str) -> Option<PathBuf> {
-        self.value(name).map(PathBuf::from)
+        let path = PathBuf::from(self.value(name)?);
+        match path.strip_prefix("~") {
+            Ok(rest) => Some(self.user_home.as_ref()?.join(rest)),
+            Err(_) => Some(path),
+        }
     }
 
     /// An empty variable counts as unset.

@@ -60,7 +60,7 @@ impl Hub {
     }
 
     fn refusal_marker(&self) -> PathBuf {
-        self.path_for(DEFAULT, ".refused")
+        self.marker(DEFAULT, "refused")
     }
 
     fn remember_refusal(&self) -> std::io::Result<()> {

@@ -4,33 +4,24 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use hf_hub::repository::RepoTreeEntry;
 use sha2::Digest;
 
 use crate::digest::hex;
-
-/// An entry of the hub's listing of a repository.
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-pub enum TreeEntry {
-    File { path: String, size: u64, oid: String, lfs: Option<IgnoredAny> },
-    Directory {},
-}
 
 pub struct ListedFile {
     pub path: String,
     pub size: u64,
     /// Git's id of the file. For an LFS file it is the id of the pointer, which in turn holds the
     /// file's SHA-256.
-    git_id: String,
+    pub git_id: String,
     is_lfs: bool,
 }
 
 impl ListedFile {
-    pub fn of(entry: TreeEntry) -> Option<Self> {
-        let TreeEntry::File { oid, size, path, lfs } = entry else { return None };
-        Some(Self { path, size, git_id: oid, is_lfs: lfs.is_some() })
+    pub fn of(entry: RepoTreeEntry) -> Option<Self> {
+        let RepoTreeEntry::File { oid, size, path, lfs, .. } = entry else { return None };
+        is_plain_name(&oid).then(|| Self { path, size, git_id: oid, is_lfs: lfs.is_some() })
     }
 
     /// Configuration and safetensors weights, at the top or in a numbered module such as
@@ -59,10 +50,11 @@ impl ListedFile {
             && (self.path.ends_with(".safetensors") || self.path.ends_with(".gguf"))
     }
 
-    pub fn matches(&self, saved: &Path) -> std::io::Result<bool> {
+    /// The name of its blob in the cache, if `saved` has the listed content.
+    pub fn verified_name(&self, saved: &Path) -> std::io::Result<Option<String>> {
         let file = File::open(saved)?;
         if !self.is_lfs {
-            return Ok(git_id(self.size, file)? == self.git_id);
+            return Ok(Some(git_id(self.size, file)?).filter(|id| *id == self.git_id));
         }
         let (sha256, size) = (digest(sha2::Sha256::new(), file)?, self.size);
         let pointer = format!(
@@ -70,7 +62,7 @@ impl ListedFile {
         );
         let pointer_id = git_id(pointer.len() as u64, pointer.as_bytes())?;
         // Some proxies list the SHA-256 itself.
-        Ok(self.git_id == pointer_id || self.git_id == sha256)
+        Ok((self.git_id == pointer_id || self.git_id == sha256).then_some(sha256))
     }
 }
 

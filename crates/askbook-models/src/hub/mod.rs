@@ -1,14 +1,11 @@
-//! Turns a model's name into a local folder, downloading it once.
+//! Turns a model's name into a local folder, downloading it once with hf-hub into the cache that
+//! Hugging Face's other tools share. A model that is whole there needs no request.
 //!
-//! A model's folder appears by a rename, after every file in it was verified. So a folder that
-//! exists is complete, and using it needs no request.
+//! askbook adds three small files to that cache, for a model `owner/name`:
 //!
-//! For a model `owner/name`, the downloads folder may hold:
-//!
-//! - `owner--name`, the model, or for `owner/name:Q4_K_M`, `owner--name--Q4_K_M` with that GGUF file;
-//! - `owner--name.partial`, what has arrived of it, from which the next run resumes;
-//! - `owner--name.lock`, locked by the process that is downloading it;
-//! - `owner--name.refused`, an empty file as old as the hub's refusal of the default generator.
+//! - `models--owner--name/askbook/owner--name@REVISION`, with the path of a download that is whole;
+//! - `.locks/askbook/owner--name.lock`, locked by the process that is downloading it;
+//! - `.locks/askbook/owner--name.refused`, as old as the hub's refusal of the default generator.
 
 mod announce;
 pub mod catalogue;
@@ -37,23 +34,22 @@ use crate::progress::Progress;
 
 /// The revision of every model that the catalogue does not pin.
 const MAIN_BRANCH: &str = "main";
+const LOCKS: &str = ".locks/askbook";
 
 pub type Accept = fn(&serde_json::Value) -> Result<()>;
 
 /// The hub answered, and does not serve this model to this user.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "the model hub refuses {0} or has no such model. Check the name, set HF_TOKEN if the model \
-     is private, or give a local folder"
+    "the model hub refuses {0} or has no such model. Check the name, or give a local folder. If the \
+     model is gated or private, accept its licence on the hub and set HF_TOKEN"
 )]
 pub struct Refused(String);
 
 #[derive(Clone)]
 pub struct Hub {
-    /// Where models are downloaded to. Empty if the user has no home folder and has named none.
+    /// The cache's folder. Empty if the user has no home folder and has named none.
     pub folder: PathBuf,
-    /// The cache that Hugging Face's own tools fill, which is only read.
-    common_cache: Option<PathBuf>,
     endpoint: String,
     token: Option<Token>,
     offline: bool,
@@ -80,12 +76,11 @@ impl Hub {
 
     fn new(environment: &Environment, progress: Progress) -> Self {
         Self {
-            folder: environment.hf_home().map(|home| home.join("askbook")).unwrap_or_default(),
-            common_cache: environment.common_cache(),
+            folder: environment.cache().unwrap_or_default(),
             endpoint: environment.endpoint(),
             token: environment.token(),
             offline: environment.is_offline(),
-            timeout: Duration::from_secs(30),
+            timeout: environment.timeout(),
             progress,
             announced: Arc::default(),
             system: System {
@@ -101,15 +96,15 @@ impl Hub {
         if Path::new(name).exists() {
             return Some(name.into());
         }
-        if !is_hub_name(name) {
+        if !is_hub_name(name) || !self.has_folder() {
             return None;
         }
-        let own = self.path_for(name, "");
-        if self.has_folder() && own.is_dir() {
-            Some(model_in(own, name))
-        } else {
-            self.common_snapshot(name)
-        }
+        let noted = std::fs::read_to_string(self.note_of_download(name))
+            .ok()
+            .filter(|path| !path.is_empty());
+        let own =
+            noted.map(|path| self.repository_folder(name).join(path)).filter(|path| path.exists());
+        own.or_else(|| self.others_snapshot(name))
     }
 
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
@@ -140,19 +135,21 @@ impl Hub {
         let cannot_write =
             || format!("cannot write to {}; set HF_HOME to another folder", self.folder.display());
         let _lock = self.lock(name).with_context(cannot_write)?;
-        let folder = self.path_for(name, "");
-        if !folder.is_dir() {
-            let partial = self.path_for(name, ".partial");
-            download::model(self, name, &partial, accept)?;
-            std::fs::rename(partial, &folder).with_context(cannot_write)?;
+        if let Some(folder) = self.local(name) {
+            return Ok(folder);
         }
-        Ok(model_in(folder, name))
+        let (model, note) = (download::model(self, name, accept)?, self.note_of_download(name));
+        let within =
+            model.strip_prefix(self.repository_folder(name))?.to_string_lossy().replace('\\', "/");
+        std::fs::create_dir_all(note.parent().unwrap_or(&note)).with_context(cannot_write)?;
+        std::fs::write(note, within).with_context(cannot_write)?;
+        Ok(model)
     }
 
     /// Keeps other processes from downloading the model until the file is dropped.
     fn lock(&self, name: &str) -> std::io::Result<File> {
-        std::fs::create_dir_all(&self.folder)?;
-        let file = File::create(self.path_for(name, ".lock"))?;
+        std::fs::create_dir_all(self.folder.join(LOCKS))?;
+        let file = File::create(self.marker(name, "lock"))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
@@ -169,15 +166,31 @@ impl Hub {
         !self.folder.as_os_str().is_empty()
     }
 
-    fn path_for(&self, name: &str, suffix: &str) -> PathBuf {
-        self.folder.join(name.replace(['/', ':'], "--") + suffix)
+    fn marker(&self, name: &str, kind: &str) -> PathBuf {
+        self.folder.join(LOCKS).join(format!("{}.{kind}", name.replace(['/', ':'], "--")))
+    }
+
+    fn repository_folder(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("models--{}", split_name(name).0.replace('/', "--")))
+    }
+
+    fn note_of_download(&self, name: &str) -> PathBuf {
+        let file = format!("{}@{}", name.replace(['/', ':'], "--"), revision_of(name));
+        self.repository_folder(name).join("askbook").join(file)
+    }
+
+    fn has_begun(&self, name: &str) -> bool {
+        let blobs =
+            self.repository_folder(name).join("blobs").read_dir().into_iter().flatten().flatten();
+        blobs
+            .map(|blob| blob.path())
+            .any(|blob| blob.extension().is_some_and(|end| end == "incomplete"))
     }
 
     /// Other tools fetch only the files that they need, so a snapshot counts only if it has
     /// every file that its kind of model is loaded from.
-    fn common_snapshot(&self, name: &str) -> Option<PathBuf> {
-        let cache = self.common_cache.as_ref()?;
-        let repository = cache.join(format!("models--{}", name.replace('/', "--")));
+    fn others_snapshot(&self, name: &str) -> Option<PathBuf> {
+        let repository = split_name(name).1.is_none().then(|| self.repository_folder(name))?;
         let commit = match revision_of(name) {
             MAIN_BRANCH => std::fs::read_to_string(repository.join("refs/main")).ok()?,
             pinned => pinned.to_owned(),
@@ -204,19 +217,6 @@ fn has_every_shard(folder: &Path) -> Option<bool> {
 /// The repository, and the quantisation if a GGUF file is meant.
 fn split_name(name: &str) -> (&str, Option<&str>) {
     name.split_once(':').map_or((name, None), |(repository, kind)| (repository, Some(kind)))
-}
-
-/// The folder itself, or the one file in it if that is what the name means.
-fn model_in(folder: PathBuf, name: &str) -> PathBuf {
-    let file = split_name(name).1.and_then(|_| {
-        folder
-            .read_dir()
-            .ok()?
-            .flatten()
-            .map(|entry| entry.path())
-            .find(|path| path.extension().is_some_and(|end| end == "gguf"))
-    });
-    file.unwrap_or(folder)
 }
 
 fn revision_of(name: &str) -> &'static str {

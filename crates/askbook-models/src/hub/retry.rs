@@ -52,7 +52,7 @@ impl RetryCounter {
     /// Says why and waits, or gives the failure back if it is not to be tried again.
     pub fn wait_after(&mut self, failure: Failure, hub: &Hub) -> Result<(), Failure> {
         let wait = match failure {
-            Failure::RateLimited { retry_after, .. } => self.rate_limit_wait(retry_after),
+            Failure::RateLimited(retry_after) => self.rate_limit_wait(retry_after),
             _ => self.backoff(&failure),
         };
         let Some(wait) = wait else { return Err(failure) };
@@ -65,7 +65,7 @@ impl RetryCounter {
         let is_wrong_answer = match failure {
             Failure::Dns { .. } | Failure::Stalled { .. } | Failure::Connection { .. } => false,
             Failure::Status { status, .. } => !is_temporary(*status),
-            Failure::Denied(_) | Failure::WrongContent { .. } => true,
+            Failure::Denied(_) | Failure::WrongContent => true,
             _ => return None,
         };
         self.wrong_answers += u32::from(is_wrong_answer);

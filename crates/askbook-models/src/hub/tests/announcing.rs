@@ -7,7 +7,7 @@ use crate::progress::Event;
 #[test]
 fn one_note_covers_every_missing_model_and_needs_no_request() {
     let mock = Mock::new();
-    std::fs::create_dir_all(mock.hub.path_for(RERANKER.repository, "")).unwrap();
+    mock.prefetch(RERANKER.repository);
     let names = [EMBEDDER, RERANKER, READER, JUDGE, JUDGE].map(|entry| entry.repository);
     mock.hub.announce(&names, "Make some tea.");
     // 92 + 328 + 5,071 MB.
@@ -71,7 +71,7 @@ fn a_lack_of_room_for_a_model_is_known_without_a_request_unless_its_download_has
         &mock.hub.shortage_for(MODEL, 500_000_000).unwrap(),
         &["500 MB", "400 MB free"],
     );
-    std::fs::create_dir_all(mock.hub.path_for(MODEL, ".partial")).unwrap();
+    mock.leave_partial("the");
     assert_eq!(mock.hub.shortage_for(MODEL, 500_000_000), None);
     assert!(mock.server.requests().is_empty());
 }

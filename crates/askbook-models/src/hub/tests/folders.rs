@@ -39,10 +39,6 @@ fn a_downloaded_model_needs_no_request() {
     assert_eq!(mock.fetch_weights(), WEIGHTS);
     mock.server.always(Reply::Status(503));
     assert_eq!(mock.fetch_weights(), WEIGHTS);
-
-    let already_there = mock.home.path().join("askbook/ibm-granite--granite-3.3-2b-instruct");
-    std::fs::create_dir(&already_there).unwrap();
-    assert_eq!(mock.hub.fetch(JUDGE.repository).unwrap(), already_there);
     assert!(mock.server.requests().is_empty());
 }
 
@@ -58,7 +54,7 @@ fn a_catalogue_model_is_fetched_at_its_pinned_revision_and_any_other_at_main() {
     for (name, revision) in [(JUDGE.repository, JUDGE.revision), (MODEL, "main")] {
         let mock = Mock::new();
         mock.hub.fetch(name).unwrap();
-        assert_eq!(mock.server.count(&format!("/{revision}")), mock.server.requests().len());
+        assert_eq!(mock.server.count(&format!("/{revision}")), mock.server.count(""));
     }
 }
 
@@ -119,14 +115,14 @@ fn without_the_home_variable_models_go_to_the_users_own_folder() {
     for (variables, hf_home) in [
         (&[][..], home.path().join(".cache/huggingface")),
         (&[("HF_HOME", ""), ("XDG_CACHE_HOME", "")], home.path().join(".cache/huggingface")),
+        (&[("HF_HOME", "~/hf")], home.path().join("hf")),
         (&[xdg_variable], xdg.join("huggingface")),
         (&[xdg_variable, ("HF_HOME", named.to_str().unwrap())], named.clone()),
     ] {
         std::fs::create_dir_all(&hf_home).unwrap();
         std::fs::write(hf_home.join("token"), "hf_saved\n").unwrap();
         let hub = Hub::new(&environment(variables, Some(home.path().into())), Progress::silent());
-        assert_eq!(hub.folder, hf_home.join("askbook"));
-        assert_eq!(hub.common_cache, Some(hf_home.join("hub")));
+        assert_eq!(hub.folder, hf_home.join("hub"));
         assert_eq!(hub.token.unwrap().origin, hf_home.join("token").display().to_string());
     }
 }

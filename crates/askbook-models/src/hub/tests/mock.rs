@@ -20,9 +20,12 @@ pub const WEIGHTS: &str = "the weights";
 /// From `git hash-object`; that of the weights is of their LFS pointer.
 const CONFIG_ID: &str = "9e26dfeeb6e641a33dae4961196235bdb965b21b";
 const WEIGHTS_ID: &str = "6bc931a8f519bc162b0f75758f4e4d347bf73426";
+/// From `sha256sum`.
+pub const WEIGHTS_SHA256: &str = "f38329d231164082b94f28edf29bff349b44403e09fc4057d65b31051f4ae6b5";
 
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub is_head: bool,
     pub path: String,
     pub range_start: Option<usize>,
     pub authorization: Option<String>,
@@ -34,7 +37,7 @@ impl Request {
     }
 
     pub fn gets_weights(&self) -> bool {
-        self.path.ends_with("model.safetensors")
+        !self.is_head && self.path.ends_with("model.safetensors")
     }
 }
 
@@ -118,7 +121,10 @@ impl Server {
     }
 
     pub fn count(&self, in_path: &str) -> usize {
-        self.requests().iter().filter(|request| request.path.contains(in_path)).count()
+        self.requests()
+            .iter()
+            .filter(|request| !request.is_head && request.path.contains(in_path))
+            .count()
     }
 
     /// The byte at which each request for the weights began.
@@ -134,6 +140,7 @@ fn read_request(stream: &TcpStream) -> Option<Request> {
     let header = |prefix: &str| lines.iter().find_map(|line| line.strip_prefix(prefix));
     let range = header("range: bytes=").and_then(|range| range.split_once('-'));
     Some(Request {
+        is_head: lines.first()?.starts_with("HEAD"),
         path: lines.first()?.split(' ').nth(1)?.to_owned(),
         range_start: range.map(|(start, _)| start.parse().unwrap()),
         authorization: header("authorization:").map(|value| value.trim().to_owned()),
@@ -184,7 +191,12 @@ fn write_reply(mut stream: TcpStream, request: &Request, reply: &Reply) {
     if !matches!(reply, Reply::CutUnmarkedAfter(_)) {
         headers += &format!("Content-Length: {}\r\n", body.len());
     }
+    let etag = if body == WEIGHTS { WEIGHTS_SHA256 } else { CONFIG_ID };
+    let revision =
+        request.path.split('/').nth(4).filter(|revision| revision.len() == 40).unwrap_or("abc");
+    headers += &format!("ETag: \"{etag}\"\r\nX-Repo-Commit: {revision}\r\n");
     let sent = match reply {
+        _ if request.is_head => "",
         Reply::CutAfter(bytes) | Reply::CutUnmarkedAfter(bytes) | Reply::StallAfter(bytes) => {
             &body[..body.len().min(*bytes)]
         }
@@ -254,11 +266,22 @@ impl Mock {
         format!("{:#}", self.hub.fetch(MODEL).unwrap_err())
     }
 
-    /// Leaves a file as a killed run would.
-    pub fn leave_partial(&self, file: &str, content: &str) {
-        let folder = self.hub.path_for(MODEL, ".partial");
-        std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(folder.join(file), content).unwrap();
+    pub fn partial_weights(&self) -> PathBuf {
+        self.hub.repository_folder(MODEL).join(format!("blobs/{WEIGHTS_ID}.incomplete"))
+    }
+
+    /// Leaves the weights as a killed run would.
+    pub fn leave_partial(&self, content: &str) {
+        std::fs::create_dir_all(self.partial_weights().parent().unwrap()).unwrap();
+        std::fs::write(self.partial_weights(), content).unwrap();
+    }
+
+    /// Downloads a model, and forgets that it did.
+    pub fn prefetch(&self, name: &str) -> PathBuf {
+        let folder = self.hub.fetch(name).unwrap();
+        self.server.always(Reply::Good);
+        self.take_events();
+        folder
     }
 
     /// Since this or `take_notes` was last called.

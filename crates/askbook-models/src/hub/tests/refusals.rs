@@ -23,11 +23,10 @@ fn is_remembered(mock: &Mock) -> bool {
     mock.hub.default_generator() == STAND_IN
 }
 
-/// The folder as the first release left it after a refusal.
 fn refused_at(time: SystemTime) -> Mock {
     let mock = Mock::new();
-    std::fs::create_dir_all(mock.hub.folder.join("HuggingFaceTB--SmolLM2-360M-Instruct")).unwrap();
-    let marker = File::create(mock.hub.folder.join("Qwen--Qwen2.5-0.5B-Instruct.refused"));
+    mock.prefetch(STAND_IN);
+    let marker = File::create(mock.hub.marker(QWEN, "refused"));
     marker.unwrap().set_modified(time).unwrap();
     mock
 }
@@ -60,6 +59,10 @@ fn a_gated_model_whose_files_the_hub_keeps_refusing_is_refused() {
     });
     assert_eq!(generator(&mock), STAND_IN);
     assert!(!mock.take_notes().concat().contains("Downloading Qwen"));
+    assert_contains(
+        &mock.hub.fetch(QWEN).unwrap_err().to_string(),
+        &["accept its licence", "HF_TOKEN"],
+    );
 }
 
 #[test]
@@ -96,26 +99,7 @@ fn a_proxy_that_refuses_every_model_is_not_remembered() {
 }
 
 #[test]
-fn a_stale_token_is_named_and_done_without() {
-    let saved = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&saved, "hf_stale\n").unwrap();
-    let path = saved.path().to_str().unwrap();
-    for listing_checks_token in [true, false] {
-        let mock = Mock::with_variables(&[("HF_TOKEN_PATH", path)]);
-        mock.server.script(move |request| {
-            let is_checked = listing_checks_token || !request.is_listing();
-            let is_rejected = is_checked && request.authorization.is_some();
-            if is_rejected { Reply::Status(401) } else { Reply::Good }
-        });
-        assert_eq!(generator(&mock), QWEN);
-        let notes = mock.take_notes().concat();
-        assert_contains(&notes, &["rejected the token", path]);
-        assert!(!notes.contains("hf_stale"));
-    }
-}
-
-#[test]
-fn a_stale_token_for_a_hub_that_needs_one_is_no_refusal() {
+fn a_stale_token_is_named_and_is_no_refusal() {
     let mock = Mock::with_variables(&[("HF_TOKEN", "hf_stale")]);
     mock.server.always(Reply::Status(401));
     let error = mock.hub.fetch_generator(None, |_| Ok(())).unwrap_err();

@@ -33,7 +33,7 @@ fn a_run_that_gives_up_keeps_its_bytes_for_the_next() {
     let mock = Mock::new();
     let replies = [Reply::CutAfter(9)].into_iter().chain(repeat(Reply::CutAfter(0)));
     mock.server.in_turn(Request::gets_weights, replies);
-    assert_contains(&mock.fetch_error(), &["a/b", "connection to 127.0.0.1 failed", "try again"]);
+    assert_contains(&mock.fetch_error(), &["a/b", "connection failed", "try again"]);
     assert_eq!(mock.seconds_waited(), [1, 2, 4, 8, 16, 30, 30]);
     assert!(mock.hub.local(MODEL).is_none());
     assert!(matches!(mock.take_events().last(), Some(Event::Idle)));
@@ -48,7 +48,7 @@ fn a_run_that_gives_up_keeps_its_bytes_for_the_next() {
 #[test]
 fn a_killed_run_is_resumed_and_the_bar_ends_at_the_total() {
     let mock = Mock::new();
-    mock.leave_partial("model.safetensors", &WEIGHTS[..4]);
+    mock.leave_partial(&WEIGHTS[..4]);
     assert_eq!(mock.fetch_weights(), WEIGHTS);
     assert_eq!(mock.server.weights_offsets(), [4]);
     let mut events = mock.take_events().into_iter();
@@ -60,7 +60,7 @@ fn a_killed_run_is_resumed_and_the_bar_ends_at_the_total() {
 fn a_server_that_ignores_or_rejects_ranges_still_gives_the_right_file() {
     for (reply, offsets) in [(Reply::Whole(WEIGHTS), &[4][..]), (Reply::Status(416), &[4, 0])] {
         let mock = Mock::new();
-        mock.leave_partial("model.safetensors", &WEIGHTS[..4]);
+        mock.leave_partial(&WEIGHTS[..4]);
         mock.server.in_turn(Request::gets_weights, [reply]);
         assert_eq!(mock.fetch_weights(), WEIGHTS);
         assert_eq!(mock.server.weights_offsets(), offsets);
@@ -68,12 +68,11 @@ fn a_server_that_ignores_or_rejects_ranges_still_gives_the_right_file() {
 }
 
 #[test]
-fn what_was_saved_of_another_revision_is_replaced() {
+fn saved_bytes_that_are_wrong_are_replaced() {
     for (saved, offsets) in [("old", &[3, 0][..]), ("old weights", &[0]), ("far longer ones", &[0])]
     {
         let mock = Mock::new();
-        mock.leave_partial("model.safetensors", saved);
-        mock.leave_partial("model-00001-of-00002.safetensors", "no longer listed");
+        mock.leave_partial(saved);
         assert_eq!(mock.fetch_weights(), WEIGHTS);
         assert_eq!(mock.server.weights_offsets(), offsets);
         assert_eq!(mock.hub.local(MODEL).unwrap().read_dir().unwrap().count(), 2);
@@ -87,13 +86,13 @@ fn a_file_with_the_wrong_hash_is_never_kept() {
     assert_contains(&mock.fetch_error(), &["model.safetensors arrived damaged", "Try again"]);
     assert_eq!(mock.server.weights_offsets(), [0, 0]);
     assert!(mock.hub.local(MODEL).is_none());
-    assert!(!mock.hub.path_for(MODEL, ".partial").join("model.safetensors").exists());
+    assert!(!mock.partial_weights().exists());
 }
 
 #[test]
 fn an_error_page_does_not_spoil_the_saved_bytes() {
     let mock = Mock::new();
-    mock.leave_partial("model.safetensors", &WEIGHTS[..9]);
+    mock.leave_partial(&WEIGHTS[..9]);
     mock.server.in_turn(Request::gets_weights, repeat(Reply::Whole("<p>Please log in</p>")));
     assert_contains(&mock.fetch_error(), &["log-in page", "proxy"]);
     mock.server.always(Reply::Good);
@@ -150,4 +149,17 @@ fn a_gguf_file_is_named_by_its_quantisation_and_fetched_alone() {
     assert_eq!((mock.server.count("/a/b/resolve/"), mock.hub.local("a/b:Q4_K_M")), (1, Some(file)));
     let error = mock.hub.fetch("a/b:Q2_K").unwrap_err().to_string();
     assert_contains(&error, &["no Q2_K weights", "q4_k_m, Q8_0"]);
+}
+
+#[test]
+fn a_download_is_laid_out_as_other_tools_expect_and_what_they_saved_is_not_fetched_again() {
+    let mock = Mock::new();
+    let (folder, repository) = (mock.prefetch(MODEL), mock.home.path().join("hub/models--a--b"));
+    assert_eq!(folder, repository.join("snapshots/abc"));
+    let read = |path: &str| std::fs::read_to_string(repository.join(path)).unwrap();
+    assert_eq!([read("refs/main"), read(&format!("blobs/{WEIGHTS_SHA256}"))], ["abc", WEIGHTS]);
+
+    std::fs::remove_dir_all(repository.join("askbook")).unwrap();
+    assert_eq!(mock.fetch_weights(), WEIGHTS);
+    assert_eq!(mock.server.count("/resolve/"), 0);
 }
