@@ -89,7 +89,7 @@ fn a_read_only_role_asks_each_collection_with_only_the_url() {
     ask(&as_role("reader:wrong", &url)).fails_with(&["password", "PGPASSWORD"]);
     ask(&collection("none")).fails_with(&["no index", "--docs"]);
     first.write("docs/leave.md", "Leave is 30 days.");
-    index(&first, &reader).fails_with(&["permission denied", "leave out --docs"]);
+    index(&first, &reader).fails_with(&["permission denied", "name no documents"]);
 }
 
 #[test]

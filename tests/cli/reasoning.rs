@@ -98,6 +98,7 @@ fn a_sum_is_worked_out_by_code_from_figures_that_have_a_source() {
 
     let invented = ask(&scratch, "Sum: 1500 * 30 / 37.5\nYou get X.", question);
     declines(&invented);
+    assert_eq!(text(&ask(&scratch, "Sum: 1500 * 9\nYou get X.", question)), rule);
 }
 
 #[test]

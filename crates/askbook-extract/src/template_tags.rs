@@ -42,7 +42,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
         r"==(?P<highlighted>[^=\s](?:[^=\n]*[^=\s])?)==",
         r"(?:^| )\^(?:[0-9]*[a-zA-Z][a-zA-Z0-9-]*|[0-9]{6})$",
         r"\{:[^{}\n]*\}| \{#[\w-]+\}$",
-        r#"^import .* from ['"].*['"];?$|^export (?:const|default) .*$"#,
+        r#"^import .* from ['"].*['"];?[ \t]*$|^export (?:const|default) .*$"#,
         r"^(?P<hashes>#{2,6})(?P<heading>[^\s#])",
         r"(?P<first>(?:\A|\n\n)#)(?P<title>\p{Lu})",
     ];

@@ -29,7 +29,7 @@ const CALENDAR_FIGURES: [&str; 4] = ["12", "52", "7", "5"];
 
 pub enum Working {
     NotNeeded,
-    /// The judge set up a sum that did not pass.
+    /// The judge set up a sum with the asker's figure, and it did not pass.
     Failed,
     Done(Box<Answer>),
 }
@@ -71,8 +71,10 @@ pub fn worked_out(
         _ => None,
     };
     let Some(Outcome { result, working, used }) = outcome else {
-        let has_operation = set_up.contains(['+', '-', '*', '/']) && figures(set_up).len() > 1;
-        return Ok(if has_operation { Working::Failed } else { Working::NotNeeded });
+        // Otherwise the asker's figure only picks a tier.
+        let (used, asked) = (figures(set_up), figures(question.typed));
+        let works_on_it = used.len() > 1 && used.iter().any(|figure| asked.contains(figure));
+        return Ok(if works_on_it { Working::Failed } else { Working::NotNeeded });
     };
     let opening = in_words(sentence, &result, &texts.join(" "), question);
     let rule = Vec::from_iter(used.iter().map(|rule| rule.text.as_str())).join(" ");

@@ -87,7 +87,7 @@ fn a_tabs_label_heads_its_own_text_and_no_more() {
     for (format, page) in [
         (
             Markdown,
-            "<Tabs>\n  <Tab title=\"Oslo\">\n      Room 4.\n  </Tab>\n  <TabItem value=\"r\" label='Rome' default>\n\nRoom 9.\n\n</TabItem>\n</Tabs>\n\nAll are locked.",
+            "import Tabs from 'x'; \n\n<Tabs>\n  <Tab title=\"Oslo\">\n      Room 4.\n  </Tab>\n  <TabItem value=\"r\" label='Rome' default>\n\nRoom 9.\n\n</TabItem>\n</Tabs>\n\nAll are locked.",
         ),
         (
             Rst,
