@@ -18,8 +18,12 @@ pub fn whole_list<'a>(
     draft.listed.iter().chain(&draft.support).copied().chain(begun).find_map(|source| {
         let unit = &source.unit;
         let whole = unit.code().or_else(|| unit.opened_list()).or_else(|| unit.own_list())?;
+        let is_named_row = unit.first().is_row()
+            && unit
+                .rest_of_list()
+                .is_some_and(|rest| question.has_term_only_in(&unit.text(), &rest));
         let is_asked_for = match question.answer_type {
-            AnswerType::List => true,
+            AnswerType::List => !is_named_row,
             AnswerType::Procedure => whole.is_numbered() || whole.shape == Shape::Code,
             _ => false,
         };

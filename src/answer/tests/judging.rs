@@ -178,6 +178,14 @@ fn a_part_that_is_not_covered_is_named_only_if_it_was_asked() {
 }
 
 #[test]
+fn a_row_that_the_question_names_comes_without_the_rest_of_its_table() {
+    let page = "# Fares\n| Route | Price |\n|---|---|\n| Harbour | 12 |\n| Airport | 30 |";
+    let reply = "The price of the Airport route is 30.";
+    assert_eq!(written("What are the prices to the airport?", page, reply).answer.answer, reply);
+    assert!(written("What are the prices?", page, reply).answer.answer.contains("Harbour"));
+}
+
+#[test]
 fn a_list_that_the_writer_begins_or_samples_is_given_whole_from_the_document() {
     let page = "# Leaving\nTo leave:\n\n1. Tell your lead.\n2. Pack a crate.\n3. Return the key.";
     let steps = "To leave:\n1. Tell your lead.\n2. Pack a crate.\n3. Return the key.";
