@@ -7,12 +7,13 @@ use serde_json::json;
 use crate::postgres::{administrator, collection};
 use crate::scratch::*;
 
-fn format_1(name: &str) -> String {
-    format!("{}/tests/fixtures/format-1/{name}", env!("CARGO_MANIFEST_DIR"))
+fn fixture(name: &str) -> String {
+    format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn assert_answers_as_saved(scratch: &Scratch, index: &str) {
-    let (questions, run) = (format_1("questions.csv"), format_1("run.json"));
+fn assert_answers_as_saved(scratch: &Scratch, index: &str, format: &str) {
+    let (questions, run) =
+        (fixture("format-1/questions.csv"), fixture(&format!("{format}/run.json")));
     let report =
         scratch.run(&["eval", &questions, "--index", index, "--against", &run, "--json"]).json();
     assert_eq!((&report["summary"]["right"], &report["changes"]), (&json!(1.0), &json!([])));
@@ -24,21 +25,23 @@ fn assert_answers_as_saved(scratch: &Scratch, index: &str) {
 }
 
 #[test]
-fn an_index_file_and_a_saved_run_of_format_1_still_open() {
-    let scratch = Scratch::new(&[]);
-    fs::copy(format_1("index.db"), scratch.path("index.db")).unwrap();
-    assert_answers_as_saved(&scratch, "index.db");
-    assert_eq!(
-        fs::read(scratch.path("index.db")).unwrap(),
-        fs::read(format_1("index.db")).unwrap()
-    );
+fn index_files_and_saved_runs_of_every_release_still_open() {
+    for format in ["format-1", "format-2"] {
+        let (scratch, saved) = (Scratch::new(&[]), fixture(&format!("{format}/index.db")));
+        fs::copy(&saved, scratch.path("index.db")).unwrap();
+        assert_answers_as_saved(&scratch, "index.db", format);
+        assert_eq!(fs::read(scratch.path("index.db")).unwrap(), fs::read(saved).unwrap());
+    }
 }
 
 #[test]
 #[ignore = "needs a server"]
-fn a_postgres_collection_of_format_1_still_opens() {
-    administrator().batch_execute(&fs::read_to_string(format_1("index.sql")).unwrap()).unwrap();
-    assert_answers_as_saved(&Scratch::new(&[]), &collection("saved"));
+fn postgres_collections_of_every_release_still_open() {
+    for (format, name) in [("format-1", "saved"), ("format-2", "saved2")] {
+        let dump = fs::read_to_string(fixture(&format!("{format}/index.sql"))).unwrap();
+        administrator().batch_execute(&dump).unwrap();
+        assert_answers_as_saved(&Scratch::new(&[]), &collection(name), format);
+    }
 }
 
 /// The page that the saved indexes were made of, and the recipe that names its folder here.
@@ -60,13 +63,13 @@ fn assert_migrates(scratch: &Scratch, index: &str) {
     let report = scratch.run(&["index", "--docs", "docs", "--index", index, "--json"]).json();
     assert_eq!((&report["changed"], &report["embedded"]), (&json!(1), &json!(0)));
     assert_eq!(format(), 2);
-    assert_answers_as_saved(scratch, index);
+    assert_answers_as_saved(scratch, index, "format-1");
 }
 
 #[test]
 fn an_index_file_of_format_1_is_migrated_and_read_again_and_keeps_its_vectors() {
     let (scratch, recipe) = saved_documents();
-    fs::copy(format_1("index.db"), scratch.path("index.db")).unwrap();
+    fs::copy(fixture("format-1/index.db"), scratch.path("index.db")).unwrap();
     let index = rusqlite::Connection::open(scratch.path("index.db")).unwrap();
     index.execute("UPDATE meta SET value = ? WHERE key = 'recipe'", [recipe]).unwrap();
     assert_migrates(&scratch, "index.db");
@@ -76,9 +79,28 @@ fn an_index_file_of_format_1_is_migrated_and_read_again_and_keeps_its_vectors() 
 #[ignore = "needs a server"]
 fn a_postgres_collection_of_format_1_is_migrated_and_keeps_its_vectors() {
     let (scratch, recipe) = saved_documents();
-    let dump = fs::read_to_string(format_1("index.sql")).unwrap();
+    let dump = fs::read_to_string(fixture("format-1/index.sql")).unwrap();
     let mut database = administrator();
     database.batch_execute(&dump.replace("askbook_saved", "askbook_migrated")).unwrap();
     database.execute("UPDATE askbook_migrated.collection SET recipe = $1", &[&recipe]).unwrap();
     assert_migrates(&scratch, &collection("migrated"));
+}
+
+#[test]
+fn released_settings_still_bring_their_index_pins_log_and_contact() {
+    let (scratch, recipe) = saved_documents();
+    scratch.write("docs/drafts/next.md", "Staff get 99 days of leave.");
+    for saved in ["format-2/askbook.toml", "format-2/index.db", "log-1/log.csv", "log-1/pins.csv"] {
+        fs::copy(fixture(saved), scratch.path(saved.split_once('/').unwrap().1)).unwrap();
+    }
+    let index = rusqlite::Connection::open(scratch.path("index.db")).unwrap();
+    index.execute("UPDATE meta SET value = ? WHERE key = 'recipe'", [recipe]).unwrap();
+
+    let report = scratch.run(&["index", "--json"]).json();
+    assert_eq!((&report["changed"], &report["embedded"]), (&json!(1), &json!(0)));
+    let ask = |question| scratch.run(&["ask", question]).out;
+    assert!(ask("How many days of leave do staff get?").contains("26 days"));
+    assert!(ask("Wifi?").contains("Ask at reception."));
+    assert!(ask("Who painted Guernica?").contains("the people team"));
+    assert!(scratch.run(&["review"]).out.contains("And interns?"));
 }
