@@ -2,6 +2,7 @@
 //! kind of leave: the short cases, or a question back.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -57,6 +58,7 @@ pub fn by_cases(
     for (passage, _) in &cases {
         let mut own = Vec::from_iter(passage.heading().split(" > ").map(str::to_owned));
         own.extend(names(&passage.path)?);
+        own.extend(Path::new(&passage.path).file_stem().map(|stem| stem.to_string_lossy().into()));
         all_names.push(own);
     }
     let is_unique =

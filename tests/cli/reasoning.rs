@@ -195,6 +195,18 @@ fn an_answer_that_differs_by_client_gives_the_cases_or_asks_which() {
 }
 
 #[test]
+fn cases_that_differ_only_by_their_file_are_named_after_it() {
+    let scratch = Scratch::new(&[
+        ("alder.md", "# Site notes\nThe gate code is 4410."),
+        ("birch.md", "# Site notes\nThe gate code is 4411."),
+    ]);
+    let answer = ask(&scratch, "The gate code is 4410.", "what is the gate code");
+    for case in ["alder: The gate code is 4410.", "birch: The gate code is 4411."] {
+        says(&answer, &[case]);
+    }
+}
+
+#[test]
 fn a_file_is_found_by_the_party_in_its_opening() {
     let contract = |party: &str, days: u32| {
         format!(
