@@ -268,6 +268,7 @@ impl Builder {
     }
 
     /// Readies the block to go on after a break in the middle of a sentence, or of a word.
+    #[cfg(feature = "pdf")]
     pub fn rejoin_word(&mut self) {
         let text = &mut self.current.text;
         self.gap = !text.ends_with('-');

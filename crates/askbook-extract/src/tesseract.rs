@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+#[cfg(feature = "pdf")]
 pub const INSTALL: &str = "Install Tesseract (apt install tesseract-ocr, brew install tesseract or winget install UB-Mannheim.TesseractOCR) and askbook will read it";
 
 /// Its words are laid out by the reader of PDF, so a build without that has no use for it.
