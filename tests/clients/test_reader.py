@@ -82,9 +82,12 @@ def test_links_and_contents_lead_to_their_headings_and_the_place_is_kept(page, a
 def test_a_hit_deep_in_a_table_with_gaps_shows_under_its_column_names(page, address):
     enter(page, address)
     page.goto(f"{address}#document=vans.md&text=Van:+Van120+|+June:+120")
-    expect(page.get_by_role("row", name="Van120").get_by_role("cell")).to_have_text(
-        ["Van120", "", "120"]
-    )
+    cells = page.get_by_role("row", name="Van120").get_by_role("cell")
+    expect(cells).to_have_count(3)
+    # No row fills both months, so the index does not know which of the two columns comes first.
+    names = page.get_by_role("columnheader").all_text_contents()
+    row = dict(zip(names, cells.all_text_contents(), strict=True))
+    assert row == {"Van": "Van120", "May": "", "June": "120"}
     expect(page.locator("mark").first).to_be_in_viewport()
     expect(page.get_by_role("columnheader", name="June")).to_be_in_viewport()
     check_screen(page, "long-table")
