@@ -1,14 +1,15 @@
-"""Refit the weights in src/answer/weights.json.
+"""Refit the weights in src/answer/weights.json, and the pins' probe in rewording.json.
 
 The gates are fitted on the sets in eval/training, and an answer's confidence on those in eval/asked.
 Each stage weighs what the one before it puts first, so fit them in order and rebuild in between.
+The probe stands apart: it is fitted on eval/pins/tuning.jsonl, and depends on prompts/pin.jinja.
 Each set is also graded by weights fitted to the others, which is the figure to go by when changing
 a signal. The models' scores are kept in target/signals; delete the files named for a stage before
 fitting it anew. The judge's replies there hold for as long as its prompts do.
 
 Usage:
     pip install numpy scipy
-    for stage in plain full judge; do
+    for stage in plain full judge pins; do
         cargo build --release && python eval/fit_weights.py $stage
     done
     cargo build --release
@@ -29,11 +30,14 @@ from scipy.optimize import minimize
 ROOT = Path(__file__).resolve().parent.parent
 ASKBOOK = os.environ.get("ASKBOOK", str(ROOT / "target/release/askbook"))
 WEIGHTS = ROOT / "src/answer/weights.json"
+PROBE = ROOT / "src/answer/rewording.json"
+PIN_STATES = ROOT / "target/tmp/cache/pin-states.json"
 KEPT = ROOT / "target/signals"
 
 # The pull of each standardised weight towards zero.
 GATE_PENALTY = 10.0
 JUDGE_PENALTY = 1.0
+PROBE_PENALTY = 100.0
 # The judge takes seconds for a question, so it gets only so many of each set.
 JUDGED_PER_SET = 10
 THRESHOLDS_SHOWN = (0.4, 0.5, 0.6, 0.7)
@@ -211,12 +215,37 @@ def fit_judged(fitted: dict[str, Any]) -> None:
     fitted["judged"] |= named(JUDGED, weights)
 
 
+def fit_probe() -> None:
+    """A logistic regression on the judge's hidden states, which a test of the probe leaves."""
+    PIN_STATES.unlink(missing_ok=True)
+    test = ["cargo", "test", "--release", "--lib", "the_probe_fits", "--", "--ignored"]
+    subprocess.run(test, cwd=ROOT, check=False)
+    rows = json.loads(PIN_STATES.read_text())
+    same = np.array([row["same"] for row in rows])
+    features = np.array([[1.0, *row["state"]] for row in rows])
+    folds = np.array([str(row["pin"] % 5) for row in rows])
+    data = Data(features, np.arange(len(rows)), same, same, same, folds)
+    penalties = np.full(features.shape[1], PROBE_PENALTY)
+    logits = np.zeros(len(rows))
+    for fold in np.unique(folds):
+        logits[folds == fold] = features[folds == fold] @ fit(data, penalties, folds != fold)
+    print("Of the pins left out, the rewordings and the other questions above each logit:")
+    for least in (0, 0.5, 1, 1.5, 2):
+        above = logits > least
+        print(f"  {least:3}  {above[same].mean():.1%}  {above[~same].mean():.1%}")
+    bias, *weights = fit(data, penalties, np.ones(len(rows), bool)).round(5).tolist()
+    PROBE.write_text(json.dumps({"bias": bias, "weights": weights}) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     stages = {"plain": fit_plain, "full": fit_full, "judge": fit_judged}
-    parser.add_argument("stage", choices=stages)
+    parser.add_argument("stage", choices=[*stages, "pins"])
+    stage = parser.parse_args().stage
+    if stage == "pins":
+        return fit_probe()
     fitted = json.loads(WEIGHTS.read_text())
-    stages[parser.parse_args().stage](fitted)
+    stages[stage](fitted)
     WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")
 
 

@@ -8,12 +8,10 @@ use super::editions::is_superseded;
 use super::generate::{Listener, Update};
 use super::outcome::{Answer, Origin};
 use super::parts::Part;
-use super::prompt::{Request, Template};
-use super::rewording::least_log_odds;
+use super::rewording;
 use super::unit::Unit;
 use crate::document::{Hit, Passage, Sentence, lay_out};
 use crate::keeper::{Pin, normalized};
-use crate::language::Language;
 use crate::store::{Snapshot, dot};
 
 /// The judge reads this many of the nearest pins, of those that are at least this near.
@@ -36,8 +34,8 @@ pub fn same_question(pins: &[Pin], typed: &str, snapshot: &dyn Snapshot) -> Resu
 pub fn by_meaning<'a>(
     pins: &'a [Pin],
     question: &str,
-    language: &Language,
-    (embedder, judge): (&dyn Embed, &mut dyn Judge),
+    embedder: &dyn Embed,
+    judge: &mut dyn Judge,
     listener: Listener,
 ) -> Result<Option<&'a Pin>> {
     let texts = Vec::from_iter(pins.iter().map(|pin| pin.question.as_str()).chain([question]));
@@ -49,12 +47,8 @@ pub fn by_meaning<'a>(
     let mut best = (None, 0.0);
     for (pin, _) in nearest.into_iter().take(JUDGED) {
         let answer = pin.answer.as_deref().unwrap_or("The handbook does not say.");
-        let Some(least) = least_log_odds(question, &pin.question, answer, language) else {
-            continue;
-        };
-        let texts = [pin.question.clone(), answer.to_owned()];
-        let messages = Template::pin().messages(Request::new(question, &texts), true)?;
-        let margin = judge.yes_log_odds(&messages, &mut || listener(Update::Working))? - least;
+        let go_on = &mut || listener(Update::Working);
+        let margin = rewording::margin(question, &pin.question, answer, judge, go_on)?;
         if margin > best.1 {
             best = (Some(pin), margin);
         }

@@ -92,11 +92,8 @@ impl Answerer<'_> {
         if same.is_some() || pins.is_empty() {
             return Ok(same);
         }
-        let language = &self.retriever.language;
         Ok(self
-            .by_judge(|judge| {
-                pinned::by_meaning(pins, question, language, (models, judge), listener)
-            })?
+            .by_judge(|judge| pinned::by_meaning(pins, question, models, judge, listener))?
             .flatten())
     }
 

@@ -73,7 +73,24 @@ impl LanguageModel for CachedDecoder {
 
     fn logits(&mut self, tokens: &[u32], wanted: usize, go_on: GoOn) -> Result<Tensor> {
         let known = self.cache.rewind(&tokens[..tokens.len().saturating_sub(wanted)]);
-        self.decoder.forward(&tokens[known..], &mut self.cache, wanted, go_on)
+        let Decoder { layers, norm, lm_head, .. } = &self.decoder;
+        let states =
+            self.decoder.forward(&tokens[known..], layers, &mut self.cache, wanted, go_on)?;
+        Ok(states.apply(norm)?.apply(lm_head)?)
+    }
+
+    fn hidden_state(
+        &mut self,
+        tokens: &[u32],
+        layers: usize,
+        go_on: GoOn,
+    ) -> Result<Option<Vec<f32>>> {
+        let Some(layers) = self.decoder.layers.get(..layers) else { return Ok(None) };
+        let known = self.cache.rewind(&tokens[..tokens.len().saturating_sub(1)]);
+        let state = self.decoder.forward(&tokens[known..], layers, &mut self.cache, 1, go_on);
+        // The later layers have not read these tokens.
+        self.cache.truncate(known);
+        Ok(Some(state?.flatten_all()?.to_vec1()?))
     }
 
     fn read_prefix(&mut self, tokens: &[u32], go_on: GoOn) -> Result<()> {
@@ -137,11 +154,12 @@ impl Decoder {
         Cache::new(layers.collect(), self.heads.width)
     }
 
-    /// Reads `tokens` after those in the cache. Returns `[wanted][vocabulary]` logits, for the
-    /// last `wanted` of them.
+    /// Reads `tokens` after those in the cache. Returns the hidden states of the last `wanted` of
+    /// them, after `layers`.
     fn forward(
         &self,
         tokens: &[u32],
+        layers: &[Layer],
         cache: &mut Cache,
         wanted: usize,
         go_on: GoOn,
@@ -151,14 +169,15 @@ impl Decoder {
         ensure!((1..=tokens.len()).contains(&wanted), "logits are wanted for tokens not given");
         let (early, last) = tokens.split_at(tokens.len().saturating_sub(PASS.max(wanted)));
         for tokens in early.chunks(PASS) {
-            self.pass(tokens, cache, 1, go_on)?;
+            self.pass(tokens, layers, cache, 1, go_on)?;
         }
-        Ok(self.pass(last, cache, wanted, go_on)?.apply(&self.norm)?.apply(&self.lm_head)?)
+        self.pass(last, layers, cache, wanted, go_on)
     }
 
     fn pass(
         &self,
         tokens: &[u32],
+        layers: &[Layer],
         cache: &mut Cache,
         wanted: usize,
         go_on: GoOn,
@@ -169,10 +188,10 @@ impl Decoder {
         let mut embedded = self.embed_tokens.look_up(tokens)?;
         embedded.iter_mut().for_each(|value| *value *= embedding);
         let mut x = Tensor::from_vec(embedded, (tokens.len(), ()), &Device::Cpu)?;
-        for (index, (layer, heads)) in self.layers.iter().zip(&mut cache.layers).enumerate() {
+        for (index, (layer, heads)) in layers.iter().zip(&mut cache.layers).enumerate() {
             ensure!(go_on().is_continue(), Cancelled);
             // Of the last layer, later tokens need only the keys and values.
-            let kept = if index + 1 == self.layers.len() { wanted } else { tokens.len() };
+            let kept = if index + 1 == layers.len() { wanted } else { tokens.len() };
 
             // Attention
             let qkv = x.apply(&layer.input_layernorm)?.apply(&layer.qkv_proj)?;

@@ -8,6 +8,17 @@ pub trait Judge: Generate {
     /// The log-odds that the reply opens with yes and not with no. All but the last message are
     /// taken to be the same from one call to the next.
     fn yes_log_odds(&mut self, messages: &[Message], go_on: GoOn) -> Result<f32>;
+
+    /// The hidden state of the prompt's last token after so many layers. Only our own kernels give it.
+    fn hidden_state(
+        &mut self,
+        messages: &[Message],
+        layers: usize,
+        go_on: GoOn,
+    ) -> Result<Option<Vec<f32>>> {
+        let _ = (messages, layers, go_on);
+        Ok(None)
+    }
 }
 
 impl Judge for Generator {
@@ -21,6 +32,17 @@ impl Judge for Generator {
         };
         let either = |a: f32, b: f32| a.max(b) + (-(a - b).abs()).exp().ln_1p();
         Ok(either(logit("Yes")?, logit("yes")?) - either(logit("No")?, logit("no")?))
+    }
+
+    fn hidden_state(
+        &mut self,
+        messages: &[Message],
+        layers: usize,
+        go_on: GoOn,
+    ) -> Result<Option<Vec<f32>>> {
+        let ids = self.prompt(messages)?.ids;
+        self.read_fixed_start(messages, &ids, go_on)?;
+        self.model.hidden_state(&ids, layers, go_on)
     }
 }
 

@@ -78,7 +78,7 @@ impl Cache {
         self.tokens = tokens.to_vec();
     }
 
-    fn truncate(&mut self, len: usize) {
+    pub fn truncate(&mut self, len: usize) {
         self.tokens.truncate(len);
         self.layers.iter_mut().flatten().for_each(|head| head.truncate(len));
     }

@@ -24,6 +24,17 @@ pub trait LanguageModel: Send {
     /// tokens. A start of `tokens` that the cache holds need not be read again.
     fn logits(&mut self, tokens: &[u32], wanted: usize, go_on: GoOn) -> Result<Tensor>;
 
+    /// The last token's hidden state after so many layers, if the back end can give it.
+    fn hidden_state(
+        &mut self,
+        tokens: &[u32],
+        layers: usize,
+        go_on: GoOn,
+    ) -> Result<Option<Vec<f32>>> {
+        let _ = (tokens, layers, go_on);
+        Ok(None)
+    }
+
     /// Reads the tokens with which many prompts begin. A back end may keep its work between runs.
     fn read_prefix(&mut self, tokens: &[u32], go_on: GoOn) -> Result<()> {
         let _ = (tokens, go_on);

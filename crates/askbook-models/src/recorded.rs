@@ -59,6 +59,15 @@ impl<J: Judge> Judge for Recorded<J> {
         self.keep(key, Reply::LogOdds(log_odds))?;
         Ok(log_odds)
     }
+
+    fn hidden_state(
+        &mut self,
+        messages: &[Message],
+        layers: usize,
+        go_on: GoOn,
+    ) -> Result<Option<Vec<f32>>> {
+        self.judge.hidden_state(messages, layers, go_on)
+    }
 }
 
 impl<J: Judge> Generate for Recorded<J> {

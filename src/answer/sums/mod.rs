@@ -19,6 +19,7 @@ use super::prompt::{Request, Template};
 use super::question::Question;
 use crate::language::english::answer_type::{AnswerType, asks_to_work_out};
 use crate::language::english::numerals::in_digits;
+use crate::language::english::ranges::{Fit, fit};
 use crate::language::numbers;
 use crate::text::words;
 
@@ -71,10 +72,12 @@ pub fn worked_out(
         _ => None,
     };
     let Some(Outcome { result, working, used }) = outcome else {
-        // Otherwise the asker's figure only picks a tier.
         let (used, asked) = (figures(set_up), figures(question.typed));
         let works_on_it = used.len() > 1 && used.iter().any(|figure| asked.contains(figure));
-        return Ok(if works_on_it { Working::Failed } else { Working::NotNeeded });
+        // The judge also sets up sums where the asker's figure only picks a tier with its own figure.
+        let picks_tier = (texts.iter())
+            .any(|rule| fit(question.text(), rule) == Fit::Inside && figures(rule).len() > 1);
+        return Ok(if works_on_it && !picks_tier { Working::Failed } else { Working::NotNeeded });
     };
     let opening = in_words(sentence, &result, &texts.join(" "), question);
     let rule = Vec::from_iter(used.iter().map(|rule| rule.text.as_str())).join(" ");

@@ -72,6 +72,13 @@ fn the_judge_stops_when_it_is_sure_and_looks_once_more_when_it_finds_nothing() {
 }
 
 #[test]
+fn a_failed_sum_withholds_the_rule_unless_the_askers_figure_only_picks_a_tier() {
+    let answer = |page| written("i work 32 hours, what is my budget", page, "Sum: 32 * 999").answer;
+    assert!(answer("The budget is $800, and less for part-time staff.").is_refusal());
+    assert!(answer("Staff who work 30 hours or more have a budget of $800.").answered);
+}
+
+#[test]
 fn a_refusal_names_the_nearest_pages_and_is_kind_to_someone_in_distress() {
     let scene = Scene::new("Which?", &SIX_PAGES);
     let plain = run(&scene, liking("Zeta"), Writer::Judge, &[]).answer;

@@ -6,7 +6,7 @@ mod expanding;
 mod gathering;
 mod judging;
 mod quoting;
-mod scripted;
+pub mod scripted;
 mod understanding;
 
 use std::rc::Rc;

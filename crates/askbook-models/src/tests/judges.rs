@@ -111,6 +111,21 @@ fn a_text_that_another_displaced_is_not_read_again_and_gives_the_same_logits() {
 }
 
 #[test]
+fn a_hidden_state_does_not_depend_on_the_cache_and_leaves_the_logits_as_they_were() {
+    let copy = Copy::tiny_qwen2();
+    let [mut fresh, mut used] = [(); 2].map(|()| backend::load(&copy.source(Int8)).unwrap());
+    let text = Vec::from_iter((0..250).map(|at| at * 3 % 400));
+    used.logits(&text[..30], 1, &mut go_on).unwrap();
+    let state = used.hidden_state(&text, 1, &mut go_on).unwrap();
+    let [after, expected] = [&mut used, &mut fresh]
+        .map(|model| model.logits(&text, 1, &mut go_on).unwrap().to_vec2::<f32>().unwrap());
+    assert_eq!(after, expected);
+    assert!(state.is_some() && state == fresh.hidden_state(&text, 1, &mut go_on).unwrap());
+    assert_ne!(state, fresh.hidden_state(&text, 2, &mut go_on).unwrap());
+    assert_eq!(fresh.hidden_state(&text, 99, &mut go_on).unwrap(), None);
+}
+
+#[test]
 fn reading_a_prompt_can_be_cancelled_part_way_and_leaves_nothing_behind() {
     let messages = chat("Say yes or no.", &"Is it paid? ".repeat(20));
     for precision in [Int8, F32] {
