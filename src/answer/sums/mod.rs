@@ -74,7 +74,7 @@ pub fn worked_out(
     let Some(Outcome { result, working, used }) = outcome else {
         let (used, asked) = (figures(set_up), figures(question.typed));
         let works_on_it = used.len() > 1 && used.iter().any(|figure| asked.contains(figure));
-        // The judge also sets up sums where the asker's figure only picks a tier with its own figure.
+        // "Staff on 30 hours or more get $800" needs no sum, though the judge may set one up.
         let picks_tier = (texts.iter())
             .any(|rule| fit(question.text(), rule) == Fit::Inside && figures(rule).len() > 1);
         return Ok(if works_on_it && !picks_tier { Working::Failed } else { Working::NotNeeded });
